@@ -1,0 +1,1 @@
+"""The knowledge base: files, scanned into chunks, stored and searched. It knows no language model."""

@@ -1,0 +1,17 @@
+"""Expected failures. Each message is one line that gives the cause and the remedy."""
+
+
+class CodekenError(Exception):
+    """The job ran and fell short."""
+
+
+class InputError(CodekenError, ValueError):
+    """The request was wrong: an unknown file, a missing folder, a value past its limit."""
+
+
+class StoreError(CodekenError):
+    """The knowledge base could not be read or written."""
+
+
+class BusyError(StoreError):
+    """Another process holds a lock that this one chose not to wait for."""

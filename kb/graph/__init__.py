@@ -1,0 +1,1 @@
+"""Imports, inheritance and calls, resolved across files."""

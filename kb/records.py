@@ -1,0 +1,88 @@
+"""What the knowledge base holds about files and their chunks.
+
+These records are stored by field name, so a new field needs a default.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Literal
+
+ChunkType = Literal[
+    "code", "file_overview", "ast_json", "ast_node", "dependency", "semantic_ir_overview", "semantic_ir_detail"
+]
+
+
+def text_hash(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class FileRecord:
+    path: str
+    language: str
+    encoding: str
+    lines: int
+    sha256: str
+    size: int
+    parsed: bool = False
+    """A grammar gave it a syntax tree and an outline."""
+    notice: str = ""
+    """Why its scan is less than whole: minified, timed out, syntax errors."""
+
+
+@dataclass(frozen=True, slots=True)
+class Skip:
+    path: str
+    reason: str
+    oversize: int = 0
+    """The size in bytes, when that is the reason."""
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """Lines of a file, counted from 1, both ends included."""
+
+    path: str
+    start_line: int
+    end_line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    path: str
+    start_line: int
+    end_line: int
+    score: float
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A chunk's content, before it is given a place in a project."""
+
+    chunk_type: ChunkType
+    text: str
+    start_line: int
+    end_line: int
+    node_index: int | None = None
+    node_chunk_index: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    name: str
+    text: str
+    content_hash: str
+    chunk_type: ChunkType
+    source_file_path: str
+    file_name: str
+    file_directory: str
+    is_target: bool
+    chunk_index: int
+    """Its place among the file's chunks of the same type."""
+    start_line: int
+    end_line: int
+    ast_part_index: int | None = None
+    node_index: int | None = None
+    node_chunk_index: int | None = None
+    doc_type: str | None = None

@@ -1,0 +1,1 @@
+"""Lexical and vector ranking, and similar code."""

@@ -1,0 +1,1 @@
+"""The SQLite catalog and the Chroma collections, either of which rebuilds the other."""

@@ -1,0 +1,1 @@
+"""Typed queries, and renderers that fit their results to a token budget."""
