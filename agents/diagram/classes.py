@@ -1,0 +1,146 @@
+"""Class diagrams: inheritance, and each class's main members."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from ...kb.outline import Inheritance, Symbol
+from .figure import Arrow, Diagram, Evidence, Node, Size, counted
+from .scope import Scope, code_files, whole_project
+
+if TYPE_CHECKING:
+    from ...kb.snapshot import Snapshot
+
+_MOST_CLASSES = 20
+_MEMBER_LINES = 90
+
+
+def classes(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
+    paths = code_files(snapshot, scope)
+    hierarchy = _Hierarchy(snapshot)
+    wanted = [symbol for path in paths for symbol in snapshot.outline(path).symbols if symbol.kind == "class"]
+    named = [owner for symbol in scope.symbols for owner in wanted if _holds(owner, symbol)]
+    if named and not scope.retrieved:
+        wanted = hierarchy.with_descendants(named[-1], code_files(snapshot, whole_project(snapshot)))
+        named = named[-1:]
+
+    importance = hierarchy.importance(wanted)
+    ranked = dict.fromkeys([*named, *sorted(wanted, key=importance, reverse=True)])
+    shown: dict[Symbol, None] = {}
+    for symbol in ranked:
+        # A class comes with its ancestors, so that no line of descent has a gap.
+        line = [ancestor for ancestor in hierarchy.lineage(symbol) if ancestor not in shown]
+        room = (size.nodes or _MOST_CLASSES) - len(shown)
+        if len(line) <= room or not shown:
+            shown.update(dict.fromkeys(line[:room]))
+
+    ids = {symbol: f"n{number}" for number, symbol in enumerate(sorted(shown, key=_place), 1)}
+    names = Counter(symbol.qualified_name for symbol in ids)
+    lines_each = max(3, min(12, _MEMBER_LINES // max(1, len(ids))))
+    nodes = tuple(
+        Node(
+            id,
+            symbol.qualified_name + (f" ({symbol.path})" if names[symbol.qualified_name] > 1 else ""),
+            (symbol.path,),
+            symbol.start_line,
+            (*_outside_bases(hierarchy.bases(symbol)), *_main_members(snapshot, symbol, lines_each)),
+        )
+        for symbol, id in ids.items()
+    )
+    arrows = tuple(
+        Arrow(id, ids[link.base], Evidence(symbol.path, link.line), "inherit")
+        for symbol, id in ids.items()
+        for link in hierarchy.bases(symbol)
+        if link.base is not None and link.base in ids
+    )
+    omitted: list[str] = []
+    if left := sum(symbol not in shown for symbol in ranked):
+        omitted.append(f"{counted(left, 'less central class', 'less central classes')} of {len(ranked):,}")
+    if size.edges and len(arrows) > size.edges:
+        omitted.append(counted(len(arrows) - size.edges, "arrow"))
+    return Diagram("classes", f"Classes of {scope.title}", nodes, arrows[: size.edges], tuple(omitted))
+
+
+class _Hierarchy:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._by_file: dict[str, Sequence[Inheritance]] = {}
+
+    def bases(self, symbol: Symbol) -> list[Inheritance]:
+        return [link for link in self._in_file(symbol.path) if link.child == symbol]
+
+    def lineage(self, symbol: Symbol) -> list[Symbol]:
+        return _reach(symbol, lambda child: (link.base for link in self.bases(child) if link.base))
+
+    def with_descendants(self, symbol: Symbol, paths: Iterable[str]) -> list[Symbol]:
+        children: dict[Symbol | None, list[Symbol]] = defaultdict(list)
+        for path in paths:
+            for link in self._in_file(path):
+                children[link.base].append(link.child)
+        return _reach(symbol, children.__getitem__)
+
+    def importance(self, among: Sequence[Symbol]) -> Callable[[Symbol], float]:
+        """A central class has many members, many heirs, and a file that many others use."""
+        heirs = Counter(link.base for symbol in among for link in self.bases(symbol))
+        users = Counter(edge.target for edge in self._snapshot.dependencies().edges)
+        members: Mapping[tuple[str, str], int] = Counter(
+            (symbol.path, symbol.parent)
+            for path in {symbol.path for symbol in among}
+            for symbol in self._snapshot.outline(path).symbols
+        )
+
+        def score(symbol: Symbol) -> float:
+            related = 1 + math.log1p(heirs[symbol]) + any(link.base for link in self.bases(symbol))
+            body = math.sqrt(1 + members[symbol.path, symbol.qualified_name])
+            return body * related * math.log(2 + users[symbol.path]) * (1 if symbol.public else 0.3)
+
+        return score
+
+    def _in_file(self, path: str) -> Sequence[Inheritance]:
+        if path not in self._by_file:
+            self._by_file[path] = self._snapshot.graph.inheritance(path)
+        return self._by_file[path]
+
+
+def _reach(start: Symbol, step: Callable[[Symbol], Iterable[Symbol]]) -> list[Symbol]:
+    found, seen = [start], {start}
+    for symbol in found:
+        fresh = [other for other in dict.fromkeys(step(symbol)) if other not in seen]
+        seen.update(fresh)
+        found.extend(fresh)
+    return found
+
+
+def _place(symbol: Symbol) -> tuple[str, int]:
+    return symbol.path, symbol.start_line
+
+
+def _holds(owner: Symbol, symbol: Symbol) -> bool:
+    return owner.path == symbol.path and owner.qualified_name in (symbol.qualified_name, symbol.parent)
+
+
+def _outside_bases(links: Iterable[Inheritance]) -> list[str]:
+    outside = [link.base_name for link in links if link.base is None and link.base_name != "object"]
+    return [f"extends {', '.join(outside)}"] if outside else []
+
+
+def _main_members(snapshot: Snapshot, owner: Symbol, most: int) -> list[str]:
+    """Public members before private ones, and then those with the most code and the most callers in their file."""
+    outline = snapshot.outline(owner.path)
+    calls = Counter(call.name for call in outline.calls)
+    members = {
+        symbol.name: symbol
+        for symbol in outline.symbols
+        if symbol.parent == owner.qualified_name and symbol.kind in ("method", "function", "property")
+    }
+
+    def rank(member: Symbol) -> tuple[bool, float]:
+        length = member.end_line - member.start_line + 1
+        return member.public and not member.name.startswith("_"), math.sqrt(length) + min(4, calls[member.name])
+
+    main = sorted(sorted(members.values(), key=rank, reverse=True)[:most], key=_place)
+    lines = [member.name if member.kind == "property" else f"{member.name}()" for member in main]
+    return [*lines, f"{len(members) - most} more members"] if len(members) > most else lines

@@ -1,0 +1,66 @@
+"""The way in: a kind and a scope become a diagram, with no model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ...kb.errors import InputError
+from .boxes import architecture, dependencies
+from .classes import classes
+from .figure import KINDS, Diagram, Size
+from .scope import Scope, named_scope, retrieved_scope, whole_project
+from .sequence import sequence
+
+if TYPE_CHECKING:
+    from ...kb.snapshot import Snapshot
+
+# Mermaid 11, common in viewers, refuses more than 500 arrows or 50,000 characters.
+MAX_NODES = 100
+MAX_EDGES = 400
+MAX_DEPTH = 10
+
+_BUILDERS = {"architecture": architecture, "dependencies": dependencies, "classes": classes, "sequence": sequence}
+
+
+def draw(
+    snapshot: Snapshot,
+    kind: str,
+    scope: str | Sequence[str] | None = None,
+    *,
+    about: str | None = None,
+    depth: int = Size().depth,
+    max_nodes: int | None = None,
+    max_edges: int | None = None,
+) -> Diagram:
+    """Draw a file, folder or symbol, a list of files, or the whole project; `about` narrows that by retrieval.
+
+    A class diagram of a scope without classes has no nodes. A sequence needs a function, and picks the one
+    that reaches furthest when the scope holds several.
+    """
+    size = checked_size(kind, depth, max_nodes, max_edges)
+    return build(snapshot, kind, find_scope(snapshot, kind, scope, about), size)
+
+
+def checked_size(kind: str, depth: int, max_nodes: int | None, max_edges: int | None) -> Size:
+    if kind not in KINDS:
+        raise InputError(f"no such kind of diagram as {kind!r}; choose {', '.join(KINDS)}")
+    limits = {"depth": (depth, 1, MAX_DEPTH), "boxes": (max_nodes, 2, MAX_NODES), "arrows": (max_edges, 1, MAX_EDGES)}
+    for name, (value, least, most) in limits.items():
+        if value is not None and not least <= value <= most:
+            raise InputError(f"a diagram's {name} must be from {least} to {most}, not {value}")
+    return Size(max_nodes, max_edges, depth)
+
+
+def find_scope(snapshot: Snapshot, kind: str, scope: str | Sequence[str] | None, about: str | None) -> Scope:
+    if not scope:
+        found = whole_project(snapshot)
+    elif isinstance(scope, str):
+        found = named_scope(snapshot, scope, prefer_symbol=kind in ("classes", "sequence"))
+    else:
+        found = Scope(scope[0] if len(scope) == 1 else f"{len(scope)} files", tuple(map(snapshot.resolve, scope)))
+    return retrieved_scope(snapshot, about, found) if about else found
+
+
+def build(snapshot: Snapshot, kind: str, scope: Scope, size: Size) -> Diagram:
+    return _BUILDERS[kind](snapshot, scope, size)

@@ -1,0 +1,85 @@
+"""Mermaid text for a diagram. Ids are generated and labels escaped, so a name from the code stays text."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import groupby
+
+from .figure import Arrow, Diagram, Node
+
+_CYCLE_COLOUR = "#d9480f"
+# Mermaid reads these as Markdown, icons, maths or its own keywords, even between quotes.
+_MARKUP = re.compile(r"(?<![^\W_])_|_(?![^\W_])|^\d+(?=[.)])|^[ +-]| $|(?<= ) |(?<=direction) |(?<=www)\.")
+
+
+def to_mermaid(diagram: Diagram) -> str:
+    lines = {"classes": _classes, "sequence": _sequence}.get(diagram.kind, _flowchart)(diagram)
+    notes = [f"%% Left out: {escape(phrase)}" for phrase in diagram.omitted]
+    return "\n  ".join([*lines, *notes]) + "\n"
+
+
+def escape(text: str) -> str:
+    """`text` with every character that could be syntax written as `#<decimal>;`."""
+    risky = {index for match in _MARKUP.finditer(text) for index in range(*match.span())}
+    return "".join(
+        char if index not in risky and (char.isalnum() or char in " _./-,") else f"#{ord(_visible(char))};"
+        for index, char in enumerate(text)
+    )
+
+
+def _visible(char: str) -> str:
+    """XML can't hold control characters, so they are drawn as their Unicode pictures."""
+    if char < " ":
+        return chr(0x2400 + ord(char))
+    return "\ufffd" if unicodedata.category(char) in ("Cc", "Cs") or char in "\ufffe\uffff" else char
+
+
+def _flowchart(diagram: Diagram) -> Iterator[str]:
+    yield "flowchart TB" if diagram.kind == "architecture" else "flowchart LR"
+    by_group = sorted(diagram.nodes, key=lambda node: node.group)
+    for number, (group, nodes) in enumerate(groupby(by_group, key=lambda node: node.group), 1):
+        boxes = [f'{node.id}["{"<br>".join(map(escape, (node.label, *node.details)))}"]' for node in nodes]
+        if group:
+            boxes = [f'subgraph g{number}["{escape(group)}"]', *(f"  {box}" for box in boxes), "end"]
+        yield from boxes
+    heaviest = max((edge.weight for edge in diagram.edges), default=1)
+    for edge in diagram.edges:
+        yield f"{edge.source} {'==>' if edge.weight > max(2, heaviest / 3) else '-->'} {edge.target}"
+    if tangled := [node.id for node in diagram.nodes if node.in_cycle]:
+        yield f"classDef cycle stroke:{_CYCLE_COLOUR},stroke-width:2px"
+        yield f"class {','.join(tangled)} cycle"
+    if looping := [str(number) for number, edge in enumerate(diagram.edges) if edge.in_cycle]:
+        yield f"linkStyle {','.join(looping)} stroke:{_CYCLE_COLOUR}"
+
+
+def _classes(diagram: Diagram) -> Iterator[str]:
+    yield "classDiagram"
+    yield "direction LR"
+    for node in diagram.nodes:
+        yield f'class {node.id}["{escape(node.label)}"]'
+        yield from _members(node)
+    for edge in diagram.edges:
+        yield f"{edge.target} <|-- {edge.source}"
+
+
+def _members(node: Node) -> Iterator[str]:
+    for member in node.details:
+        # Bare parentheses are what puts a member in the methods' compartment.
+        name = member.removesuffix("()")
+        yield f"{node.id} : {escape(name)}{member[len(name) :]}"
+
+
+def _sequence(diagram: Diagram) -> Iterator[str]:
+    yield "sequenceDiagram"
+    for node in diagram.nodes:
+        yield f"participant {node.id} as {escape(node.label)}"
+    yield f"Note over {diagram.nodes[0].id}: {escape(diagram.title)}"
+    running: list[Arrow] = []
+    for edge, following in zip(diagram.edges, (*diagram.edges[1:], None), strict=False):
+        yield f"{edge.source}{'->>' if edge.certain else '-->>'}{edge.target}: {escape(edge.label)}"
+        next_depth = following.depth if following else 0
+        if next_depth > edge.depth:
+            running.append(edge)
+            yield f"activate {edge.target}"
+        while len(running) > next_depth:
+            yield f"deactivate {running.pop().target}"

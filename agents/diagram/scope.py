@@ -1,0 +1,75 @@
+"""What a diagram is of: the project, a folder, a file, a symbol, or whatever a question retrieves."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ...kb.errors import InputError
+from ...kb.outline import Symbol
+from ...kb.search.roles import is_test
+
+if TYPE_CHECKING:
+    from ...kb.snapshot import Snapshot
+
+_FILES_ABOUT = 10
+_PASSAGES_ABOUT = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    title: str
+    paths: tuple[str, ...]
+    symbols: tuple[Symbol, ...] = ()
+    """The definitions that were named or retrieved, best first."""
+    retrieved: bool = False
+
+
+def whole_project(snapshot: Snapshot) -> Scope:
+    return Scope(snapshot.name, tuple(snapshot.files))
+
+
+def named_scope(snapshot: Snapshot, name: str, prefer_symbol: bool) -> Scope:
+    """A file, folder or symbol. `prefer_symbol` settles a name that is both, such as a function and a folder."""
+    symbols = [] if name in snapshot.files else snapshot.graph.find(name)
+    if not (symbols and prefer_symbol):
+        try:
+            return Scope(name, tuple(snapshot.select(name)))
+        except InputError as error:
+            if not symbols:
+                raise InputError(f"no symbol is named {name!r}, and {error}") from error
+    symbol = _only(name, symbols)
+    return Scope(symbol.qualified_name, (symbol.path,), (symbol,))
+
+
+def retrieved_scope(snapshot: Snapshot, about: str, within: Scope) -> Scope:
+    """The files and definitions inside `within` that best match a question."""
+    candidates = code_files(snapshot, within)
+    hits = snapshot.searcher.passages(about, _PASSAGES_ABOUT, candidates, "auto") if candidates else []
+    if not hits:
+        raise InputError(f"no code matches {about!r}; try other words, or name a scope")
+    symbols = [
+        symbol
+        for hit in hits
+        for symbol in snapshot.outline(hit.path).symbols
+        if hit.start_line <= symbol.start_line <= hit.end_line
+    ]
+    paths = tuple(dict.fromkeys(hit.path for hit in hits))[:_FILES_ABOUT]
+    return Scope(about, paths, tuple(dict.fromkeys(symbols)), retrieved=True)
+
+
+def code_files(snapshot: Snapshot, scope: Scope) -> list[str]:
+    """The scope's parsed files, without tests unless it holds nothing else."""
+    parsed = [path for path in scope.paths if snapshot.files[path].parsed]
+    return [path for path in parsed if not is_test(path)] or parsed
+
+
+def _only(name: str, symbols: list[Symbol]) -> Symbol:
+    symbols = [symbol for symbol in symbols if not is_test(symbol.path)] or symbols
+    # Overloads share a file and a name; the longest is the one with the body.
+    by_length = sorted(symbols, key=lambda symbol: symbol.end_line - symbol.start_line)
+    distinct = {f"{symbol.path}:{symbol.qualified_name}": symbol for symbol in by_length}
+    if len(distinct) > 1:
+        more = f" and {len(distinct) - 6} more" if len(distinct) > 6 else ""
+        raise InputError(f"{name!r} names several symbols; choose one of {', '.join(sorted(distinct)[:6])}{more}")
+    return by_length[-1]

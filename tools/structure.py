@@ -1,0 +1,234 @@
+"""The shape of a project: its files gathered into components, and the cycles among them."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from posixpath import splitext
+from typing import TYPE_CHECKING, Literal
+
+from ..kb.search.roles import is_test
+
+if TYPE_CHECKING:
+    from ..kb.snapshot import Snapshot
+
+MIN_COMPONENTS = 5
+MAX_COMPONENTS = 30
+
+_USUAL_MOST = 22
+_CROWDED = 40
+_DOMINANT_SHARE = 0.8
+_DEPTH_DISCOUNT = 0.3
+_FIRST_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
+
+
+@dataclass(frozen=True, slots=True)
+class Component:
+    name: str
+    """Unique in its project, and made of the project's own folder and file names."""
+    files: tuple[str, ...]
+    kind: Literal["code", "tests", "other"] = "code"
+    """`other` holds no parsed file: prose, settings, assets."""
+
+
+def components(snapshot: Snapshot, paths: Collection[str] | None = None, count: int | None = None) -> list[Component]:
+    """Every file (or each of `paths`) in exactly one component, in order of name.
+
+    There are 5 to 30 of them, by the project's size, or at most `count`. Files are weighed by their definitions
+    and their users, never by their length, so that editing a function's body moves no file to another component.
+    """
+    weights = _weights(snapshot, sorted(snapshot.files if paths is None else paths))
+    if not weights:
+        return []
+    sources = {path for path in weights if snapshot.files[path].parsed and not is_test(path)}
+    usual = max(MIN_COMPONENTS, min(_USUAL_MOST, round(3 * math.sqrt(len(sources)))))
+    root = _tree(weights)
+    chosen = _choose(root, count or usual)
+    found = [
+        Component(name, files, _kind(snapshot, files, sources)) for name, files in _named(root, chosen, sources).items()
+    ]
+    if count is None:
+        found = _cut_crowds(found, sources)
+    return sorted(found, key=lambda component: (component.name.lower(), component.name))
+
+
+def cycles(snapshot: Snapshot, paths: Collection[str] | None = None) -> list[tuple[str, ...]]:
+    """Groups of files that all reach each other through their dependencies, largest first."""
+    within = set(snapshot.files if paths is None else paths)
+    edges = snapshot.dependencies().edges
+    return tangles((edge.source, edge.target) for edge in edges if edge.source in within and edge.target in within)
+
+
+def tangles(links: Iterable[tuple[str, str]]) -> list[tuple[str, ...]]:
+    """The strongly connected groups of two or more in any directed graph, largest first (Kosaraju)."""
+    forward: dict[str, list[str]] = defaultdict(list)
+    backward: dict[str, list[str]] = defaultdict(list)
+    for source, target in links:
+        forward[source].append(target)
+        backward[target].append(source)
+    seen: set[str] = set()
+    finished = [node for start in list(forward) for node in _post_order(start, forward, seen)]
+    seen.clear()
+    groups = [tuple(sorted(_post_order(start, backward, seen))) for start in reversed(finished)]
+    return sorted((group for group in groups if len(group) > 1), key=lambda group: (-len(group), group))
+
+
+def _post_order(start: str, links: Mapping[str, list[str]], seen: set[str]) -> Iterator[str]:
+    if start in seen:
+        return
+    seen.add(start)
+    stack = [(start, iter(links.get(start, ())))]
+    while stack:
+        node, rest = stack[-1]
+        following = next((other for other in rest if other not in seen), None)
+        if following is None:
+            stack.pop()
+            yield node
+        else:
+            seen.add(following)
+            stack.append((following, iter(links.get(following, ()))))
+
+
+@dataclass(eq=False)
+class _Unit:
+    """A folder, a file, both under one name (`Routes.pm` and `Routes/`), or a family of like-named files."""
+
+    path: str
+    parent: _Unit | None = None
+    files: list[str] = field(default_factory=list[str])
+    children: dict[str, _Unit] = field(default_factory=dict[str, "_Unit"])
+    weight: float = 0
+    size: int = 0
+
+    def lineage(self) -> Iterator[_Unit]:
+        unit: _Unit | None = self
+        while unit:
+            yield unit
+            unit = unit.parent
+
+
+def _weights(snapshot: Snapshot, paths: Sequence[str]) -> dict[str, float]:
+    definitions = Counter(symbol.path for symbol in snapshot.symbols())
+    links = {(edge.source, edge.target) for edge in snapshot.dependencies().edges}
+    users = Counter(target for source, target in links if not is_test(source))
+    return {
+        path: 3 + definitions[path] + 2 * users[path] if snapshot.files[path].parsed and not is_test(path) else 0.5
+        for path in paths
+    }
+
+
+def _tree(weights: Mapping[str, float]) -> _Unit:
+    siblings: dict[str, set[str]] = defaultdict(set)
+    for path in weights:
+        folder, _, name = splitext(path)[0].rpartition("/")
+        siblings[folder].add(name)
+    families = {folder: Counter(map(_first_word, names)) for folder, names in siblings.items() if len(names) > _CROWDED}
+
+    root = _Unit("")
+    for path, weight in weights.items():
+        steps = splitext(path)[0].split("/")
+        lineage = ["/".join(steps[:depth]) for depth in range(1, len(steps) + 1)]
+        folder, word = "/".join(steps[:-1]), _first_word(steps[-1])
+        if word and folder in families and 1 < families[folder][word] <= _CROWDED:
+            lineage[-1] = "/".join([*steps[:-1], f"{word}*"])
+        elif steps[-1] == "__init__":
+            lineage.pop()
+        unit = root
+        for step in lineage:
+            unit = unit.children.setdefault(step, _Unit(step, unit))
+        unit.files.append(path)
+        for holder in unit.lineage():
+            holder.weight += weight
+            holder.size += 1
+    return root
+
+
+def _first_word(name: str) -> str:
+    return match[0] if (match := _FIRST_WORD.match(name)) else ""
+
+
+def _ranked(root: _Unit) -> list[_Unit]:
+    """Units by their claim to be a component: heavy and near the top. A unit comes before those inside it."""
+    claims: list[tuple[float, _Unit]] = []
+    pending = [(root, 1.0)]
+    while pending:
+        unit, discount = pending.pop()
+        for child in unit.children.values():
+            claims.append((child.weight * discount * (1 if child.size > 1 else 0.5), child))
+            dominant = child.weight >= _DOMINANT_SHARE * unit.weight
+            pending.append((child, discount * (1 if dominant else _DEPTH_DISCOUNT)))
+    return [unit for _, unit in sorted(claims, key=lambda claim: (-claim[0], claim[1].path))]
+
+
+def _choose(root: _Unit, count: int) -> set[_Unit]:
+    """Peel units off until there are `count`. A file belongs to the nearest chosen unit above it."""
+    left = {root: root.size}
+    occupied = 1
+    for unit in _ranked(root):
+        owner = next(holder for holder in unit.lineage() if holder in left)
+        adds_one = left[owner] > unit.size
+        if adds_one and occupied == count:
+            break
+        left[owner] -= unit.size
+        left[unit] = unit.size
+        occupied += adds_one
+    return set(left)
+
+
+def _named(root: _Unit, chosen: set[_Unit], sources: set[str]) -> dict[str, tuple[str, ...]]:
+    members: dict[_Unit, list[str]] = defaultdict(list)
+    pending = [root]
+    while pending:
+        unit = pending.pop()
+        pending.extend(unit.children.values())
+        if unit.files:
+            members[next(holder for holder in unit.lineage() if holder in chosen)].extend(unit.files)
+
+    trunk = root
+    while heavy := [c for c in trunk.children.values() if c.children and c.weight >= _DOMINANT_SHARE * root.weight]:
+        trunk = heavy[0]
+    outside = {unit.path for unit in members}
+
+    named: dict[str, tuple[str, ...]] = {}
+    for unit, files in sorted(members.items(), key=lambda member: member[0].path):
+        name = unit.path.rpartition("/")[2] if unit is trunk else unit.path.removeprefix(f"{trunk.path}/")
+        if name in outside:
+            name = unit.path
+        own = [path for path in files if path in sources] or files
+        if unit is root:
+            name = own[0] if len(own) == 1 else "top level"
+        elif len(files) < unit.size and own != unit.files:
+            name += " (other)"
+        while name in named:
+            name += "'"
+        named[name] = tuple(sorted(files))
+    return named
+
+
+def _kind(snapshot: Snapshot, files: Sequence[str], sources: set[str]) -> Literal["code", "tests", "other"]:
+    if not sources.isdisjoint(files):
+        return "code"
+    return "tests" if any(snapshot.files[path].parsed for path in files) else "other"
+
+
+def _cut_crowds(found: list[Component], sources: set[str]) -> list[Component]:
+    """Cut a large flat folder, which has no structure to follow, into alphabetical runs."""
+    spare = MAX_COMPONENTS - len(found)
+    cut: list[Component] = []
+    for component in sorted(found, key=lambda component: -len(component.files)):
+        folders = Counter(path.rpartition("/")[0] for path in component.files if path in sources)
+        runs = min(spare + 1, max(folders.values(), default=0) // _CROWDED)
+        if runs < 2:
+            cut.append(component)
+            continue
+        spare -= runs - 1
+        length = math.ceil(len(component.files) / runs)
+        for start in range(0, len(component.files), length):
+            files = component.files[start : start + length]
+            first, last = (splitext(path)[0].rpartition("/")[2] for path in (files[0], files[-1]))
+            name = f"{component.name.removesuffix(' (other)')} ({first} to {last})"
+            cut.append(replace(component, name=name, files=files))
+    return cut
