@@ -1,1 +1,1 @@
-"""Lexical and vector ranking, and similar code."""
+"""Ranked search: words and vectors give signals, and fitted weights add them up."""

@@ -1,0 +1,92 @@
+"""Finds a model's files: in a folder, in the hub's cache, or on the hub."""
+
+import logging
+import os
+import re
+from pathlib import Path
+
+from ..errors import CodekenError, InputError
+
+log = logging.getLogger(__name__)
+
+TOKENIZER = "tokenizer.json"
+# Best first. Quantised weights embed nearly three times as fast and rank as well.
+ONNX_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+STATIC_WEIGHTS = "model.safetensors"
+CONFIG = "config.json"
+POOLING = "1_Pooling/config.json"
+PROMPTS = "config_sentence_transformers.json"
+CONNECT_SECONDS = 5
+
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+
+def model_folder(name: str) -> Path:
+    if os.path.isabs(name) and os.path.isdir(name):
+        return Path(name)
+    if not _HUB_NAME.fullmatch(name):
+        raise InputError(f"the embedder {name} is neither a folder nor a hub name of the form owner/model")
+    return _cached(name) or _download(name)
+
+
+def is_static(folder: Path) -> bool:
+    """Whether this is a model2vec table of token vectors. Some come with an ONNX copy, which takes other inputs."""
+    try:
+        with (folder / STATIC_WEIGHTS).open("rb") as weights:
+            return b'"embeddings"' in weights.read(4096)
+    except OSError:
+        return False
+
+
+def _cached(name: str) -> Path | None:
+    """Reads the hub client's documented layout, because importing the client costs a quarter of a second."""
+    home = os.environ.get("HF_HOME") or os.path.join(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
+    cache = Path(os.path.expanduser(os.environ.get("HF_HUB_CACHE") or os.path.join(home, "hub")))
+    model = cache / f"models--{name.replace('/', '--')}"
+    try:
+        folder = model / "snapshots" / (model / "refs" / "main").read_text().strip()
+    except (OSError, ValueError):
+        return None
+    has_weights = is_static(folder) or any((folder / weights).is_file() for weights in ONNX_WEIGHTS)
+    return folder if has_weights and (folder / TOKENIZER).is_file() else None
+
+
+def _download(name: str) -> Path:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url  # pyright: ignore
+    from huggingface_hub.errors import EntryNotFoundError
+
+    def exists(file: str) -> bool:
+        # A download retries for minutes; one short probe tells sooner that there is no network.
+        try:
+            get_hf_file_metadata(hf_hub_url(name, file), timeout=CONNECT_SECONDS)
+        except EntryNotFoundError:
+            return False
+        return True
+
+    def fetch(file: str) -> Path:
+        return Path(hf_hub_download(name, file))
+
+    try:
+        if not exists(TOKENIZER):
+            raise InputError(f"the hub has no {TOKENIZER} for {name}; name an ONNX sentence model or a model2vec model")
+        log.warning("Downloading the embedder %s, once.", name)
+        folder = fetch(TOKENIZER).parent
+        configs = {file: fetch(file).read_bytes() for file in (CONFIG, POOLING, PROMPTS) if exists(file)}
+        wanted = (STATIC_WEIGHTS,) if re.search(rb"model2vec|apply_pca", configs.get(CONFIG, b"")) else ONNX_WEIGHTS
+        weights = next(filter(exists, wanted), None)
+        if weights is None:
+            raise InputError(f"{name} has neither ONNX nor model2vec weights; name an ONNX export of it")
+        fetch(weights)  # last, so that a cached model with weights is complete
+    except CodekenError:
+        raise
+    except Exception as error:  # the client raises from three HTTP libraries, with no common base
+        log.debug("download failed", exc_info=True)
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = (
+            f"the hub answered {status}; check the name" if status else f"no reply from the hub: {type(error).__name__}"
+        )
+        raise CodekenError(
+            f"could not download the embedder {name} ({cause}); pass --embedder FOLDER, or --no-vectors to go without"
+        ) from error
+    return folder

@@ -1,0 +1,110 @@
+"""The short texts that are embedded: one for each file, definition, prose section and bare window.
+
+Embedding whole chunks is twenty times slower, and a sentence model reads words better than syntax.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..outline import Outline, Symbol
+from ..records import Piece
+from .roles import role_of
+from .words import STOP_WORDS, words
+
+if TYPE_CHECKING:
+    from ..scan.result import FileScan
+
+DEFINITION_WORDS = 20
+FILE_WORDS = 48
+MAX_BARE_WINDOWS = 40
+READ_CHARS = 1_200
+
+_EMBEDDED_KINDS = frozenset({"class", "function", "method", "type", "section"})
+_DULL_PATH_WORDS = frozenset({"src", "lib", "main", "java", "org", "com", "init", "index", "mod"})
+_KEYWORDS = STOP_WORDS | frozenset(
+    """args async await bool boolean break char class cls const def elif else elsif end err false final fn func function
+    int kwargs let mut new nil none not null override param private protected pub public raise return self shift static
+    str string struct sub throw true try unless var void""".split()  # noqa: SIM905
+)
+_DOC_END = re.compile(r"\n\s*\n|\n\s*[@:]\w|(?<=[a-z)]{2}\.)\s")
+_MARKUP = re.compile(r"</?\w+[^<>]{0,80}>|\{@\w+|https?://\S+")
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    text: str
+    start_line: int
+    end_line: int
+
+
+def summaries(scan: "FileScan") -> list[Summary]:
+    """The file's own summary comes first, and spans all its lines."""
+    code = [piece for piece in scan.pieces if piece.chunk_type == "code"]
+    if not code:
+        return []
+    path, outline, lines = scan.file.path, scan.outline, _lines(code)
+    found = [Summary(_of_file(path, outline, code[0].text), 1, max(scan.file.lines, 1))]
+    topic = _path_words(path)[-1:] if outline.symbols else _path_words(path)[-3:]
+    definitions = [symbol for symbol in outline.symbols if _is_worth_a_vector(symbol)]
+    found += [Summary(_of_definition(each, topic, lines), each.start_line, each.end_line) for each in definitions]
+    if not definitions and len(code) > 1:
+        # The later windows of a large data file say what the first ones did.
+        bare = code[: 4 if role_of(path) in ("data", "vendored") else MAX_BARE_WINDOWS]
+        found += [Summary(_phrase(topic, _opening(each.text)), each.start_line, each.end_line) for each in bare]
+    return [summary for summary in found if summary.text]
+
+
+def _is_worth_a_vector(symbol: Symbol) -> bool:
+    """The name of a bare one-liner is all there is to it, and the lexical index has that."""
+    return symbol.kind in _EMBEDDED_KINDS and (bool(symbol.doc) or symbol.end_line > symbol.start_line)
+
+
+def _of_file(path: str, outline: Outline, opening: str) -> str:
+    outer_first = sorted(outline.symbols, key=lambda symbol: (not symbol.public, symbol.kind != "class"))
+    doc = outline.doc or next((each.doc for each in outer_first if each.doc and each.kind in ("class", "module")), "")
+    names = _distinct(word for symbol in outer_first[:60] if symbol.kind != "module" for word in words(symbol.name))
+    return _phrase(_path_words(path), [*_first_sentence(doc)[:24], *(names or _opening(opening))], FILE_WORDS)
+
+
+def _of_definition(symbol: Symbol, topic: Sequence[str], lines: dict[int, str]) -> str:
+    owner = words(re.split(r"[.:\\]", symbol.parent)[-1]) or topic
+    title = list(dict.fromkeys([*owner, *words(symbol.name)]))
+    body = "\n".join(
+        lines.get(n, "") for n in range(symbol.start_line, min(symbol.end_line, symbol.start_line + 40) + 1)
+    )
+    if symbol.kind == "section":
+        return _phrase(title, _opening(body.partition("\n")[2]), FILE_WORDS)
+    described = _first_sentence(symbol.doc)
+    if len(described) < 6:
+        described += [word for word in _distinct(words(body[:READ_CHARS])) if word not in title + described][:10]
+    return _phrase(title, described, DEFINITION_WORDS)
+
+
+def _phrase(title: Sequence[str], rest: Sequence[str], limit: int = FILE_WORDS) -> str:
+    title = title[-limit // 2 :]
+    parts = (title, rest[: limit - len(title)])
+    return ": ".join(" ".join(word[:60] for word in part) for part in parts if part)
+
+
+def _first_sentence(doc: str) -> list[str]:
+    return words(_DOC_END.split(_MARKUP.sub(" ", doc[:READ_CHARS]).strip(), maxsplit=1)[0])
+
+
+def _opening(text: str) -> list[str]:
+    return words(_MARKUP.sub(" ", text[:READ_CHARS]))
+
+
+def _distinct(found: Iterable[str]) -> list[str]:
+    return [word for word in dict.fromkeys(found) if len(word) > 2 and word not in _KEYWORDS and not word.isdigit()]
+
+
+def _path_words(path: str) -> list[str]:
+    *folders, name = path.split("/")
+    named = words(" ".join([*folders[-2:], name.rpartition(".")[0] or name]))
+    return [word for word in dict.fromkeys(named) if word not in _DULL_PATH_WORDS]
+
+
+def _lines(code: Iterable[Piece]) -> dict[int, str]:
+    return {number: line for piece in code for number, line in enumerate(piece.text.split("\n"), piece.start_line)}
