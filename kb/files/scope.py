@@ -1,0 +1,91 @@
+"""What the user chose to index, on top of git's rules: `.codekenignore`, `--include` and `--exclude`."""
+
+import json
+import os
+import stat
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ..settings import Selection
+from .decode import decode
+from .patterns import Patterns, first_verdict
+
+IGNORE_FILE = ".codekenignore"
+DOCS_MANIFEST = ".codeken-docs.json"
+RULE_FILES = (IGNORE_FILE, DOCS_MANIFEST)
+NEVER_LISTED = frozenset({".git", ".codeken", DOCS_MANIFEST})
+_MAX_RULE_BYTES = 20_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """The choices in force inside one folder."""
+
+    include: Patterns | None
+    exclude: tuple[Patterns, ...]
+    ignore_files: tuple[Patterns, ...] = ()
+    """Innermost first."""
+    generated: frozenset[str] = frozenset()
+    """Pages that `codeken docs` wrote, which would otherwise be documented in their turn."""
+    is_included: bool = False
+    """`--include` matches this folder or one above it."""
+
+    @classmethod
+    def of(cls, selection: Selection) -> Self:
+        include = _typed(selection.include) if selection.include else None
+        return cls(include, (_typed(selection.exclude),) if selection.exclude else ())
+
+    def with_rules(self, name: str, content: bytes, folder: str) -> Self:
+        """Take in one of the `RULE_FILES`, found in `folder`."""
+        text = decode(name, content).text
+        if name == DOCS_MANIFEST:
+            return replace(self, generated=self.generated | {folder + page for page in _pages(text)})
+        patterns = Patterns(text.encode(), folder)
+        return replace(self, ignore_files=(patterns, *self.ignore_files))
+
+    def inside(self, folder: str) -> Self:
+        verdict = self.include.verdict(folder, True) if self.include else None
+        return self if verdict is None else replace(self, is_included=verdict)
+
+    def verdict(self, path: str, is_folder: bool) -> bool | None:
+        """True to leave `path` out, False if a `!` line asks for it, None to let git's rules decide."""
+        if path in self.generated or (self.exclude and first_verdict(self.exclude, path, is_folder)):
+            return True
+        if self.include and not is_folder:
+            included = self.include.verdict(path, False)
+            if not (self.is_included if included is None else included):
+                return True
+        return first_verdict(self.ignore_files, path, is_folder) if self.ignore_files else None
+
+
+def read_rules(file: str, follow_link: bool = False) -> bytes:
+    """An ignore file's content. Like git, take one that is missing, unreadable or a link as empty."""
+    try:
+        status = os.stat(file, follow_symlinks=follow_link)
+        if not stat.S_ISREG(status.st_mode):
+            return b""
+        with open(file, "rb") as stream:
+            return stream.read(min(status.st_size, _MAX_RULE_BYTES))
+    except OSError:
+        return b""
+
+
+def printable(path: str) -> str:
+    """A name that is not UTF-8 is stored with its odd bytes spelled `%E9`, since JSON and SQLite refuse them."""
+    if path.isascii():
+        return path
+    return "".join(f"%{ord(char) & 0xFF:02X}" if "\ud800" <= char <= "\udfff" else char for char in path)
+
+
+def _typed(globs: tuple[str, ...]) -> Patterns:
+    """Shell completion writes `./src` for what git spells `/src`."""
+    spelled = (glob.replace(os.sep, "/") for glob in globs)
+    lines = (glob[1:] if glob.startswith("./") else glob for glob in spelled)
+    return Patterns("\n".join(lines).encode("utf-8", "surrogateescape"))
+
+
+def _pages(manifest: str) -> list[str]:
+    try:
+        return list(json.loads(manifest)["files"].keys())
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return []

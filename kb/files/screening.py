@@ -1,0 +1,73 @@
+"""Files that are never indexed, and the reason given for each."""
+
+import re
+
+from ..records import Skip
+from .decode import SAMPLE_BYTES, decodes, is_printable, wide_encoding
+
+_SECRET_NAMES = frozenset(
+    {".envrc", ".flaskenv", ".netrc", "_netrc", ".pgpass", ".pypirc", ".git-credentials", ".htpasswd"}
+    | {"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk"}
+)
+_SECRET_ENDINGS = (".env", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".tfstate", ".tfstate.backup")
+_SECRET_PATHS = ("/.aws/credentials", "/.docker/config.json", "/.kube/config", "/config/master.key")
+_TEMPLATE_WORDS = frozenset({"example", "examples", "sample", "template", "dist", "tpl", "tmpl", "schema"})
+
+# The header alone is no secret: code that handles keys names it. It must be followed by the key.
+_PRIVATE_KEY = (
+    rb"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    rb"""(?:\\[rn]|[\s"'+,.\\]|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*){0,200}+[A-Za-z0-9+/]{40}"""
+)
+_REGISTRY_TOKEN = rb"(?im)(?:_auth|authtoken|_password)\"?[ \t]*[=:][ \t]*\"?[^\s$\"]"
+_CONTROL_BYTES = bytes([*range(0x07), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
+_BINARY_OPENINGS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"PK\x03\x04", b"\x1f\x8b\x08", b"\x7fELF")
+
+
+def screen(path: str, size: int, max_bytes: int) -> Skip | None:
+    """What can be told without reading the file."""
+    if _is_named_like_a_secret(path.lower()):
+        return Skip(path, "secret: files of this name hold credentials")
+    if size > max_bytes:
+        return Skip(path, f"too large: {size:,} bytes, over the limit of {max_bytes:,} (max_file_bytes)", size)
+    return None
+
+
+def refusal(path: str, data: bytes) -> str | None:
+    """Why these bytes are not to be indexed, if they are not."""
+    if encoding := wide_encoding(data):
+        text = data.decode(encoding, "replace")
+        if not is_printable(text[:SAMPLE_BYTES]):
+            return "binary"
+        data = text.encode()
+    elif _is_binary(data):
+        return "binary"
+    if (b"PRIVATE KEY" in data and re.search(_PRIVATE_KEY, data)) or _is_key_file(data):
+        return "secret: holds a private key"
+    if path.endswith((".npmrc", ".yarnrc", ".yarnrc.yml")) and re.search(_REGISTRY_TOKEN, data):
+        return "secret: holds a registry token"
+    return None
+
+
+def _is_named_like_a_secret(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    if name.startswith((".env.", ".env-", ".env_")) or name.endswith(_SECRET_ENDINGS):
+        return _TEMPLATE_WORDS.isdisjoint(re.split(r"[._-]", name))
+    return name in _SECRET_NAMES or f"/{path}".endswith(_SECRET_PATHS)
+
+
+def _is_key_file(data: bytes) -> bool:
+    """A file that opens with a key's header is one, whatever follows."""
+    return re.match(rb"(?:\xef\xbb\xbf)?\s*-{4,5} ?BEGIN [A-Z0-9 ]*PRIVATE KEY|PuTTY-User-Key-File", data) is not None
+
+
+def _is_binary(data: bytes) -> bool:
+    if data.startswith(_BINARY_OPENINGS):
+        return True
+    sample = data[:SAMPLE_BYTES]
+    controls = len(sample) - len(sample.translate(None, _CONTROL_BYTES))
+    if b"\0" in sample:
+        # Source code may hold a literal NUL in a string.
+        return controls > len(sample) / 50 or not decodes(data, "utf-8")
+    if controls > len(sample) / 50:
+        return controls > len(sample) / 3 or not decodes(data, "utf-8")
+    return data.count(0) > len(data) / 10  # a script with an archive appended
