@@ -1,0 +1,53 @@
+"""Renders a list a page at a time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ..kb.errors import InputError
+from ..kb.records import Span
+from .rendered import Context, check_budget, first_that_fits, notice_only
+from .tokens import clip, count_tokens, fits
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    text: str
+    source: Span | None = None
+    """The source lines that `text` quotes whole."""
+
+
+def render_page(title: str, items: Sequence[Item], row: Callable[[Item], Row], budget: int, offset: int = 0) -> Context:
+    """The title, then rows from `offset` on, then how to get the rest. Only rows that are reached are made."""
+    check_budget(budget)
+    if not items:
+        return notice_only(budget, title, "None.")
+    if not 0 <= offset < len(items):
+        raise InputError(f"offset {offset} is outside the list; it runs from 0 to {len(items) - 1}")
+
+    def page(rows: Sequence[Row]) -> str:
+        end = offset + len(rows)
+        rest = [f"({len(items) - end} more: repeat with offset={end})"] if end < len(items) else []
+        return "\n".join([title, *(row.text for row in rows), *rest])
+
+    rows: list[Row] = []
+    room = budget - count_tokens(title)
+    for index in range(offset, len(items)):
+        rows.append(row(items[index]))
+        room -= count_tokens(rows[-1].text + "\n")
+        if room < -1:
+            break
+    first = rows[0]
+    while rows and not fits(page(rows), budget):
+        rows.pop()
+    left = len(items) - offset - len(rows)
+    if rows:
+        return Context.of(page(rows), dict.fromkeys(row.source for row in rows if row.source), left)
+
+    # A row longer than the whole page is cut, so that paging still advances.
+    cut = " … (cut: raise the budget)"
+    start = clip(first.text, budget - count_tokens(page([Row(cut)])) - 2)
+    wordings = [page([Row(start + cut)])] if start else []
+    return Context.of(first_that_fits([*wordings, f"({left} more: raise the budget)"], budget), omitted=left)

@@ -1,0 +1,83 @@
+"""Typed answers about a snapshot. They are complete: only a renderer leaves anything out."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+from ..kb.outline import CallSite, Edge, External, Symbol
+from ..kb.records import FileRecord, Skip
+
+if TYPE_CHECKING:
+    from ..kb.snapshot import Snapshot
+
+
+@dataclass(frozen=True, slots=True)
+class Neighbours:
+    """How a file or folder is tied to the rest."""
+
+    uses: tuple[Edge, ...]
+    used_by: tuple[Edge, ...]
+    external: tuple[External, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Definition:
+    symbol: Symbol
+    calls: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class FileCounts:
+    file: FileRecord
+    symbols: Counter[str]
+    """By kind."""
+
+
+@dataclass(frozen=True, slots=True)
+class Census:
+    files: tuple[FileCounts, ...]
+    skipped: tuple[Skip, ...]
+
+
+def neighbours(snapshot: Snapshot, scope: str) -> Neighbours:
+    inside = set(snapshot.select(scope))
+    found = snapshot.dependencies(min(inside) if len(inside) == 1 else None)
+    return Neighbours(
+        uses=tuple(edge for edge in found.edges if edge.source in inside and edge.target not in inside),
+        used_by=tuple(edge for edge in found.edges if edge.target in inside and edge.source not in inside),
+        external=tuple(module for module in found.external if module.source in inside),
+    )
+
+
+def definitions(snapshot: Snapshot, path: str) -> list[Definition]:
+    outline = snapshot.outline(path)
+    calls: dict[str, dict[str, None]] = defaultdict(dict)
+    for call in outline.calls:
+        calls[call.caller][f"{call.receiver}.{call.name}" if call.receiver else call.name] = None
+    return [Definition(symbol, tuple(calls[symbol.qualified_name])) for symbol in outline.symbols]
+
+
+def call_sites(snapshot: Snapshot, symbol: str) -> list[CallSite]:
+    """One for each line that calls it, the certain ones first."""
+    by_line: dict[tuple[str, int], CallSite] = {}
+    for site in sorted(snapshot.graph.callers(symbol), key=lambda site: (not site.certain, site.path, site.line)):
+        by_line.setdefault((site.path, site.line), site)
+    return list(by_line.values())
+
+
+def similar_names(snapshot: Snapshot, name: str) -> list[str]:
+    known = {
+        spelling.lower(): spelling for symbol in snapshot.symbols() for spelling in (symbol.name, symbol.qualified_name)
+    }
+    return [known[match] for match in get_close_matches(name.lower(), known, n=5, cutoff=0.7)]
+
+
+def census(snapshot: Snapshot, scope: str | None = None) -> Census:
+    files = tuple(
+        FileCounts(snapshot.files[path], Counter(symbol.kind for symbol in snapshot.outline(path).symbols))
+        for path in snapshot.select(scope)
+    )
+    return Census(files, () if scope else tuple(snapshot.skipped))

@@ -1,0 +1,167 @@
+"""Every retrieval tool, defined once. The docstrings are read by models: they say when to use each."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import Field
+
+from . import queries, renderers
+from .context import file_context, search_context
+from .reading import read_lines
+from .rendered import Context
+from .tool import Tool
+
+if TYPE_CHECKING:
+    from ..kb.snapshot import Snapshot
+
+Query = Annotated[str, Field(min_length=1, max_length=10_000)]
+Name = Annotated[str, Field(min_length=1, max_length=4_000)]
+Line = Annotated[int, Field(ge=1)]
+Offset = Annotated[int, Field(ge=0)]
+
+
+class SearchCodebase(Tool):
+    """Find the code that answers a question, anywhere in the project. Start here. Takes plain words or a name, and
+    returns the best definitions with line numbers. Cite them as [path:start-end]."""
+
+    name = "search_codebase"
+    query: Query
+
+    def render(self, snapshot: Snapshot) -> Context:
+        return search_context(snapshot, [self.query], self.budget)
+
+
+class SearchFile(Tool):
+    """Search inside one file or folder, when you know roughly where the answer is."""
+
+    name = "search_file"
+    query: Query
+    path: Name
+
+    def render(self, snapshot: Snapshot) -> Context:
+        return file_context(snapshot, self.query, self.path, self.budget)
+
+
+class ReadFile(Tool):
+    """Read a file or a range of its lines, in order. Use it for the rest of a passage that was cut."""
+
+    name = "read_file"
+    path: Name
+    start_line: Line = 1
+    end_line: Line | None = None
+    column: Line = Field(default=1, description="Only to go on with a cut line")
+
+    def render(self, snapshot: Snapshot) -> Context:
+        path = snapshot.resolve(self.path)
+        return read_lines(snapshot, path, self.budget, self.start_line, self.end_line, self.column)
+
+
+class FindSymbol(Tool):
+    """Show the code that defines a class, function or other symbol whose name you know: `run`, `App.run` or
+    `app.py:run`."""
+
+    name = "find_symbol"
+    symbol: Name
+
+    def render(self, snapshot: Snapshot) -> Context:
+        if found := snapshot.graph.find(self.symbol):
+            return renderers.render_symbols(snapshot, self.symbol, found, self.budget)
+        return renderers.render_unknown_symbol(self.symbol, queries.similar_names(snapshot, self.symbol), self.budget)
+
+
+class Callers(Tool):
+    """List the lines that call a function or method. Use it for "who uses this?" and "what would a change affect?"."""
+
+    name = "callers"
+    symbol: Name
+    offset: Offset = 0
+
+    def render(self, snapshot: Snapshot) -> Context:
+        if snapshot.graph.find(self.symbol):
+            sites = queries.call_sites(snapshot, self.symbol)
+            return renderers.render_call_sites(snapshot, self.symbol, sites, self.budget, self.offset)
+        return renderers.render_unknown_symbol(self.symbol, queries.similar_names(snapshot, self.symbol), self.budget)
+
+
+class DependencyChunks(Tool):
+    """List what a file or folder imports or inherits from, and which files use it, with the line that proves each."""
+
+    name = "dependency_chunks"
+    path: Name
+    offset: Offset = 0
+
+    def render(self, snapshot: Snapshot) -> Context:
+        found = queries.neighbours(snapshot, self.path)
+        return renderers.render_neighbours(snapshot, self.path, found, self.budget, self.offset)
+
+
+class SemanticIr(Tool):
+    """Outline a file: its classes, functions and properties, with signatures and line ranges. Use it to choose what
+    to read in a long file."""
+
+    name = "semantic_ir"
+    path: Name
+    detail: bool = Field(default=False, description="Add docs and calls")
+    offset: Offset = 0
+
+    def render(self, snapshot: Snapshot) -> Context:
+        path = snapshot.resolve(self.path)
+        found = queries.definitions(snapshot, path)
+        return renderers.render_definitions(snapshot, path, found, self.budget, self.offset, self.detail)
+
+
+class ProjectStats(Tool):
+    """Exact counts of files, lines, classes and functions, by language, folder and file, for the project or a part
+    of it. Use it for any "how many", and to see what files there are."""
+
+    name = "project_stats"
+    path: Name | None = None
+    offset: Offset = 0
+
+    def render(self, snapshot: Snapshot) -> Context:
+        found = queries.census(snapshot, self.path)
+        return renderers.render_census(self.path or snapshot.name, found, self.budget, self.offset)
+
+
+class SimilarCode(Tool):
+    """Find copies of the function at a line, even renamed or edited, and functions with the same purpose."""
+
+    name = "similar_code"
+    path: Name
+    line: Line
+
+    def render(self, snapshot: Snapshot) -> Context:
+        from ..kb.search.clones import similar  # loads numpy
+
+        hits = similar(snapshot, snapshot.resolve(self.path), self.line)
+        return renderers.render_similar(snapshot, hits, self.budget)
+
+
+class SyntaxTree(Tool):
+    """Show the parser's tree for a file or some of its lines. It is long: use it only for a question about syntax."""
+
+    name = "syntax_tree"
+    path: Name
+    start_line: Line = 1
+    end_line: Line | None = None
+    offset: Offset = 0
+
+    def render(self, snapshot: Snapshot) -> Context:
+        path = snapshot.resolve(self.path)
+        nodes = queries.syntax_nodes(snapshot, path, self.start_line, self.end_line)
+        return renderers.render_syntax(snapshot, path, nodes, self.budget, self.offset)
+
+
+TOOLS: tuple[type[Tool], ...] = (
+    SearchCodebase,
+    SearchFile,
+    ReadFile,
+    FindSymbol,
+    Callers,
+    DependencyChunks,
+    SemanticIr,
+    ProjectStats,
+    SimilarCode,
+    SyntaxTree,
+)

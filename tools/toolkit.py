@@ -1,0 +1,78 @@
+"""The tools and the search as LangChain objects. Only this module imports LangChain."""
+
+from dataclasses import asdict
+
+from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
+from langchain_core.documents import Document
+from langchain_core.retrievers import BaseRetriever
+from langchain_core.runnables.config import run_in_executor
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
+from pydantic import Field
+
+from ..kb.base import KnowledgeBase
+from ..kb.errors import CodekenError
+from ..kb.records import Span
+from .context import Mode
+from .rendered import DEFAULT_BUDGET, Context, check_budget, citation
+from .table import TOOLS
+from .tokens import fit
+from .tool import Tool
+
+
+def retrieval_tools(kb: KnowledgeBase, budget: int | None = None) -> list[BaseTool]:
+    """Every retrieval tool. With a `budget`, that is the default of each call and the most that one can get."""
+    return [as_langchain(tool, kb, budget) for tool in TOOLS]
+
+
+def as_langchain(tool: type[Tool], kb: KnowledgeBase, budget: int | None = None) -> BaseTool:
+    """Its message carries the `Context` as its artifact. A mistake comes back as an error that the model can mend."""
+    if budget is not None:
+        check_budget(budget)
+
+    def answer(**arguments: object) -> tuple[str, Context]:
+        try:
+            context = tool.call(kb, arguments, budget)
+        except CodekenError as error:
+            asked = arguments.get("budget")
+            room = asked if isinstance(asked, int) and asked > 0 else DEFAULT_BUDGET
+            raise ToolException(fit(str(error), min(room, budget or room))) from error
+        return context.text, context
+
+    return StructuredTool(
+        name=tool.name,
+        description=tool.description(),
+        args_schema=tool.input_schema(budget),
+        func=answer,
+        response_format="content_and_artifact",
+        handle_tool_error=True,
+    )
+
+
+class CodeRetriever(BaseRetriever):
+    """Returns the definitions that best answer a query, as documents whose metadata says where each stands."""
+
+    kb: KnowledgeBase
+    k: int = Field(default=4, ge=1)
+    path: str | None = None
+    """A file or folder to keep to."""
+    mode: Mode = "auto"
+
+    def _get_relevant_documents(
+        self, query: str, *, run_manager: CallbackManagerForRetrieverRun, k: int | None = None
+    ) -> list[Document]:
+        return self._documents(query, k)
+
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, k: int | None = None
+    ) -> list[Document]:
+        return await run_in_executor(None, self._documents, query, k)
+
+    def _documents(self, query: str, k: int | None) -> list[Document]:
+        snapshot = self.kb.snapshot()
+        within = snapshot.select(self.path) if self.path else None
+        documents: list[Document] = []
+        for hit in snapshot.searcher.passages(query, self.k if k is None else k, within, self.mode):
+            span = Span(hit.path, hit.start_line, hit.end_line)
+            metadata = asdict(span) | {"source": hit.path, "score": hit.score, "citation": citation(span)}
+            documents.append(Document(hit.text, metadata=metadata))
+        return documents
