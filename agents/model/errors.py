@@ -1,0 +1,23 @@
+"""The ways in which a call to the model falls short."""
+
+from ...kb.errors import CodekenError, InputError
+
+
+class ModelError(CodekenError):
+    """One request failed. Another may succeed."""
+
+
+class ModelUnavailableError(ModelError):
+    """No request will succeed until the user acts: a bad key, an unknown model, a server that stays down."""
+
+
+class RefusalError(ModelError):
+    """The model declined to reply."""
+
+
+class PromptTooLargeError(ModelError):
+    """The request cannot be made small enough."""
+
+
+class CapTooSmallError(PromptTooLargeError, InputError):
+    """What cannot be left out of the request is already more than the user allows."""
