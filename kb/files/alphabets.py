@@ -1,6 +1,7 @@
 # ruff: noqa: RUF001
 """The legacy encodings, and how surprising each character is in the languages written in them."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cache
@@ -102,21 +103,18 @@ def _script(ranked: str) -> Letters:
     return Letters(ranked, 3.5, 9.5)
 
 
-_WESTERN = tuple(
-    Letters(ranked)
-    for ranked in (
-        "üäöß",  # German
-        "éèàêçôîùâûëïœ",  # French
-        "óíáéñúü",  # Spanish
-        "ãçáéíóêõúàâô",  # Portuguese
-        "àèùòìé",  # Italian
-        "éóàíèçòúïü",  # Catalan
-        "äåöé",  # Swedish, Finnish
-        "åøæé",  # Danish, Norwegian
-        "ëéïèöü",  # Dutch
-        "äõüöšž",  # Estonian
-        "ðáíóþæúöéý",  # Icelandic
-    )
+_WESTERN = (
+    Letters("üäöß"),  # German
+    Letters("éèàêçôîùâûëïœ"),  # French
+    Letters("óíáéñúü"),  # Spanish
+    Letters("ãçáéíóêõúàâô"),  # Portuguese
+    Letters("àèùòìé"),  # Italian
+    Letters("äåöé"),  # Swedish, Finnish
+    Letters("åøæé", 6),  # Danish, Norwegian
+    Letters("ëéïèöü", 7),  # Dutch
+    Letters("óéàíèçòúïü", 7),  # Catalan
+    Letters("äõüöšž", 7, 11),  # Estonian
+    Letters("ðáíóþæúöéý", 7, 11),  # Icelandic
 )
 _CENTRAL = tuple(
     Letters(ranked)
@@ -136,7 +134,19 @@ _CYRILLIC = (
     _script("аиоенрстјвдукмлпзгбчшцћжњљфхђџ"),  # Serbian
     _script("аніырсектлвдмупяозцьўбгчйэхшжюёф"),  # Belarusian
 )
+_GREEK = (_script("αοτεινρσπκημυςλίόάέδγήωχθύφώβξζψϊ"),)
 _JAPANESE = (Characters(_KANJI, "euc_jp", (0xB0A1, 0xCFD3), has_kana=True),)
+
+# What a wrong reading is full of, and real words avoid.
+MISSPELLINGS = re.compile(
+    r"""
+      (?<=[^\W\d_])[¿¡§£±¹] | [”…‚„†‡°³™®©](?=[a-z]) | [ìù](?=[a-z]) | õ(?!e) | æ\b | \b[çð]\b
+    | \b[ьъы] | (?<=[аеиоуыэюяй])[ьъы] | (?<=[бвгджзклмнпрстфхцчшщ])[йэ] | (?<=[жшчщ])[ыяю] | щ(?![аеиуьёо]|\b)
+    | [бвгджзклмнпрстфхцчшщ]{5} | [аеиоуыэюя]{3} | \b[бвгджзклмнпрстфхцчшщ]{3,}\b
+    | [ςךםןףץ](?=\w)
+    """,
+    re.VERBOSE,
+)
 
 ENCODINGS: dict[str, tuple[float, tuple[Alphabet, ...]]] = {
     # Each with its own rarity in bits, which settles the shortest files.
@@ -152,16 +162,16 @@ ENCODINGS: dict[str, tuple[float, tuple[Alphabet, ...]]] = {
     "iso8859-2": (6, _CENTRAL),
     "cp866": (6, _CYRILLIC),
     "koi8-u": (7, _CYRILLIC),
-    "cp1254": (6, (Letters("ıüşçğöâî"),)),
+    "cp1254": (5, (Letters("ıüşçğöâî", 4),)),
     "iso8859-15": (7, _WESTERN),
-    "cp850": (8, _WESTERN),
-    "mac-roman": (8, _WESTERN),
+    "cp850": (7, _WESTERN),
+    "mac-roman": (7.5, _WESTERN),
     "cp1257": (9, (Letters("šėųžįūąčę"), Letters("āēīšūņļžķģč"))),
     "iso8859-5": (9, _CYRILLIC),
     "mac-cyrillic": (11, _CYRILLIC),
-    "cp1253": (9, (_script("αοτεινρσπκημυςλίόάέδγήωχθύφώβξζψϊ"),)),
-    "iso8859-7": (10, (_script("αοτεινρσπκημυςλίόάέδγήωχθύφώβξζψϊ"),)),
-    "cp1255": (11, (_script("יוהלמתארבשנםדעקחפכסןצטגזךףץ"),)),
-    "cp1256": (11, (_script("اليمرونتةدبعفسهكحقأجصطخشإضزذثىغئءظآؤ،"),)),
+    "cp1253": (6, _GREEK),
+    "iso8859-7": (7, _GREEK),
+    "cp1255": (7, (_script("יוהלמתארבשנםדעקחפכסןצטגזךףץ"),)),
+    "cp1256": (8, (_script("اليمرونتةدبعفسهكحقأجصطخشإضزذثىغئءظآؤ،"),)),
     "cp874": (12, (_script("านรอ่ก้เงมัยลวีดทิสตหบะปคแไขืุพชู็จใ์ำโถผึซณษญศภธฟฐ"),)),
 }

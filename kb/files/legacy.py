@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from itertools import islice
 
-from .alphabets import ENCODINGS, Alphabet, script_of
+from .alphabets import ENCODINGS, MISSPELLINGS, Alphabet, script_of
 from .decode import decodes
 
 _SAMPLE_WORDS = 200
@@ -72,7 +72,7 @@ def _bits(sample: bytes, encoding: str) -> float:
     text = sample.decode(encoding, "replace")
     counts = Counter(text)
     spelling = min(_spelling_bits(counts, alphabet) for alphabet in alphabets)
-    return rarity + spelling + _shape_bits(text)
+    return rarity + spelling + _shape_bits(text) + 6 * len(MISSPELLINGS.findall(text.lower()))
 
 
 def _spelling_bits(counts: Counter[str], alphabet: Alphabet) -> float:
@@ -88,11 +88,11 @@ def _shape_bits(text: str) -> float:
             continue
         left, script, right = script_of(before), script_of(char), script_of(after)
         if left and script and left != script:
-            bits += 3 if "east asian" in (left, script) else 10
+            bits += 4 if "east asian" in (left, script) else 10
         elif before.islower() and char.isupper():
             bits += 9
         elif before.isupper() and char.isupper():
-            bits += 5 if after.islower() else 1
+            bits += 6 if after.islower() else 0.25
         elif char.isupper() and not char.isascii():
             bits += 2
         if script == left == "latin" and not before.isascii() and not char.isascii():
