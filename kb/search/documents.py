@@ -1,0 +1,115 @@
+"""What the lexical index holds about a file and about each of its passages."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
+
+import tantivy
+
+from ..outline import Outline, Symbol
+from ..records import FileRecord
+from .passages import FUNCTION_KINDS, TYPE_KINDS, Passage, cut
+from .query import qualifiers
+from .terms import terms
+
+Level = Literal["files", "passages"]
+FIELDS: dict[Level, tuple[str, ...]] = {
+    "files": ("text", "path", "names", "about"),
+    "passages": ("text", "name", "about", "defines"),
+}
+DOC_CHARS = 240
+
+OTHER, FUNCTION, TYPE = range(3)
+
+
+class Project(Protocol):
+    """The part of a snapshot that the lexical index is made from."""
+
+    @property
+    def digest(self) -> str: ...
+    @property
+    def cache_directory(self) -> Path: ...
+    @property
+    def files(self) -> Mapping[str, FileRecord]: ...
+    @property
+    def scan_keys(self) -> Mapping[str, str]: ...
+    def lines(self, path: str) -> Sequence[str]: ...
+    def outline(self, path: str) -> Outline: ...
+
+
+class Place(NamedTuple):
+    """Where a passage stands. A long function has several, which share its `first_line` and `last_line`."""
+
+    file: int
+    start_line: int
+    end_line: int
+    first_line: int
+    last_line: int
+    anchor: int
+    """The line by which its vector is known."""
+    kind: int
+
+
+def schema(level: Level) -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for name in FIELDS[level]:
+        builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
+    return builder.add_unsigned_field("id", fast=True).add_unsigned_field("file", indexed=True).build()
+
+
+def passage_id(file: int, row: int) -> int:
+    return file << 32 | row
+
+
+def folded(name: str) -> str:
+    return "".join(name.replace("_", "").casefold().split())[:100]
+
+
+def documents(project: Project, path: str, file: int, row: int) -> Iterator[tuple[tantivy.Document, Place | None]]:
+    """Each passage with its place, numbered from `row`; then the file itself, with none."""
+    lines, outline = project.lines(path), project.outline(path)
+    texts: list[str] = []
+    for passage in cut(lines, outline.symbols):
+        text = terms("\n".join(lines[passage.start_line - 1 : passage.end_line]))
+        if not text and texts:
+            continue  # closing braces
+        owner = passage.owner
+        fields = (
+            text,
+            terms(" ".join(qualifiers(owner.qualified_name)[-2:])) if owner else "",
+            terms(f"{owner.name} {owner.doc[:DOC_CHARS]}") if owner else "",
+            " ".join(_definition_terms(symbol) for symbol in passage.defined if symbol.kind != "section"),
+        )
+        yield _document("passages", passage_id(file, row + len(texts)), file, fields), _place(file, passage)
+        texts.append(text)
+    if texts:
+        types = [f"{each.name} {each.doc[:DOC_CHARS]}" for each in outline.symbols if each.kind in TYPE_KINDS]
+        names = " ".join(dict.fromkeys(symbol.name for symbol in outline.symbols))
+        about = " ".join([outline.doc[: 2 * DOC_CHARS], *types])
+        yield _document("files", file, file, (" ".join(texts), terms(path), terms(names), terms(about))), None
+
+
+def _definition_terms(symbol: Symbol) -> str:
+    """Each way to name it, marked by a first letter: exact, by its kind, and qualified."""
+    name = qualifiers(symbol.name)[-1]
+    kind = "t" if symbol.kind in TYPE_KINDS else "f" if symbol.kind in FUNCTION_KINDS else "v"
+    qualified = ".".join(qualifiers(symbol.qualified_name)[-2:])
+    return f"e{''.join(name.split())[:100]} {kind}{folded(name)} q{folded(qualified)}"
+
+
+def _place(file: int, passage: Passage) -> Place:
+    start, end, owner = passage.start_line, passage.end_line, passage.owner
+    if owner and owner.kind in FUNCTION_KINDS:
+        return Place(file, start, end, min(owner.lead_line, start), owner.end_line, owner.start_line, FUNCTION)
+    if owner and start <= owner.start_line <= end:
+        return Place(file, start, end, start, end, owner.start_line, TYPE if owner.kind in TYPE_KINDS else OTHER)
+    return Place(file, start, end, start, end, start, OTHER)
+
+
+def _document(level: Level, identity: int, file: int, fields: Sequence[str]) -> tantivy.Document:
+    document = tantivy.Document()
+    document.add_unsigned("id", identity)
+    document.add_unsigned("file", file)
+    for name, text in zip(FIELDS[level], fields, strict=True):
+        document.add_text(name, text)
+    return document

@@ -1,0 +1,94 @@
+"""What the lexical index and the vectors say about a query, before any of it is weighed."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Protocol
+
+from .documents import Level, Project, folded
+from .lexical import LexicalIndex, Scores
+from .query import Query, qualifiers
+
+Signals = dict[str, Scores]
+"""For each named signal, its value for the files or passages that have it."""
+
+MAX_COMPLETIONS = 8
+
+# The index adds up the values of the terms that match, so each sum tells which ones did.
+_VALUE, _FUNCTION, _TYPE, _EXACT, _QUALIFIED = 1, 2, 4, 8, 16
+_DEFINITION_SIGNALS = {
+    "defines_value": _VALUE,
+    "defines_function": _FUNCTION,
+    "defines_type": _TYPE,
+    "defines_exactly": _EXACT,
+    "defines_qualified": _QUALIFIED,
+}
+
+
+class Neighbour(Protocol):
+    @property
+    def path(self) -> str: ...
+    @property
+    def start_line(self) -> int: ...
+    @property
+    def end_line(self) -> int: ...
+    @property
+    def similarity(self) -> float: ...
+
+
+class Evidence:
+    """Every signal lies between 0 and 1, and BM25 is scaled so that a query's best match has 1."""
+
+    def __init__(
+        self, project: Project, index: LexicalIndex, query: Query, within: Collection[str] | None, depth: int
+    ) -> None:
+        self.project, self.index, self.query, self.depth = project, index, query, depth
+        self.files: Signals = {}
+        self.passages: Signals = {}
+        self.terms = query.terms + query.compounds
+        self._only = None if within is None else index.only([index.file_ids[path] for path in within])
+
+    def add_words(self) -> None:
+        if self.query.is_name and self.query.terms and not self.index.frequency(self.query.terms[-1]):
+            self.terms += tuple(self.index.completions(self.query.terms[-1], MAX_COMPLETIONS))  # a name typed in part
+        for field in ("text", "path", "names", "about"):
+            self.files[field] = self._bm25("files", field, self.depth)
+        self.passages["text"] = self._bm25("passages", "text", 2 * self.depth)
+        for field in ("name", "about"):
+            self.passages[field] = self._bm25("passages", field, self.depth)
+        self.passages |= self._definitions(self.depth)
+
+    def add_neighbours(self, neighbours: Sequence[Neighbour]) -> None:
+        """Similarities are spread between the farthest and the nearest, so that the weights suit any embedder."""
+        floor = min(neighbour.similarity for neighbour in neighbours) - 1e-3
+        spread = max(neighbour.similarity for neighbour in neighbours) - floor
+        files, passages = self.files.setdefault("vector", {}), self.passages.setdefault("vector", {})
+        for neighbour in neighbours:
+            file, value = self.index.file_ids[neighbour.path], (neighbour.similarity - floor) / spread
+            if neighbour.start_line == 1 and neighbour.end_line >= self.project.files[neighbour.path].lines:
+                files[file] = max(files.get(file, 0), value)
+            elif (passage := self.index.passage_at(file, neighbour.start_line)) is not None:
+                passages[passage] = max(passages.get(passage, 0), value)
+
+    def _bm25(self, level: Level, field: str, limit: int) -> Scores:
+        scores = self.index.bm25(level, field, self.terms, limit, self._only)
+        best = max(scores.values(), default=0) or 1
+        return {key: score / best for key, score in scores.items()}
+
+    def _definitions(self, limit: int) -> Signals:
+        signals: Signals = defaultdict(dict)
+        for identifier in self.query.identifiers:
+            parts = qualifiers(identifier)
+            name = folded(parts[-1])
+            values = {f"v{name}": _VALUE, f"f{name}": _FUNCTION, f"t{name}": _TYPE, f"e{parts[-1]}": _EXACT}
+            if len(parts) > 1:
+                values[f"q{folded('.'.join(parts[-2:]))}"] = _QUALIFIED
+            found = self.index.definitions(values, limit, self._only)
+            # In a question, a name that many files define says little about any of them.
+            rarity = 1 if self.query.is_name else max(len({passage >> 32 for passage in found}), 1) ** -0.5
+            for passage, matched in found.items():
+                for signal, bit in _DEFINITION_SIGNALS.items():
+                    if int(matched) & bit:
+                        signals[signal][passage] = max(
+                            signals[signal].get(passage, 0), 1 if bit == _QUALIFIED else rarity
+                        )
+        return signals

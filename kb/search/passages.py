@@ -1,0 +1,68 @@
+"""Cuts a file into the passages that search ranks: its definitions, and what stands between them."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from ..outline import Symbol
+
+MAX_LINES = 60
+FUNCTION_KINDS = ("function", "method")
+TYPE_KINDS = ("class", "type", "module")
+
+
+@dataclass(slots=True)
+class Passage:
+    start_line: int
+    end_line: int
+    owner: Symbol | None
+    """The innermost definition or section that these lines belong to."""
+    defined: list[Symbol] = field(default_factory=list[Symbol])
+
+
+def cut(lines: Sequence[str], symbols: Sequence[Symbol]) -> list[Passage]:
+    """In order, without overlap, and covering every line that is not blank."""
+    units = list(_units(symbols))
+    owners = [-1] * len(lines)
+    for number, unit in enumerate(units):
+        first, last = max(unit.lead_line, 1) - 1, min(unit.end_line, len(lines))
+        owners[first:last] = [number] * (last - first)
+
+    passages: list[Passage] = []
+    start = 0
+    for number, run in groupby(owners):
+        stop = start + len(list(run))
+        owner = units[number] if number >= 0 else None
+        passages += [Passage(first, last, owner) for first, last in _windows(lines, start, stop)]
+        start = stop
+
+    starts = [passage.start_line for passage in passages]
+    for symbol in symbols if passages else ():
+        passages[max(bisect_right(starts, symbol.start_line) - 1, 0)].defined.append(symbol)
+    return passages
+
+
+def _units(symbols: Sequence[Symbol]) -> Iterator[Symbol]:
+    """Outer before inner. A short function keeps what it nests, and a run of bare constants stays together."""
+    taken_until = 0
+    for symbol in sorted(symbols, key=lambda symbol: (symbol.lead_line, -symbol.end_line)):
+        length = symbol.end_line - symbol.lead_line + 1
+        if symbol.end_line <= taken_until or (symbol.kind in ("constant", "property") and length < 3):
+            continue
+        if symbol.kind in FUNCTION_KINDS and length <= MAX_LINES:
+            taken_until = symbol.end_line
+        yield symbol
+
+
+def _windows(lines: Sequence[str], start: int, stop: int) -> Iterator[tuple[int, int]]:
+    """Equal parts of `lines[start:stop]`, without blank lines at their ends."""
+    count = -((start - stop) // MAX_LINES)
+    for part in range(count):
+        first, last = (start + (stop - start) * edge // count for edge in (part, part + 1))
+        while first < last and not lines[first].strip():
+            first += 1
+        while first < last and not lines[last - 1].strip():
+            last -= 1
+        if first < last:
+            yield first + 1, last

@@ -1,0 +1,79 @@
+"""What a query asks for. It has no syntax: quotes, colons and AND are plain text."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from ..errors import InputError
+from .roles import Role
+from .terms import stem, terms
+from .words import STOP_WORDS, is_unspaced, words
+
+MAX_QUERY_CHARS = 100_000
+MAX_TERMS = 128
+MAX_IDENTIFIERS = 12
+
+_DECLARATION = re.compile(r"(class|def|fn|func|function|sub|struct|interface|trait|enum) +(?=\S*[A-Z_]\S*$)")
+_IDENTIFIER = re.compile(r"\w+(?:(?:\.|::|->|[#\\/-])\w+)*")
+_QUALIFIER = re.compile(r"\.|::|->|[#\\/]")
+_LOOKS_LIKE_CODE = re.compile(r"_|\.\w|::|->|[#\\]|[A-Z]")
+_ASKS_FOR: dict[Role, str] = {
+    "test": "test spec unittest pytest fixture testcase",
+    "example": "example sample demo benchmark",
+    "prose": "docs documentation readme guide tutorial install license contribute",
+    "history": "changelog release",
+    "data": "yaml yml toml css html",
+}
+_STOP_TERMS = frozenset(map(stem, STOP_WORDS))
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    is_name: bool
+    terms: tuple[str, ...]
+    compounds: tuple[str, ...]
+    """Neighbouring words joined, which is how "url map" finds `UrlMap`."""
+    words: tuple[str, ...]
+    identifiers: tuple[str, ...]
+    """As typed, with their qualifiers: `Flask.run`, `Mojo::URL`, `app.py`."""
+    roles: frozenset[Role]
+    """The kinds of file that it asks for, which then do not rank lower."""
+
+
+def parse_query(text: str) -> Query:
+    if len(text) > MAX_QUERY_CHARS:
+        raise InputError(f"the query has {len(text):,} characters; shorten it to {MAX_QUERY_CHARS:,}")
+    text = text.encode("utf-8", "replace").decode().strip()
+    if not text:
+        raise InputError("the query is empty; give a name or a question")
+    if declaration := _DECLARATION.match(text):
+        text = text[declaration.end() :]
+    plain = words(text)
+    is_name = len(text.split()) == 1 and not any(map(is_unspaced, plain))
+    meant = [word for word in plain if is_name or word not in STOP_WORDS] or plain
+    every = list(dict.fromkeys(terms(text).split()))
+    kept = [term for term in every if term not in _STOP_TERMS] or every
+    compounds = dict.fromkeys(stem(first + second) for first, second in pairwise(meant))
+    return Query(
+        text,
+        is_name,
+        terms=tuple(kept[:MAX_TERMS]),
+        compounds=tuple(compound for compound in compounds if compound not in kept)[:MAX_TERMS],
+        words=tuple(dict.fromkeys(meant))[:MAX_TERMS],
+        identifiers=_identifiers(text, is_name),
+        roles=frozenset(role for role, cues in _ASKS_FOR.items() if any(stem(cue) in kept for cue in cues.split())),
+    )
+
+
+def qualifiers(identifier: str) -> list[str]:
+    return _QUALIFIER.split(identifier)
+
+
+def _identifiers(text: str, is_name: bool) -> tuple[str, ...]:
+    def is_code(found: re.Match[str]) -> bool:
+        opens_sentence = found.start() == 0 and found[0].istitle() and found[0].isalpha()
+        is_marked = text[found.end() : found.end() + 1] in ("(", "`")
+        return is_name or is_marked or (not opens_sentence and bool(_LOOKS_LIKE_CODE.search(found[0])))
+
+    return tuple(dict.fromkeys(found[0] for found in _IDENTIFIER.finditer(text) if is_code(found)))[:MAX_IDENTIFIERS]

@@ -1,0 +1,174 @@
+"""Answers a query: gathers evidence, ranks the files, then ranks the passages within them."""
+
+import json
+import logging
+import math
+import threading
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import Literal, Protocol, get_args
+
+from ..errors import CodekenError, InputError
+from ..records import Hit
+from .cache import open_index
+from .documents import Level, Project
+from .embedders import Vectors
+from .evidence import Evidence, Neighbour
+from .lexical import LexicalIndex, Scores
+from .query import parse_query
+from .signals import file_signals, passage_signals, weigh
+
+log = logging.getLogger(__name__)
+
+Mode = Literal["auto", "lexical", "vector"]
+Profile = Literal["name", "lexical", "hybrid", "vector"]
+Weights = dict[Level, dict[Profile, dict[str, float]]]
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+DEPTH = 80
+NEIGHBOURS = 200
+MAX_EXACT_FILES = 300
+
+
+class VectorIndex(Protocol):
+    def count(self) -> int: ...
+    def backlog(self) -> int: ...
+    def embed_query(self, text: str) -> Vectors: ...
+    def nearest(self, vector: Vectors, k: int) -> Sequence[Neighbour]: ...
+    def exact(self, vector: Vectors, paths: list[str]) -> Sequence[Neighbour]: ...
+
+
+class Searchable(Project, Protocol):
+    @property
+    def vectors(self) -> VectorIndex: ...
+    def excerpt(self, path: str, start: int, end: int, /) -> str: ...
+
+
+@cache
+def fitted_weights() -> Weights:
+    return json.loads(WEIGHTS_FILE.read_bytes())
+
+
+class Searcher:
+    """A hit's score is its share of belief among the candidates, so it compares within one answer only."""
+
+    def __init__(self, snapshot: Searchable, weights: Weights | None = None) -> None:
+        self._snapshot, self._weights = snapshot, weights or fitted_weights()
+        self._index: LexicalIndex | None = None
+        self._opening = threading.Lock()
+        self._notices: set[str] = set()
+
+    def prepare(self) -> LexicalIndex:
+        with self._opening:
+            self._index = self._index or open_index(self._snapshot)
+            return self._index
+
+    def search(self, query: str, k: int = 10, within: Collection[str] | None = None, mode: str = "auto") -> list[Hit]:
+        """Each file's best passage before any file's second."""
+        evidence, profile = self.gather(query, k, within, mode)
+        files = weigh(file_signals(evidence), self._weights["files"][profile])
+        shares = dict(islice(_shares(files).items(), k))
+        passages = weigh(
+            passage_signals(evidence, {file: files[file] for file in shares}), self._weights["passages"][profile]
+        )
+        ranked = _shares(passages)
+        best = {passage >> 32: passage for passage in reversed(ranked)}
+        chosen = {best[file] if file in best else _any_passage(evidence, file): share for file, share in shares.items()}
+        ceiling = min(shares.values(), default=0)
+        rest = ((passage, share * ceiling) for passage, share in ranked.items() if passage not in chosen)
+        places = [
+            (evidence.index.place(passage), share)
+            for passage, share in [*chosen.items(), *islice(rest, k - len(chosen))]
+        ]
+        return [self._hit(place.file, place.start_line, place.end_line, share) for place, share in places]
+
+    def passages(self, query: str, k: int = 10, within: Collection[str] | None = None, mode: str = "auto") -> list[Hit]:
+        """Whole functions, heads of classes and the lines between, best first, however many come from one file."""
+        evidence, profile = self.gather(query, k, within, mode)
+        files = weigh(file_signals(evidence), self._weights["files"][profile])
+        ranked = _shares(weigh(passage_signals(evidence, files), self._weights["passages"][profile]))
+        matched = {passage >> 32 for passage in ranked}
+        floor = min(ranked.values(), default=1)
+        by_path = (
+            (_any_passage(evidence, file), share * floor)
+            for file, share in _shares(files).items()
+            if file not in matched
+        )
+        return list(islice(self._definitions(evidence.index, chain(ranked.items(), by_path)), k))
+
+    def gather(self, text: str, k: int, within: Collection[str] | None, mode: str) -> tuple[Evidence, Profile]:
+        """The evidence on a query, and which set of weights suits it."""
+        if mode not in get_args(Mode):
+            raise InputError(f"no such mode as {mode}; use auto, lexical or vector")
+        if k < 1:
+            raise InputError("ask for at least one result")
+        query, index = parse_query(text), self.prepare()
+        if within is not None:
+            within = [path for path in within if path in self._snapshot.files]
+            within = None if len(set(within)) == len(self._snapshot.files) else within
+        evidence = Evidence(
+            self._snapshot, index, query, within, max(DEPTH, 2 * min(k, len(self._snapshot.files) * 1000))
+        )
+        wants_vectors = mode == "vector" or (mode == "auto" and not query.is_name)
+        if neighbours := self._neighbours(query.text, max(NEIGHBOURS, k), within) if wants_vectors else ():
+            evidence.add_neighbours(neighbours)
+            if mode == "vector":
+                return evidence, "vector"
+        evidence.add_words()
+        return evidence, "name" if query.is_name else "hybrid" if neighbours else "lexical"
+
+    def _neighbours(self, text: str, k: int, within: Collection[str] | None) -> Sequence[Neighbour]:
+        vectors = self._snapshot.vectors
+        try:
+            if not vectors.count():
+                if self._snapshot.files:
+                    self._notice("There are no vectors yet, so this search is lexical. `codeken index` adds them.")
+                return ()
+            if backlog := vectors.backlog():
+                self._notice(f"{backlog:,} vectors are still missing. `codeken index` adds them.")
+            vector = vectors.embed_query(text)
+            if within is None:
+                return vectors.nearest(vector, k)
+            if len(within) <= MAX_EXACT_FILES:
+                found = vectors.exact(vector, list(within))
+            else:
+                wanted = set(within)
+                found = [each for each in vectors.nearest(vector, 10 * k) if each.path in wanted]
+            return sorted(found, key=lambda each: (-each.similarity, each.path, each.start_line))[:k]
+        except CodekenError as error:
+            self._notice(f"This search is lexical: {error}")
+            return ()
+
+    def _notice(self, message: str) -> None:
+        if message not in self._notices:
+            self._notices.add(message)
+            log.warning("%s", message)
+
+    def _definitions(self, index: LexicalIndex, ranked: Iterable[tuple[int, float]]) -> Iterator[Hit]:
+        seen: set[tuple[int, int, int]] = set()
+        for passage, share in ranked:
+            place = index.place(passage)
+            if (span := (place.file, place.first_line, place.last_line)) not in seen:
+                seen.add(span)
+                yield self._hit(*span, share)
+
+    def _hit(self, file: int, start: int, end: int, share: float) -> Hit:
+        path = self.prepare().path(file)
+        return Hit(path, start, end, float(f"{share:.4g}"), self._snapshot.excerpt(path, start, end))
+
+
+def _shares(scores: Scores) -> Scores:
+    """The softmax that the weights were fitted for, best first. Ids, which follow from content alone, settle ties."""
+    ranked = sorted(scores.items(), key=lambda item: (-item[1], item[0]))
+    odds = {key: math.exp(score - ranked[0][1]) for key, score in ranked}
+    total = sum(odds.values())
+    return {key: value / total for key, value in odds.items()}
+
+
+def _any_passage(evidence: Evidence, file: int) -> int:
+    """For a file that ranks by its path or as a whole, while none of its passages stood out."""
+    index = evidence.index
+    found = index.bm25("passages", "text", evidence.terms, 1, index.only([file]))
+    return next(iter(found), index.passages_of(file).start)

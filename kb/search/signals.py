@@ -1,0 +1,122 @@
+"""Turns evidence into the signals that files, and then their passages, are ranked by."""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+from .documents import FUNCTION, TYPE
+from .evidence import Evidence, Signals
+from .lexical import Scores
+from .query import Query
+from .roles import role_of
+from .terms import stem
+from .words import words
+
+_NAMELESS = frozenset({"__init__", "index", "mod"})
+
+
+def file_signals(evidence: Evidence) -> Signals:
+    """For the most promising files only."""
+    found = dict(evidence.files)
+    for name, scores in evidence.passages.items():
+        best, mass = _by_file(scores)
+        found[f"best_{name}"] = best
+        if name in ("text", "vector"):
+            found[f"mass_{name}"] = mass
+    shortlist = _most_promising(found.values(), evidence.depth // 2)
+    signals: Signals = defaultdict(dict)
+    for name, scores in found.items():
+        signals[name] = {file: scores[file] for file in shortlist if file in scores}
+
+    query, asked = evidence.query, _Asked(evidence.query)
+    for file in shortlist:
+        path = evidence.index.path(file)
+        name, folder, whole = _path_stems(path)
+        signals["size"][file] = math.log(evidence.project.files[path].size + 200) / 10
+        if (role := role_of(path)) != "source" and role not in query.roles:
+            signals[f"is_{role}"][file] = 1
+        if share := 1 if whole in asked.exact else asked.share(name):
+            signals["name_share"][file] = share
+            signals["name_whole"][file] = share == 1
+            signals["query_share"][file] = min(share * len(name) / len(query.words or " "), 1)
+        if share := asked.share(folder):
+            signals["folder_share"][file] = share
+        if any(f"/{path}".endswith(f"/{identifier}") for identifier in query.identifiers):
+            signals["path_typed"][file] = 1
+    return signals
+
+
+def passage_signals(evidence: Evidence, file_scores: Scores) -> Signals:
+    candidates = {
+        passage for scores in evidence.passages.values() for passage in scores if passage >> 32 in file_scores
+    }
+    signals: Signals = defaultdict(dict)
+    for name, scores in evidence.passages.items():
+        signals[name] = {passage: value for passage, value in scores.items() if passage in candidates}
+    for passage in candidates:
+        place = evidence.index.place(passage)
+        signals["file"][passage] = file_scores[place.file] / 10
+        signals["size"][passage] = math.log(place.end_line - place.start_line + 1) / 4
+        if place.kind in (FUNCTION, TYPE):
+            signals["is_function" if place.kind == FUNCTION else "is_type"][passage] = 1
+    return signals
+
+
+def weigh(signals: Signals, weights: Mapping[str, float]) -> Scores:
+    total: Scores = defaultdict(float)
+    for name, scores in signals.items():
+        weight = weights.get(name, 0)
+        for key, value in scores.items():
+            total[key] += weight * value
+    return total
+
+
+class _Asked:
+    """The query's words, for matching the names of files, which are often abbreviated: `conn.c`, `config.ts`."""
+
+    def __init__(self, query: Query) -> None:
+        self.exact = {*query.terms, *query.compounds}
+        self._openings = {word[:length] for word in query.words for length in range(3, min(len(word), 12))}
+        self._stems = tuple(term for term in query.terms if len(term) > 3)
+
+    def share(self, stems: tuple[str, ...]) -> float:
+        matched = 0.0
+        for each in stems:
+            if each in self.exact:
+                matched += 1
+            elif each in self._openings or each.startswith(self._stems) or each.endswith(self._stems):
+                matched += 0.6
+        return matched and matched / len(stems)
+
+
+@lru_cache(maxsize=1 << 14)
+def _path_stems(path: str) -> tuple[tuple[str, ...], tuple[str, ...], str]:
+    """Of its name, of its folder's name, and of its name as one word. An `index.js` goes by its folder."""
+    *folders, name = ["", "", *path.split("/")]
+    name = name.rpartition(".")[0] or name
+    if name in _NAMELESS and folders[-1]:
+        name = folders.pop()
+    parts = words(name)
+    return tuple(map(stem, parts)), tuple(map(stem, words(folders[-1]))), stem("".join(parts))
+
+
+def _by_file(passages: Scores) -> tuple[Scores, Scores]:
+    """Each file's best passage, and a sum in which only its strong passages count for much."""
+    best: Scores = {}
+    mass: Scores = defaultdict(float)
+    for passage, value in passages.items():
+        file = passage >> 32
+        mass[file] += value * value * value
+        if value > best.get(file, 0):
+            best[file] = value
+    return best, {file: math.log1p(value) for file, value in mass.items()}
+
+
+def _most_promising(signals: Iterable[Scores], count: int) -> list[int]:
+    total: Scores = defaultdict(float)
+    for scores in signals:
+        for key, value in scores.items():
+            total[key] += value
+    return heapq.nlargest(count, total, key=total.__getitem__)
