@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..agents.model.settings import ModelSettings
+from ..kb.errors import InputError
 from ..kb.settings import read_section
 
 if TYPE_CHECKING:
@@ -27,10 +28,12 @@ def open_gateway(
         return None
 
     from ..agents.model import Gateway
-    from ..agents.model.connect import connect
+    from ..agents.model.connect import TIMEOUT_SECONDS, connect
 
     settings = read_section(root, "model", ModelSettings)
-    model = connect(name or os.environ.get("CODEKEN_MODEL") or settings.name, base_url, key)
+    model = connect(
+        name or os.environ.get("CODEKEN_MODEL") or settings.name, base_url, key, _timeout() or TIMEOUT_SECONDS
+    )
     return Gateway(model, settings.max_prompt_tokens if max_prompt_tokens is None else max_prompt_tokens, on_request)
 
 
@@ -40,3 +43,10 @@ def keep_traces_local() -> None:
         for prefix in ("LANGSMITH", "LANGCHAIN"):
             for switch in ("TRACING", "TRACING_V2", "HANDLER"):
                 os.environ.pop(f"{prefix}_{switch}", None)
+
+
+def _timeout() -> int | None:
+    seconds = os.environ.get("CODEKEN_TIMEOUT", "")
+    if seconds and not (seconds.isdecimal() and len(seconds) <= 6 and int(seconds) > 0):
+        raise InputError("CODEKEN_TIMEOUT must be a whole number of seconds, from 1 to 999999")
+    return int(seconds) if seconds else None
