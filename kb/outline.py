@@ -11,7 +11,7 @@ class Symbol:
     name: str
     qualified_name: str
     kind: str
-    """`module`, `class`, `function`, `method`, `property`, `constant`, `type`, or `section` in prose."""
+    """`module`, `class`, `function`, `method`, `property`, `constant`, `variable`, `type`, or `section` in prose."""
     path: str
     start_line: int
     end_line: int
@@ -25,12 +25,60 @@ class Symbol:
     """Of a class: `data`, `utility`, `exception`, `interface`, `test`, ..."""
     bases: tuple[str, ...] = ()
     public: bool = True
+    type: str = ""
+    """What it holds or returns, written as `Variable.type` is."""
+    parameters: int = -1
+    """How many it takes, where that tells overloads apart."""
 
 
 @dataclass(frozen=True, slots=True)
 class Import:
     module: str
     line: int
+    name: str = ""
+    """What it takes from the module: a name, `*` for all, or nothing for the module itself."""
+    alias: str = ""
+    kind: str = ""
+    """A tag by which a language's query tells its resolver what form this is."""
+    scope: str = ""
+    """The qualified name of the enclosing definition."""
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    name: str
+    local: str
+    """Its name inside the file."""
+    kind: str = ""
+    scope: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Parent:
+    """Class `child` extends, implements or mixes in `name`."""
+
+    child: str
+    name: str
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    """A name that hides outer ones in its scope, and may have a known type."""
+
+    name: str
+    scope: str
+    type: str = ""
+    """A declared type such as `a.B`, or the call that made it such as `a.make()`; empty if unknown."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """The first mention in a file of a name that may be another file's, with no import to say so."""
+
+    name: str
+    line: int
+    scope: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +88,8 @@ class Call:
     caller: str = ""
     """The qualified name of the enclosing definition."""
     receiver: str = ""
+    """What it is called on, without arguments (`self.pool.get()`), or `?` if that is no chain of names."""
+    arguments: int = -1
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +102,10 @@ class Outline:
     """Lines at which the file starts as a program."""
     dynamic_loads: tuple[int, ...] = ()
     """Lines that load or evaluate code chosen at run time."""
+    exports: tuple[Export, ...] = ()
+    parents: tuple[Parent, ...] = ()
+    variables: tuple[Variable, ...] = ()
+    references: tuple[Reference, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,1 +1,1 @@
-"""Imports, inheritance and calls, resolved across files."""
+"""Outlines to edges: imports, inheritance and calls."""

@@ -1,1 +1,1 @@
-"""From one file's bytes to its outline, syntax tree and chunks."""
+"""Files to outlines, chunks and syntax trees."""

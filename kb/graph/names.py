@@ -1,0 +1,264 @@
+"""Settles what a name means at a place in a file, by scope, import and declared type. It never guesses."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cache, lru_cache
+from importlib import import_module
+from importlib.util import find_spec
+
+from ..outline import Symbol
+from .bindings import Bindings
+from .index import TABLES_KEPT, Index, last_part
+from .resolver import Resolver
+from .targets import OUTSIDE, Module, Namespace, Outside, Parents, Target, Value
+
+CALLABLE = ("function", "method")
+CONTAINERS = ("class", "module")
+DEEPEST_LOOKUP = 60
+
+
+class Names:
+    """Not thread-safe: `Graph` holds the lock."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._resolvers = cache(self._load_resolver)
+        self._bindings = lru_cache(TABLES_KEPT)(self._read_bindings)
+        self._answers: dict[Hashable, Target | None] = {}
+        self._depth = 0
+
+    def resolver(self, path: str) -> Resolver:
+        return self._resolvers(self._index.family(path))
+
+    def resolve(self, path: str, scope: str, chain: str) -> Target | None:
+        """A chain of names and calls, such as `self.pool.get()`."""
+        return self._once((path, scope, chain), lambda: self._follow(path, scope, chain))
+
+    def member(self, path: str, owner: Target | None, name: str) -> Target | None:
+        """`name` inside `owner`, as `path` sees it."""
+        if owner is None or isinstance(owner, Outside):
+            return owner
+        return self._once((path, owner, name), lambda: self._member(path, owner, name))
+
+    def qualified_in_scope(self, path: str, scope: str, name: str) -> Target | None:
+        first, *rest = name.split(self.resolver(path).separator)
+        target = self.lookup(path, scope, first) if first else Namespace("")
+        for part in rest:
+            target = self.member(path, target, part)
+        return target
+
+    def lookup(self, path: str, scope: str, name: str, calling: bool = False) -> Target | None:
+        """One name, from the innermost scope outwards."""
+        resolver = self.resolver(path)
+        if name in resolver.self_names:
+            return self.enclosing_class(path, scope)
+        if name in resolver.super_names:
+            child = self.enclosing_class(path, scope)
+            return child and Parents(child)
+        for outer in self._scopes(path, scope):
+            holder = self._class_named(path, outer, scope)
+            if holder and holder.kind == "class" and outer != scope and not resolver.implicit_self:
+                continue
+            found = self.bound(path, outer, name, calling)
+            if found is None and holder and resolver.implicit_self:
+                inherited = self.member(path, holder, name)
+                found = inherited if isinstance(inherited, Symbol) and not resolver.is_constructor(inherited) else None
+            if found:
+                return found
+        return resolver.ambient(path, scope, name) or (OUTSIDE if name in resolver.builtins else None)
+
+    def bound(self, path: str, scope: str, name: str, calling: bool = False) -> Target | None:
+        """What exactly this scope binds `name` to."""
+        return self._once((path, scope, name, calling), lambda: self._bound(path, scope, name, calling))
+
+    def global_name(self, path: str, qualified_name: str) -> Symbol | Namespace | None:
+        """A definition in any file. Where several files have one, `path` must be or import exactly one of them."""
+        resolver = self.resolver(path)
+        files = self._index.files_defining(resolver.family, qualified_name)
+        if len(files) > 1 and path not in files:
+            first = self.defined(files[0], qualified_name)
+            if first and first.kind in CONTAINERS and len({file.rpartition("/")[0] for file in files}) == 1:
+                return first  # the parts of one class or namespace
+            imported = (resolver.files(path, found) or () for found in self._index.outline(path).imports)
+            linked = {file for group in imported for file in group}
+            beside = [file for file in files if file.rpartition("/")[0] == path.rpartition("/")[0]]
+            files = [file for file in files if file in linked] or beside
+        if path in files or len(files) == 1:
+            return self.defined(path if path in files else files[0], qualified_name)
+        return Namespace(qualified_name) if self._index.is_namespace(resolver.family, qualified_name) else None
+
+    def defined(self, path: str, qualified_name: str) -> Symbol | None:
+        """Of several with this name, a type or value before a function, and an implementation before its stubs."""
+        symbols = self._index.symbols(path).get(qualified_name)
+        if not symbols:
+            return None
+        return max(symbols, key=lambda s: (s.kind in CONTAINERS, s.kind not in CALLABLE, s.end_line - s.start_line))
+
+    def enclosing_class(self, path: str, scope: str) -> Symbol | None:
+        return next(filter(None, (self._class_named(path, outer, scope) for outer in self._scopes(path, scope))), None)
+
+    def base(self, path: str, child: str, name: str) -> Target | None:
+        """The parent that class `child` calls `name`."""
+        symbol = self.defined(path, child)
+        outer = symbol.parent if symbol else child.rpartition(self.resolver(path).separator)[0]
+        found = self.resolve(path, outer, name)
+        if isinstance(found, Symbol) and found.kind not in CONTAINERS:
+            found = self._type_of(found)
+        return None if found == symbol else found
+
+    def _load_resolver(self, family: str) -> Resolver:
+        name = f"{__package__}.resolvers.{family}"
+        members = vars(import_module(name)).values() if find_spec(name) else ()
+        own = (m for m in members if isinstance(m, type) and issubclass(m, Resolver) and m.__module__ == name)
+        return next(own, Resolver)(family, self._index, self)
+
+    def _read_bindings(self, path: str) -> Bindings:
+        return Bindings(self._index.outline(path), self.resolver(path))
+
+    def _once(self, question: Hashable, answer: Callable[[], Target | None]) -> Target | None:
+        """Imports and parents can form cycles: a question that comes up again while it is open has no answer."""
+        if question in self._answers or self._depth > DEEPEST_LOOKUP:
+            return self._answers.get(question)
+        self._answers[question] = None
+        self._depth += 1
+        try:
+            found = self._answers[question] = answer()
+            return found
+        finally:
+            self._depth -= 1
+            if not self._depth:  # kept longer, an answer could depend on what was asked before
+                self._answers.clear()
+
+    def _scopes(self, path: str, scope: str) -> Iterator[str]:
+        resolver, symbols = self.resolver(path), self._index.symbols(path)
+        while scope:
+            yield scope
+            inner = symbols.get(scope)
+            if inner and not resolver.nested_namespaces:
+                scope = inner[0].parent
+            else:
+                scope = scope.rpartition(resolver.separator)[0]
+        yield ""
+
+    def _class_named(self, path: str, name: str, inside: str) -> Symbol | None:
+        """The class that a scope stands for, which may be in another file when its methods are defined outside it."""
+        symbols = self._index.symbols(path)
+        if not name or name in symbols:
+            found = self.defined(path, name)
+            return found if found and found.kind in CONTAINERS else None
+        if not any(method.kind == "method" and method.parent == name for method in symbols.get(inside, ())):
+            return None
+        resolver = self.resolver(path)
+        found = self.global_name(path, name) if resolver.global_names else None
+        outer, _, last = name.rpartition(resolver.separator)
+        found = found or self.resolve(path, outer, last)
+        return found if isinstance(found, Symbol) and found.kind in CONTAINERS else None
+
+    def _bound(self, path: str, scope: str, name: str, calling: bool) -> Target | None:
+        resolver, bindings = self.resolver(path), self._bindings(path)
+        own = self.defined(path, resolver.join(scope, name))
+        if own and resolver.is_constructor(own):
+            return None
+        if own and own.kind not in ("variable", "constant"):
+            return own
+        if imports := bindings.imports.get((scope, name)):
+            targets = [resolver.target(path, found) for found in imports]
+            inside = next((target for target in targets if target and target is not OUTSIDE), None)
+            return inside or own or targets[0] or Value(path, scope, "")
+        if own:
+            return own
+        if (scope, name) in bindings.variables and (resolver.variables_hide_functions or not calling):
+            return Value(path, scope, bindings.variables[scope, name])
+        if resolver.global_names and (found := self.global_name(path, resolver.join(scope, name))):
+            return None if isinstance(found, Symbol) and resolver.is_constructor(found) else found
+        for wildcard in reversed(bindings.imports.get((scope, "*"), ())):
+            source = resolver.target(path, wildcard)
+            found = self.member(path, source, name) if source and resolver.offers(source, name) else None
+            if found and found is not OUTSIDE:
+                return found
+        return None
+
+    def _follow(self, path: str, scope: str, chain: str) -> Target | None:
+        resolver = self.resolver(path)
+        target: Target | None = None
+        for position, step in enumerate(chain.split(".")):
+            name = step.removesuffix("()")
+            if position == 0:
+                target = resolver.first_name(path, scope, name)
+            elif name in resolver.constructors and isinstance(target, Symbol) and target.kind in CONTAINERS:
+                continue
+            else:
+                target = self.member(path, target, name)
+            if step != name and not isinstance(target, Parents):
+                target = self._result_of(target)
+        return target
+
+    def _result_of(self, called: Target | None) -> Target | None:
+        if not isinstance(called, Symbol):
+            return None  # even a function from outside may return one of the project's objects
+        return called if called.kind == "class" else self._type_of(called) if called.kind in CALLABLE else None
+
+    def _type_of(self, value: Symbol | Value) -> Target | None:
+        if not value.type:
+            return None
+        scope = value.scope if isinstance(value, Value) else value.qualified_name
+        if value.type in ("Self", "self", "static", "this"):
+            return self.enclosing_class(value.path, scope)
+        found = self.resolve(value.path, scope if isinstance(value, Value) else value.parent, value.type)
+        if isinstance(found, Symbol) and found.kind not in CONTAINERS:
+            return self._once((found, "type"), lambda: self._type_of(found))
+        if found is OUTSIDE and last_part(value.type) in ("Any", "object"):
+            return None
+        return found
+
+    def _member(self, path: str, owner: Target, name: str) -> Target | None:
+        match owner:
+            case Module():
+                for file in owner.files:
+                    local = self._bindings(file).renamed_exports.get(name, name)
+                    if found := self.bound(file, owner.scope, local):
+                        return found
+                return self.resolver(path).submodule(owner, name)
+            case Namespace():
+                return self.global_name(path, self.resolver(path).join(owner.name, name))
+            case Parents():
+                return self._inherited(path, self._lineage(owner.child)[1:], name)
+            case Symbol() if owner.kind in CONTAINERS:
+                return self._own_member(path, owner, name) or self._inherited(path, self._lineage(owner)[1:], name)
+            case Symbol() | Value():
+                return self.member(path, self._type_of(owner), name)
+            case _:
+                return None
+
+    def _own_member(self, path: str, owner: Symbol, name: str) -> Target | None:
+        resolver = self.resolver(owner.path)
+        qualified_name = resolver.join(owner.qualified_name, name)
+        if found := self.defined(owner.path, qualified_name):
+            return found
+        elsewhere = [s for file in resolver.member_files(owner, name) if (s := self.defined(file, qualified_name))]
+        if len(elsewhere) == 1:
+            return elsewhere[0]
+        if owner.kind != "module":
+            return None
+        found = self.global_name(path, qualified_name) if resolver.global_names else None
+        return found or self.bound(owner.path, owner.qualified_name, name)
+
+    def _inherited(self, path: str, ancestors: Sequence[Symbol | None], name: str) -> Target | None:
+        for ancestor in ancestors:
+            if ancestor is None:
+                return None  # a parent that cannot be read may define it first
+            if found := self._own_member(path, ancestor, name):
+                return found
+        return None
+
+    def _lineage(self, child: Symbol, below: tuple[Symbol, ...] = ()) -> list[Symbol | None]:
+        """The class and its ancestors, each after all its children. `None` stands for one outside the project."""
+        resolver = self.resolver(child.path)
+        line: list[Symbol | None] = [child]
+        for name in self._bindings(child.path).parents.get(child.qualified_name, ()) if len(below) < 16 else ():
+            parent = self.base(child.path, child.qualified_name, name)
+            if not isinstance(parent, Symbol):
+                line += [] if last_part(name) in resolver.inert_bases else [None]
+            elif parent not in below:
+                ancestors = self._lineage(parent, (*below, child))
+                line = [earlier for earlier in line if earlier is None or earlier not in ancestors] + ancestors
+        return line

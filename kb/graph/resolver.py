@@ -1,0 +1,90 @@
+"""The rules of one language. A subclass gives `files`, and overrides whatever else its language does differently."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from ..outline import Import, Symbol
+from ..scan.languages import LANGUAGES
+from .index import Index, last_part
+from .targets import OUTSIDE, Module, Target
+
+if TYPE_CHECKING:
+    from .names import Names
+
+
+class Resolver:
+    self_names: ClassVar[tuple[str, ...]] = ("this",)
+    super_names: ClassVar[tuple[str, ...]] = ("super",)
+    constructors: ClassVar[tuple[str, ...]] = ()
+    """Methods that give an instance of the class they are called on."""
+    builtins: ClassVar[frozenset[str]] = frozenset()
+    """Names that, where nothing else binds them, are the language's own."""
+    inert_bases: ClassVar[frozenset[str]] = frozenset()
+    """Parents outside the project that cannot hide a later parent's method."""
+    implicit_self: ClassVar[bool] = False
+    """A bare name inside a method can be a member of its class."""
+    global_names: ClassVar[bool] = False
+    """A qualified name means the same in every file, and needs no import."""
+    nested_namespaces: ClassVar[bool] = False
+    """Code in `a.b` sees the names of `a`."""
+    variables_hide_functions: ClassVar[bool] = True
+
+    def __init__(self, family: str, index: Index, names: Names) -> None:
+        self.family = family
+        self.separator = LANGUAGES[family].separator if family in LANGUAGES else "."
+        self.index = index
+        self.names = names
+
+    def files(self, path: str, found: Import) -> Sequence[str] | None:
+        """The files that an import links to. None of them makes it external; `None` makes it no dependency at all."""
+        return ()
+
+    def implied_links(self, path: str) -> Iterator[tuple[str, int]]:
+        """Files that `path` uses with no import that names them, each with the line that proves it."""
+        for reference in self.index.outline(path).references:
+            target = self.names.resolve(path, reference.scope, reference.name)
+            if isinstance(target, Symbol) and target.kind != "module":
+                yield target.path, reference.line
+
+    def local_name(self, found: Import) -> str:
+        """The name that an import binds: `*` for all that its target offers, or empty for none."""
+        return found.alias or found.name
+
+    def target(self, path: str, found: Import) -> Target | None:
+        """What that name stands for; for `*`, the thing whose members it brings in."""
+        files = self.files(path, found)
+        if not files:
+            return OUTSIDE
+        module = Module(tuple(files))
+        return module if found.name in ("", "*") else self.names.member(path, module, found.name)
+
+    def offers(self, target: Target, name: str) -> bool:
+        """Whether importing `*` from `target` can bring in `name`."""
+        return True
+
+    def submodule(self, module: Module, name: str) -> Target | None:
+        """`name` as a member of a module whose files do not define it."""
+        return None
+
+    def ambient(self, path: str, scope: str, name: str) -> Target | None:
+        """A name that no enclosing scope and no import binds, such as one from another file of a Go package."""
+        return None
+
+    def first_name(self, path: str, scope: str, name: str) -> Target | None:
+        """The start of a chain, up to its first dot. It may be qualified, as `a::b` is."""
+        return self.names.qualified_in_scope(path, scope, name)
+
+    def member_files(self, owner: Symbol, name: str) -> Sequence[str]:
+        """Other files that may add the member `name` to a class, under the class's qualified name."""
+        if not self.global_names:
+            return ()
+        return self.index.files_defining(self.family, self.join(owner.qualified_name, name))
+
+    def is_constructor(self, symbol: Symbol) -> bool:
+        """One that bears its class's name, and so must not hide the class."""
+        return self.implicit_self and symbol.kind == "method" and symbol.name == last_part(symbol.parent)
+
+    def join(self, scope: str, name: str) -> str:
+        return f"{scope}{self.separator}{name}" if scope else name

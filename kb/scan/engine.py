@@ -1,0 +1,114 @@
+"""Scans one file, in this process."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+
+from ..files.decode import decode
+from ..outline import Outline
+from ..records import FileRecord, Piece
+from ..settings import Limits
+from .chunks import Cutter
+from .describe import ir_pieces, overview_pieces
+from .languages import LANGUAGES, language_of
+from .notebooks import python_of
+from .prose import HEADINGS, pod_headings, prose_outline
+from .result import FileScan
+from .syntax import pack_tree
+
+MINIFIED_SIZE = 10_000
+MINIFIED_LINE = 1_000
+"""A file of that size, whose lines are this long on average, was written by a program."""
+MOST_NODES = 1_500_000
+"""Ordinary code has a fifth of this at the largest size that is parsed. More would pass 600 MB."""
+
+Watchdog = Callable[[], AbstractContextManager[object]]
+
+
+def scan_file(path: str, data: bytes, limits: Limits, watchdog: Watchdog = nullcontext) -> FileScan:
+    """`watchdog` is entered around all work of the parser, which some input can hang or crash."""
+    file = _File(path, data, limits)
+    language = file.record.language
+    if language not in LANGUAGES and language not in HEADINGS:
+        return file.in_windows()
+    size = len(file.text.encode())
+    if size > limits.max_parse_bytes:
+        return file.in_windows(f"over {limits.max_parse_bytes:,} bytes")
+    if language in HEADINGS:
+        return file.by_headings()
+    if size >= MINIFIED_SIZE and (size >= MINIFIED_LINE * file.record.lines or ".min." in path.rpartition("/")[2]):
+        return file.in_windows("minified")
+    try:
+        return file.by_syntax(watchdog)
+    except Exception as error:  # one file's failure must never stop the rest
+        return file.in_windows(f"the scanner failed ({type(error).__name__}: {str(error)[:200]})")
+
+
+def scan_unparsed(path: str, data: bytes, limits: Limits, reason: str) -> FileScan:
+    """For a file that the parser did not survive."""
+    return _File(path, data, limits).in_windows(reason)
+
+
+class _File:
+    def __init__(self, path: str, data: bytes, limits: Limits) -> None:
+        decoded = decode(path, data)
+        self.text = decoded.text
+        self._notebook = decoded.notebook
+        self._limits = limits
+        self._cutter = Cutter(self.text, limits)
+        digest = hashlib.sha256(data).hexdigest()
+        language = language_of(path, self.text)
+        self.record = FileRecord(path, language, decoded.encoding, self._cutter.lines.count, digest, len(data))
+
+    def in_windows(self, reason: str = "") -> FileScan:
+        notice = reason and f"{reason}: cut into line windows, without symbols"
+        return self._scan(replace(self.record, notice=notice), Outline(), self._cutter.in_windows())
+
+    def by_headings(self) -> FileScan:
+        outline = prose_outline(self.record.path, self.record.language, self.text)
+        return self._scan(self.record, outline, self._cutter.at_lines(found.start_line for found in outline.symbols))
+
+    def by_syntax(self, watchdog: Watchdog) -> FileScan:
+        # A process that only reads or cuts files never loads the parser.
+        from tree_sitter import Parser
+
+        from .extract import extract_outline
+        from .grammar import load_grammar
+
+        language, source = self.record.language, self.text.encode()
+        cells: list[int] = []
+        if language == "notebook":
+            if self._notebook is None:
+                return self.in_windows("not a valid notebook")
+            cells = [cell.start_line for cell in self._notebook.cells]
+            if self._notebook.language != "python":
+                return self._scan(self.record, Outline(), self._cutter.at_lines(cells))
+            source = python_of(self._notebook)
+        grammar = load_grammar(language)
+        with watchdog():
+            tree = Parser(grammar.syntax).parse(grammar.prepare(source) if grammar.prepare else source)
+            if tree.root_node.descendant_count > MOST_NODES:
+                return self.in_windows(f"over {MOST_NODES:,} syntax nodes")
+            outline = extract_outline(self.record.path, source, tree.root_node, grammar)
+            packed = pack_tree(tree, language)
+        notice = "syntax errors: some symbols may be missing" if tree.root_node.has_error else ""
+        record = replace(self.record, parsed=True, notice=notice)
+        code = (
+            self._cutter.at_lines(cells) if cells else self._cutter.at_definitions(outline.symbols, self._pod(outline))
+        )
+        return self._scan(record, outline, code, packed)
+
+    def _pod(self, outline: Outline) -> list[int]:
+        """The headings of embedded POD, but for those that lead or lie in a sub."""
+        if "\n=head" not in self.text:
+            return []
+        subs = [symbol for symbol in outline.symbols if symbol.kind in ("function", "method")]
+        taken = {line for symbol in subs for line in range(symbol.lead_line, symbol.end_line + 1)}
+        return [heading.line for heading in pod_headings(self.text.split("\n")) if heading.line not in taken]
+
+    def _scan(self, record: FileRecord, outline: Outline, code: list[Piece], tree: bytes | None = None) -> FileScan:
+        described = overview_pieces(record, outline, self._limits)
+        if record.parsed:
+            described += ir_pieces(record, outline, self._limits)
+        return FileScan(record, outline, (*code, *described), tree)

@@ -1,0 +1,143 @@
+"""From a syntax tree to an outline, the same way for every language."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from tree_sitter import Node
+
+from ..outline import Call, Outline, Parent, Reference, Symbol, Variable
+from .captures import read_captures
+from .comments import Leads, clean_docstring
+from .draft import Definition, Draft, line_of
+from .grammar import Grammar
+from .lines import Lines
+from .roles import class_role
+from .scopes import Scopes
+
+LONGEST_SIGNATURE = 400
+_HEAD = re.compile(r"[$@#\w]*")
+_TRAILING_COMMENT = re.compile(r"\s(?:#|//)\s[^\n]*")
+
+
+def extract_outline(path: str, source: bytes, root: Node, grammar: Grammar) -> Outline:
+    draft = read_captures(path, source, root, grammar)
+    if docs := draft.nodes("doc"):
+        draft.doc = clean_docstring(draft.text(docs[0]))
+    if grammar.refine:
+        grammar.refine(draft)
+    scopes = Scopes(draft.definitions, grammar.language.separator)
+    parents = _attach_bases(draft, scopes)
+    _assign_roles(scopes.definitions, grammar.language.separator)
+
+    leads, lines = Leads(draft), Lines(source)
+    symbols = tuple(
+        _symbol(found, draft, leads, lines, grammar.language.separator)
+        for found in scopes.definitions
+        if found.kind != "scope" and found.name
+    )
+    calls = tuple(
+        Call(name, line, scopes.name_at(at), receiver, arguments)
+        for at, name, line, receiver, arguments in sorted(draft.calls)
+    )
+    imports = sorted(draft.imports, key=lambda found: found[0])
+    first_code = min((found.lead_line for found in symbols if found.kind != "module"), default=lines.count + 1)
+    return Outline(
+        symbols=symbols,
+        imports=tuple(dict.fromkeys(replace(found, scope=scopes.name_at(at)) for at, found in imports)),
+        calls=calls,
+        doc=draft.doc or leads.file_comment(min([first_code, *(found.line for _, found in imports[:1])])),
+        entry_points=tuple(sorted({line_of(node) for node in draft.nodes("entry")})),
+        dynamic_loads=tuple(sorted({line_of(node) for node in draft.nodes("dynamic")})),
+        exports=tuple(dict.fromkeys(replace(found, scope=scopes.name_at(at)) for at, found in draft.exports)),
+        parents=parents,
+        variables=_variables(draft, scopes, calls),
+        references=_references(draft, scopes),
+    )
+
+
+def _attach_bases(draft: Draft, scopes: Scopes) -> tuple[Parent, ...]:
+    for base in sorted(draft.bases, key=lambda found: found.at):
+        child = scopes.at(base.at)
+        while child and child.kind not in ("class", "module"):
+            child = child.holder
+        if child:
+            child.bases.append((base.name, base.line))
+    parents = tuple(
+        dict.fromkeys(Parent(found.qualified_name, *base) for found in scopes.definitions for base in found.bases)
+    )
+    classes = {found.qualified_name: found for found in scopes.definitions if found.kind == "class"}
+    for found in scopes.definitions:
+        if found.kind == "scope" and found.qualified_name in classes:
+            classes[found.qualified_name].bases += found.bases
+    return parents
+
+
+def _assign_roles(definitions: list[Definition], separator: str) -> None:
+    members: defaultdict[str, list[Definition]] = defaultdict(list)
+    for found in definitions:
+        members[_parent_name(found, separator)].append(found)
+    for found in definitions:
+        if found.kind == "class" and not found.role:
+            found.role = class_role(found, members[found.qualified_name])
+
+
+def _parent_name(found: Definition, separator: str) -> str:
+    return found.qualified_name.removesuffix(found.name).removesuffix(separator)
+
+
+def _symbol(found: Definition, draft: Draft, leads: Leads, lines: Lines, separator: str) -> Symbol:
+    start = leads.past_decorators(found.start)
+    start_line = lines.number_at(start)
+    lead_line, comment = leads.above(lines.number_at(found.start))
+    end = found.end
+    while end > start + 1 and draft.source[end - 1] in b" \t\n":
+        end -= 1
+    header = draft.source[start : min(found.body if found.body > start else end, start + 4 * LONGEST_SIGNATURE)]
+    return Symbol(
+        name=found.name,
+        qualified_name=found.qualified_name,
+        kind=found.kind,
+        path=draft.path,
+        start_line=start_line,
+        end_line=max(start_line, lines.number_at(end - 1)),
+        lead_line=lead_line,
+        parent=_parent_name(found, separator),
+        signature=_signature(header if found.body > start else header.partition(b"\n")[0]),
+        doc=found.doc or comment,
+        role=found.role,
+        bases=tuple(dict.fromkeys(name for name, _ in found.bases)) if found.bases else (),
+        public=found.visibility == "public" if found.visibility else not found.name.startswith(("_", "#")),
+        type=found.type,
+        parameters=found.parameters,
+    )
+
+
+def _signature(header: bytes) -> str:
+    text = header.decode("utf-8", "ignore")
+    if "\n" in text:
+        text = _TRAILING_COMMENT.sub("", text)
+    text = " ".join(text.split()).replace("( ", "(").replace(", )", ")").replace(" )", ")").rstrip(" :;{")
+    return text if len(text) <= LONGEST_SIGNATURE else text[: LONGEST_SIGNATURE - 1] + "…"
+
+
+def _variables(draft: Draft, scopes: Scopes, calls: tuple[Call, ...]) -> tuple[Variable, ...]:
+    """Those that some call depends on. One that is assigned twice has a type only if it was declared or both agree."""
+    starts = {call.receiver or call.name for call in calls} | {found.detail for found in draft.variables}
+    starts.update(found.type for found in scopes.definitions)
+    wanted = {head[0] for start in starts if (head := _HEAD.match(start))}
+    types: dict[tuple[str, str], str] = {}
+    for at, name, _, known, _ in sorted(found for found in draft.variables if found.name in wanted):
+        key = (name, scopes.name_at(at))
+        first = types.setdefault(key, known)
+        if first != known and (first.endswith(")") or (known and not known.endswith(")"))):
+            types[key] = ""
+    return tuple(Variable(name, scope, known) for (name, scope), known in types.items())
+
+
+def _references(draft: Draft, scopes: Scopes) -> tuple[Reference, ...]:
+    first: dict[str, Reference] = {}
+    for found in sorted(draft.references):
+        if found.name not in first:
+            first[found.name] = Reference(found.name, found.line, scopes.name_at(found.at))
+    return tuple(first.values())

@@ -1,0 +1,74 @@
+; Definitions
+
+(module . (comment)* . (expression_statement . (string) @doc))
+
+(class_definition name: (identifier) @name) @definition.class
+(class_definition
+  name: (identifier) @name
+  superclasses: (argument_list [(identifier) (attribute) (subscript) (call)] @base)) @definition.class
+(class_definition name: (identifier) @name body: (block . (expression_statement . (string) @doc))) @definition.class
+
+(function_definition name: (identifier) @name return_type: (_)? @type) @definition.function
+(function_definition
+  name: (identifier) @name body: (block . (expression_statement . (string) @doc))) @definition.function
+
+(decorated_definition
+  (decorator) @_decorator (class_definition name: (identifier) @name) @definition.class
+  (#match? @_decorator "^@([\\w.]*dataclass|attrs?\\.\\w+|define|frozen)\\b") (#set! role "data"))
+(decorated_definition
+  (decorator) @_decorator (function_definition name: (identifier) @name) @definition.function
+  (#match? @_decorator "^@[\\w.]*(property|\\.setter|\\.deleter)\\b") (#set! role "property"))
+(decorated_definition
+  (decorator (identifier) @_decorator) (function_definition name: (identifier) @name) @definition.function
+  (#eq? @_decorator "staticmethod") (#set! role "static"))
+
+(type_alias_statement left: (type [(identifier) @name (generic_type (identifier) @name)])) @definition.type
+
+; The dialect tells constants from properties and variables.
+(assignment left: (identifier) @name type: (_)? @type right: (call)? @value) @definition.variable
+(assignment
+  left: (attribute object: (identifier) @_self attribute: (identifier) @name) type: (_)? @type right: (_)? @value
+  (#eq? @_self "self") (#set! scope "class")) @definition.property
+
+; Imports
+
+(import_statement name: (dotted_name) @import.module)
+(import_statement name: (aliased_import name: (_) @import.module alias: (_) @import.alias))
+(import_from_statement module_name: (_) @import.module name: (dotted_name) @import.name)
+(import_from_statement
+  module_name: (_) @import.module name: (aliased_import name: (_) @import.name alias: (_) @import.alias))
+(import_from_statement module_name: (_) @import.module (wildcard_import) @import.name)
+
+(assignment left: (identifier) @_all right: [(list (string) @export) (tuple (string) @export)] (#eq? @_all "__all__"))
+(augmented_assignment
+  left: (identifier) @_all right: [(list (string) @export) (tuple (string) @export)] (#eq? @_all "__all__"))
+
+; Calls
+
+(call function: (identifier) @call.name)
+(call function: (attribute object: (_) @call.receiver attribute: (identifier) @call.name))
+(decorator (identifier) @call.name)
+(decorator (attribute object: (_) @call.receiver attribute: (identifier) @call.name))
+
+; Variables
+
+(parameters (identifier) @variable)
+(lambda_parameters (identifier) @variable)
+(default_parameter name: (identifier) @variable)
+(typed_parameter . (identifier) @variable type: (_) @variable.type)
+(typed_default_parameter name: (identifier) @variable type: (_) @variable.type)
+(list_splat_pattern (identifier) @variable)
+(dictionary_splat_pattern (identifier) @variable)
+(assignment left: (identifier) @variable type: (_)? @variable.type right: (call)? @variable.value)
+(pattern_list (identifier) @variable)
+(tuple_pattern (identifier) @variable)
+(list_pattern (identifier) @variable)
+(for_statement left: (identifier) @variable)
+(for_in_clause left: (identifier) @variable)
+(as_pattern_target (identifier) @variable)
+(named_expression name: (identifier) @variable)
+
+(comment) @comment
+(decorator) @decorator
+
+(module (if_statement condition: (comparison_operator) @entry (#match? @entry "__name__ *== *.__main__|__main__. *== *__name__")))

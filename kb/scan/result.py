@@ -1,0 +1,19 @@
+"""What scanning one file gives."""
+
+from dataclasses import dataclass
+
+from ..outline import Outline
+from ..records import FileRecord, Piece
+
+SCAN_VERSION = 1
+"""Raise it when the same bytes would scan differently, so that stored scans are made again."""
+
+
+@dataclass(frozen=True, slots=True)
+class FileScan:
+    file: FileRecord
+    outline: Outline
+    pieces: tuple[Piece, ...]
+    """Its code chunks, overview and semantic IR. The other chunk types derive from the tree and the graph."""
+    tree: bytes | None = None
+    """Packed, for `syntax.py` to read."""

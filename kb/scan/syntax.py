@@ -1,0 +1,168 @@
+"""The whole syntax tree of a file, packed small, and the chunks that are read from it.
+
+The tree is one JSON document with a column for each attribute and a row for each node, parents first.
+A node's text is a byte range of the file's text in UTF-8, so no source is held twice.
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate, chain, islice
+from operator import sub
+from typing import TYPE_CHECKING
+
+import msgspec
+import zstandard
+
+from ..records import FileRecord, Piece
+from ..settings import Limits
+from .chunks import split_text
+from .lines import Lines
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Tree
+
+_NAME_FIELDS = ("name", "declarator", "definition", "declaration", "module_name", "module", "left")
+_LONGEST_NAME = 120
+
+
+@dataclass(frozen=True, slots=True)
+class SyntaxNode:
+    type: str
+    named: bool
+    """False for keywords and punctuation."""
+    field: str
+    """Its role in its parent, such as `name` or `body`."""
+    depth: int
+    start_byte: int
+    end_byte: int
+    start_line: int
+    end_line: int
+    text: str | None
+    """The source of a node that has no children."""
+
+
+class _Columns(msgspec.Struct):
+    language: str
+    types: dict[int, tuple[str, bool]]
+    """Each type's name, and whether it is a named node."""
+    fields: dict[int, str]
+    type: list[int]
+    field: list[int]
+    depth: list[int]
+    start_delta: list[int]
+    """Bytes from the start of the node in the row before."""
+    length: list[int]
+
+
+def pack_tree(tree: Tree, language: str) -> bytes:
+    rows = _walk(tree)
+    kinds, fields, depths, starts, ends = (rows[column::5].tolist() for column in range(5))
+    grammar = tree.language
+    columns = _Columns(
+        language,
+        {kind: _type_of(grammar, kind) for kind in sorted(set(kinds))},
+        {field: grammar.field_name_for_id(field) or "" for field in sorted(set(fields)) if field},
+        kinds,
+        fields,
+        depths,
+        list(map(sub, starts, chain([0], starts))),
+        list(map(sub, ends, starts)),
+    )
+    return _compressor().compress(msgspec.json.encode(columns))
+
+
+def _type_of(grammar: Language, kind: int) -> tuple[str, bool]:
+    if kind >= grammar.node_kind_count:
+        return "ERROR", True
+    return grammar.node_kind_for_id(kind) or "", grammar.node_kind_is_named(kind)
+
+
+@cache
+def _compressor() -> zstandard.ZstdCompressor:
+    return zstandard.ZstdCompressor(level=3)
+
+
+def _walk(tree: Tree) -> array[int]:
+    """The scanner's hottest loop. A cursor needs no recursion, however deep the tree."""
+    cursor = tree.walk()
+    down, right, up = cursor.goto_first_child, cursor.goto_next_sibling, cursor.goto_parent
+    rows = array("i")
+    add = rows.fromlist
+    depth = 0
+    while node := cursor.node:
+        add([node.kind_id, cursor.field_id or 0, depth, node.start_byte, node.end_byte])
+        if down():
+            depth += 1
+            continue
+        while not right():
+            if not up():
+                return rows
+            depth -= 1
+    return rows
+
+
+def read_tree(tree: bytes, text: str, max_depth: int | None = None) -> Iterator[SyntaxNode]:
+    """Every node, parents first. The root has depth 0."""
+    columns = msgspec.json.decode(zstandard.decompress(tree), type=_Columns)
+    source = text.encode()
+    lines = Lines(source)
+    next_depths = chain(islice(columns.depth, 1, None), [0])
+    starts = accumulate(columns.start_delta)
+    rows = zip(columns.type, columns.field, columns.depth, starts, columns.length, next_depths, strict=True)
+    for kind, field, depth, start, length, next_depth in rows:
+        if max_depth is None or depth <= max_depth:
+            end = start + length
+            leaf = source[start:end].decode("utf-8", "replace") if next_depth <= depth else None
+            first, last = lines.number_at(start), lines.number_at(max(start, end - 1))
+            yield SyntaxNode(*columns.types[kind], columns.fields.get(field, ""), depth, start, end, first, last, leaf)
+
+
+def tree_parts(tree: bytes, file: FileRecord, limits: Limits) -> list[Piece]:
+    """The `ast_json` chunks: joined in order, they are the document."""
+    document = zstandard.decompress(tree).decode()
+    size = limits.max_chunk_chars
+    return [Piece("ast_json", document[at : at + size], 1, max(file.lines, 1)) for at in range(0, len(document), size)]
+
+
+def node_pieces(tree: bytes, text: str, limits: Limits) -> list[Piece]:
+    """The `ast_node` chunks: each top-level node with its type, name and source."""
+    source = text.encode()
+    pieces: list[Piece] = []
+    for index, (node, name) in enumerate(_top_level(read_tree(tree, text, max_depth=4), source)):
+        header = f"Type: {node.type}\n" + (f"Name: {name}\n" if name else "")
+        body = source[node.start_byte : node.end_byte].decode("utf-8", "replace")
+        parts = split_text(header + body, limits.max_chunk_chars)
+        line = node.start_line - header.count("\n")
+        for number, part in enumerate(parts):
+            first, last = (max(at, node.start_line) for at in (line, line + part.count("\n", 0, -1)))
+            pieces.append(Piece("ast_node", part, first, last, index, number if len(parts) > 1 else None))
+            line += part.count("\n")
+    return pieces
+
+
+def _top_level(nodes: Iterator[SyntaxNode], source: bytes) -> Iterator[tuple[SyntaxNode, str]]:
+    groups: list[list[SyntaxNode]] = []
+    for node in nodes:
+        if node.depth == 1:
+            groups.append([node])
+        elif groups and node.field in _NAME_FIELDS:
+            groups[-1].append(node)
+    for top, *labelled in groups:
+        if top.named:
+            yield top, _name_among(labelled, source)
+
+
+def _name_among(labelled: list[SyntaxNode], source: bytes) -> str:
+    """Follows fields such as `declaration` and then `name` down from a top-level node."""
+    found: SyntaxNode | None = None
+    for node in labelled:
+        if found is None:
+            found = node if node.depth <= 3 else None
+        elif found.field != "name" and node.depth == found.depth + 1 and node.end_byte <= found.end_byte:
+            found = node
+    name = source[found.start_byte : found.end_byte].decode("utf-8", "replace") if found else ""
+    return name if len(name) <= _LONGEST_NAME and "\n" not in name else ""

@@ -1,0 +1,42 @@
+"""A process that scans the files it is sent, and that ends itself when a parse takes too long."""
+
+import faulthandler
+import gc
+import os
+import sys
+from collections.abc import Generator
+from contextlib import contextmanager
+from functools import partial
+
+import msgspec
+
+from ..settings import Limits
+from .engine import scan_file
+from .wire import FAILED, READY, receive, send
+
+
+def main() -> None:
+    requests = sys.stdin.buffer
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # nothing that a library prints may pass for a reply
+    gc.freeze()
+    gc.set_threshold(100_000)  # a scan makes many objects and no cycles
+    try:
+        replies.write(READY)
+        replies.flush()
+        while True:
+            limits, files = msgspec.msgpack.decode(receive(requests), type=tuple[Limits, list[tuple[str, bytes]]])
+            for path, data in files:
+                send(replies, scan_file(path, data, limits, partial(_deadline, limits.parse_seconds)))
+    finally:
+        os._exit(FAILED)
+
+
+@contextmanager
+def _deadline(seconds: float) -> Generator[None]:
+    """`faulthandler` keeps time in a thread of C, so it fires even while the parser holds the interpreter."""
+    faulthandler.dump_traceback_later(min(seconds, 86_400), exit=True)
+    try:
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()
