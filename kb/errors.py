@@ -15,3 +15,11 @@ class StoreError(CodekenError):
 
 class BusyError(StoreError):
     """Another process holds a lock that this one chose not to wait for."""
+
+
+class DamageError(StoreError):
+    """Stored data is not what was written."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"the knowledge base is damaged ({cause}); run `codeken verify --repair`")
+        self.cause = cause

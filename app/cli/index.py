@@ -1,0 +1,90 @@
+"""`codeken index`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...kb import InputError, KnowledgeBase
+from ...kb.indexing import IndexReport
+from ...kb.location import current_project, find_directory
+from ...kb.store.store import DEFAULT_FOLDER
+from .options import AsJson, ChromaUrl, Directory, Project, Target
+from .output import counted, print_json, print_line, progress_bars
+
+_MOST_LISTED = 10
+
+
+def index(
+    path: Annotated[
+        Path | None, typer.Argument(help="The project's folder; by default the one last indexed, with its globs.")
+    ] = None,
+    rev: Annotated[
+        str | None, typer.Option("--rev", metavar="REV", help="Add this git commit, beside the working tree.")
+    ] = None,
+    no_vectors: Annotated[bool, typer.Option("--no-vectors", help="Stop once it is searchable by words.")] = False,
+    embedder: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="An ONNX sentence model or a model2vec model: hub name or folder."),
+    ] = None,
+    include: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Index only these; repeatable.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these out; repeatable.")] = None,
+    as_json: AsJson = False,
+    kb: Directory = None,
+    target: Target = False,
+    chroma_url: ChromaUrl = None,
+    project: Project = None,
+) -> None:
+    """Scan a project into the knowledge base, or bring it up to date."""
+    base = KnowledgeBase(kb or _directory(path, target), embedder=embedder, chroma_url=chroma_url, project=project)
+    if path is None and not target and base.is_empty:
+        path = current_project(Path.cwd())
+    with progress_bars() as progress:
+        report = base.index(
+            path,
+            target=target,
+            rev=rev,
+            vectors=not no_vectors,
+            include=include or (),
+            exclude=exclude or (),
+            progress=progress,
+        )
+    if not as_json:
+        _describe(report, base)
+        return
+    counts = ("files", "parsed", "unchanged", "removed", "chunks", "embedded")
+    print_json(
+        {
+            **{count: getattr(report, count) for count in counts},
+            "skipped": [{"path": skip.path, "reason": skip.reason} for skip in report.skipped],
+            "notices": [{"path": file.path, "notice": file.notice} for file in report.notices],
+            "commit": report.commit,
+            "project": base.project,
+        }
+    )
+
+
+def _directory(path: Path | None, target: bool) -> Path:
+    if path is not None and not target:
+        return path / DEFAULT_FOLDER
+    found = find_directory(Path.cwd())
+    if found is None and target:
+        raise InputError("no knowledge base here for the target to join; index the source first, or pass --kb DIR")
+    return found or current_project(Path.cwd()) / DEFAULT_FOLDER
+
+
+def _describe(report: IndexReport, kb: KnowledgeBase) -> None:
+    of_commit = f" of commit {report.commit[:12]}" if report.commit else ""
+    print_line(f"{counted(report.files, 'file')}{of_commit} in {counted(report.chunks, 'chunk')}", "bold")
+    print_line(
+        f"{report.parsed:,} scanned, {report.unchanged:,} unchanged, {report.removed:,} removed, "
+        f"{counted(report.embedded, 'vector')} added"
+    )
+    remarks = [f"{file.path}: {file.notice}" for file in report.notices]
+    remarks += [f"{skip.path}: skipped, {skip.reason}" for skip in report.skipped]
+    for remark in remarks[:_MOST_LISTED]:
+        print_line(f"  {remark}", "yellow")
+    if len(remarks) > _MOST_LISTED:
+        print_line(f"  and {len(remarks) - _MOST_LISTED:,} more; `codeken files` lists them", "yellow")
+    shared = f", and on the server as project {kb.project}" if kb.project else ""
+    print_line(f"Stored in {kb.directory}{shared}", "dim")

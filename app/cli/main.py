@@ -1,0 +1,80 @@
+"""The entry point: picks the command, and turns expected failures into one line and an exit status."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from ...kb.errors import CodekenError, InputError
+from .options import with_option_groups
+from .output import complain, notices_on_stderr
+
+# Each command is the function of its name in the module beside it. Only the one that runs is imported.
+COMMANDS = {
+    "Ask": {"ask": "ask", "chat": "ask", "search": "search", "context": "context"},
+    "Explain and convert": {"summarize": "docs", "diagram": "diagram", "docs": "docs", "convert": "convert"},
+    "Browse": {
+        **dict.fromkeys(("files", "cat", "chunks", "symbols", "deps", "callers", "stats"), "browse"),
+        **dict.fromkeys(("similar", "clones"), "similar"),
+    },
+    "Store": {"index": "index", **dict.fromkeys(("snapshots", "verify", "gc"), "upkeep")},
+    "Serve": {"mcp": "mcp", "serve": "serve"},
+}
+INTERRUPTED = 130
+
+
+def build_app(only: str | None = None) -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_codeken)
+    is_known = any(only in commands for commands in COMMANDS.values())
+    for panel, commands in COMMANDS.items():
+        for name, module in commands.items():
+            if name == only or not is_known:
+                command = getattr(import_module(f".{module}", __package__), name)
+                app.command(name, rich_help_panel=panel)(with_option_groups(command))
+    return app
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"codeken {version('codeken')}")
+        raise typer.Exit
+
+
+def _codeken(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_show_version)] = False,
+) -> None:
+    """A knowledge base for a codebase, with agents whose citations, arrows and conversions are checked."""
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        with notices_on_stderr():
+            build_app(arguments[0] if arguments else None)(list(arguments), prog_name="codeken")
+    except SystemExit as exit_:
+        return exit_.code if isinstance(exit_.code, int) else int(exit_.code is not None)
+    except CodekenError as error:
+        status = 2 if isinstance(error, InputError) else 1
+        complain(str(error), as_json=status == 1 and "--json" in arguments)
+        return status
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has what it wanted
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    sys.exit(status)

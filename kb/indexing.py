@@ -1,0 +1,139 @@
+"""From a folder, or a commit of it, to a committed snapshot."""
+
+import logging
+import re
+import time
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .errors import InputError
+from .files.source import Listing, Source
+from .progress import Progress, silent
+from .records import FileRecord, Skip
+from .settings import Limits, Selection, read_section
+from .store.catalog import Catalog
+from .store.manifest import Header, recipe_for, snapshot_key
+from .store.store import Store
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class IndexReport:
+    """`files` and `chunks` count the whole snapshot; the other numbers count this run."""
+
+    files: int
+    parsed: int
+    unchanged: int
+    removed: int
+    chunks: int
+    embedded: int
+    skipped: tuple[Skip, ...]
+    notices: tuple[FileRecord, ...]
+    """Files that are stored whole but scanned in part, each with its `notice`."""
+    commit: str | None
+
+
+class Indexing:
+    """One run. Making it lists the files, and writes nothing."""
+
+    def __init__(self, store: Store, root: Path, is_target: bool, rev: str | None, selection: Selection) -> None:
+        if not root.is_dir():
+            problem = "is a file" if root.exists() else "does not exist"
+            raise InputError(f"{root} {problem}; name the project's folder")
+        if root.is_relative_to(store.directory):
+            raise InputError(f"{store.directory} can't hold both the knowledge base and the project; change --kb")
+        self._store = store
+        limits = read_section(root, "limits", Limits)
+        self._source, commit = self._open(root, rev, self._narrowed(root, is_target, selection), limits)
+        try:
+            self._listing: Listing = self._source.list()
+            if not self._listing.candidates and not self._listing.skipped:
+                raise InputError(f"{root} has no files to index: it is empty, or all of them are ignored or excluded")
+        except BaseException:
+            self.close()
+            raise
+        revs = () if rev is None else (rev,)
+        spelled = store.spell_root(root)
+        self.header = Header(is_target, root.name, spelled, commit, revs, selection, limits, recipe_for(limits))
+
+    def close(self) -> None:
+        self._source.close()
+
+    def is_current(self) -> bool:
+        """Told from names and stamps alone, with no lock and no file read."""
+        if self._store.needs_healing:
+            return False
+        with closing(self._store.read()) as catalog:
+            stored = catalog.headers().get(self.header.key)
+            if stored is None or replace(stored, digest="", written_at=0.0) != self.header:
+                return False
+            entries = catalog.entries(stored.key)
+        candidates, skipped = self._listing.candidates, self._listing.skipped
+        return (
+            len(entries) == len(candidates) + len(skipped)
+            and all(c.stamp and (entry := entries.get(c.path)) and entry.stamp == c.stamp for c in candidates)
+            and all((e := entries.get(s.path)) and (e.reason, e.oversize) == (s.reason, s.oversize) for s in skipped)
+        )
+
+    def run(self, *, wait: bool, progress: Progress = silent) -> IndexReport:
+        if not self._store.is_remote and self.is_current():
+            with closing(self._store.read()) as catalog:
+                return self._report(catalog, parsed=0, removed=0)
+
+        from .store.session import changing, publish, writer
+        from .store.update import Update
+
+        with writer(self._store, wait=wait) as catalog, changing(self._store) as mirror:
+            stored = catalog.headers().get(self.header.key)
+            outcome = Update(catalog, mirror, self._succeeding(stored), progress).run(self._source, self._listing)
+            if stored is not None and replace(outcome.header, written_at=stored.written_at) == stored:
+                catalog.commit(announce=False)  # only stamps moved
+            else:
+                publish(catalog, mirror, outcome.header)
+            return self._report(catalog, outcome.parsed, outcome.removed)
+
+    def _succeeding(self, stored: Header | None) -> Header:
+        if stored is not None and stored.commit is None and stored.root not in (None, self.header.root):
+            log.warning("This replaces %s in the knowledge base.", self._store.root_of(stored))
+        revs = tuple(dict.fromkeys((*(stored.revs if stored else ()), *self.header.revs)))
+        return replace(self.header, revs=revs, written_at=time.time())
+
+    def _report(self, catalog: Catalog, parsed: int, removed: int) -> IndexReport:
+        key = self.header.key
+        files = catalog.files(key)
+        return IndexReport(
+            files=len(files),
+            parsed=parsed,
+            unchanged=len(files) - parsed,
+            removed=removed,
+            chunks=sum(catalog.chunk_counts(key).values()),
+            embedded=0,
+            skipped=tuple(catalog.skipped(key)),
+            notices=tuple(file for file in files.values() if file.notice),
+            commit=self.header.commit,
+        )
+
+    def _open(self, root: Path, rev: str | None, selection: Selection, limits: Limits) -> tuple[Source, str | None]:
+        if rev is None:
+            from .files.tree import WorkingTree
+
+            return WorkingTree(root, selection, limits, self._store.directory), None
+        from .files.git import GitRevision
+
+        revision = GitRevision(root, rev, selection, limits)
+        return revision, revision.commit
+
+    def _narrowed(self, root: Path, is_target: bool, selection: Selection) -> Selection:
+        """Add the project's settings, and keep the other side out if it lies within this one."""
+        configured = read_section(root, "index", Selection)
+        exclude = (*configured.exclude, *selection.exclude)
+        if self._store.catalog_file.exists():
+            with closing(self._store.read()) as catalog:
+                other = catalog.headers().get(snapshot_key(not is_target))
+            inner = self._store.root_of(other) if other else None
+            if inner is not None and inner != root and inner.is_relative_to(root):
+                literal = re.sub(r"[][*?\\]", r"\\\g<0>", inner.relative_to(root).as_posix())
+                exclude += (f"/{literal}/",)
+        return Selection(selection.include or configured.include, exclude)

@@ -1,0 +1,33 @@
+"""Finding the knowledge base, or the project that should get one, from the current folder."""
+
+from pathlib import Path
+
+from .errors import InputError
+from .store.store import DEFAULT_FOLDER, Store
+
+
+def find_directory(start: Path) -> Path | None:
+    """The nearest knowledge base at or above a folder."""
+    candidates = (folder / DEFAULT_FOLDER for folder in (start, *start.parents))
+    return next((directory for directory in candidates if Store(directory).exists), None)
+
+
+def current_project(start: Path) -> Path:
+    """The git root, else the folder itself; never the home folder, which holds far more than a project."""
+    from .files.git import git_root
+
+    home = Path.home().resolve()
+    for folder in (git_root(start), start):
+        if folder is not None and not home.is_relative_to(folder.resolve()):
+            return folder
+    raise InputError(f"{start} is not a project; change to one, or run `codeken index PATH`")
+
+
+def refuse_if_tracked(directory: Path) -> None:
+    """One that came with a repository could name any folder to read and any server to send it to."""
+    from .files.git import is_tracked
+
+    if directory.name == DEFAULT_FOLDER and directory.exists() and is_tracked(directory):
+        raise InputError(
+            f"git tracks {directory}, so it may be a stranger's; remove it with `git rm -r`, or pass another --kb"
+        )

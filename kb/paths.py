@@ -1,0 +1,74 @@
+"""From a path as a person or a model types it to the paths in a snapshot."""
+
+import os
+import posixpath
+import unicodedata
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path, PureWindowsPath
+
+from .errors import InputError
+
+_MOST_CANDIDATES = 8
+
+
+def find_file(typed: str, paths: Collection[str], root: Path | None) -> str:
+    return typed if typed in paths else _find(typed, paths, root, "file")
+
+
+def find_files(typed: str, paths: Collection[str], root: Path | None) -> list[str]:
+    """A file, or all that lie in a folder."""
+    if typed in paths:
+        return [typed]
+    if _relative(typed, root) == ".":
+        return list(paths)
+    folders = {path[:end] for path in paths for end, character in enumerate(path) if character == "/"}
+    found = _find(typed, {*paths, *folders}, root, "file or folder")
+    return [path for path in paths if path == found or path.startswith(found + "/")]
+
+
+def _find(typed: str, paths: Collection[str], root: Path | None, what: str) -> str:
+    wanted = _relative(typed, root)
+    if wanted in paths:
+        return wanted
+    if root is not None and (from_here := _relative(os.path.abspath(wanted), root)) in paths:
+        return from_here
+    spellings: list[Callable[[str], str]] = [_composed, lambda path: _composed(path).casefold()]
+    for spell in spellings:
+        tail = "/" + spell(wanted)
+        matches = sorted(path for path in paths if f"/{spell(path)}".endswith(tail))
+        whole = [path for path in matches if f"/{spell(path)}" == tail]
+        if len(whole) == 1 or len(matches) == 1:
+            return (whole or matches)[0]
+        if matches:
+            raise InputError(f"{typed} is ambiguous; name one of {_listed(matches)}")
+    alike = _alike(wanted, paths)
+    remedy = f"did you mean {_listed(alike)}?" if alike else "`codeken files` lists what is indexed"
+    raise InputError(f"no {what} {typed} in the knowledge base; {remedy}")
+
+
+def _relative(typed: str, root: Path | None) -> str:
+    path = typed.replace("\\", "/")
+    if root is not None and "\0" not in path and (path.startswith("/") or PureWindowsPath(path).drive):
+        for absolute in (Path(os.path.normpath(path)), Path(os.path.realpath(path))):
+            if absolute.is_relative_to(root):
+                return absolute.relative_to(root).as_posix()
+    return posixpath.normpath(path)
+
+
+def _composed(path: str) -> str:
+    return unicodedata.normalize("NFC", path)
+
+
+def _alike(wanted: str, paths: Iterable[str]) -> list[str]:
+    from difflib import get_close_matches
+
+    by_name: dict[str, list[str]] = {}
+    for path in sorted(paths):
+        by_name.setdefault(posixpath.basename(path).casefold(), []).append(path)
+    names = get_close_matches(posixpath.basename(wanted).casefold()[:200], by_name, n=3, cutoff=0.7)
+    return [path for name in names for path in by_name[name]]
+
+
+def _listed(paths: list[str]) -> str:
+    more = len(paths) - _MOST_CANDIDATES
+    return ", ".join(paths[:_MOST_CANDIDATES]) + (f" and {more} more" if more > 0 else "")

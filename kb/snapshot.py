@@ -1,0 +1,166 @@
+"""One side of the knowledge base at one revision: everything that can be read, unchanging and thread-safe."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, get_args
+
+from .errors import InputError
+from .outline import CallSite, Dependencies, Symbol
+from .paths import find_file, find_files
+from .records import Chunk, ChunkType, Hit, Piece
+from .store.catalog import Catalog
+from .store.chunks import place_pieces
+from .store.contents import Contents
+from .store.manifest import Header
+from .store.store import Store
+from .store.vectors import Vectors
+
+if TYPE_CHECKING:
+    from .graph.graph import Graph
+    from .search.embedders import Embedder
+    from .search.searcher import Searcher
+
+CHUNK_TYPES: tuple[ChunkType, ...] = get_args(ChunkType)
+
+
+@dataclass(frozen=True)
+class Stats:
+    files: int
+    lines: int
+    bytes: int
+    skipped: int
+    languages: dict[str, int]
+    """Files in each language."""
+    symbols: dict[str, int]
+    chunks: dict[str, int]
+    """Records in Chroma of each type; `ast_node` chunks are derived from the tree and have none."""
+    edges: int
+    vectors: int
+    vectors_pending: int
+    embedder: str | None
+
+
+class Snapshot(Contents):
+    def __init__(self, store: Store, catalog: Catalog, header: Header, embedder: Callable[[str | None], Embedder]):
+        super().__init__(catalog, header)
+        self.is_target = header.is_target
+        self.rev = header.commit
+        self.name = header.name
+        self.digest = header.digest
+        self.root = store.root_of(header)
+        self.cache_directory = store.cache / header.key
+        self.vectors = Vectors(store, catalog, header.key, embedder)
+
+    @cached_property
+    def graph(self) -> Graph:
+        from .graph.graph import Graph
+
+        return Graph(self)
+
+    @cached_property
+    def searcher(self) -> Searcher:
+        from .search.searcher import Searcher
+
+        return Searcher(self)
+
+    def resolve(self, typed: str) -> str:
+        """The path of a file typed with `./` or `\\`, as an absolute path, or as a unique tail."""
+        if typed in self.files:
+            return typed
+        path = find_file(typed, self.files.keys() | self._reasons.keys(), self.root)
+        if path in self._reasons:
+            raise InputError(f"{path} was not indexed: {self._reasons[path]}")
+        return path
+
+    def select(self, file_or_folder: str | None) -> list[str]:
+        return list(self.files) if file_or_folder is None else find_files(file_or_folder, self.files, self.root)
+
+    def search(
+        self,
+        query: str,
+        k: int = 10,
+        within: Collection[str] | str | None = None,
+        mode: Literal["auto", "lexical", "vector"] = "auto",
+    ) -> list[Hit]:
+        return self.searcher.search(query, k, self.select(within) if isinstance(within, str) else within, mode)
+
+    def chunks(self, path: str, chunk_type: ChunkType | None = None) -> list[Chunk]:
+        """A file's chunks, by type and then in order. A file that is too large to store has its overview."""
+        if chunk_type is not None and chunk_type not in CHUNK_TYPES:
+            raise InputError(f"no chunk type {chunk_type}; choose from {', '.join(CHUNK_TYPES)}")
+        found = path if path in self.entries else find_file(path, self.entries, self.root)
+        entry = self.entries[found]
+        pieces = [] if entry.oversize else self._scanned_pieces(self.resolve(found), chunk_type)
+        if entry.links is not None:
+            pieces += self.catalog.pieces(entry.links)
+        wanted = [piece for piece in pieces if chunk_type in (None, piece.chunk_type)]
+        wanted.sort(key=lambda piece: CHUNK_TYPES.index(piece.chunk_type))
+        return list(place_pieces(wanted, found, self.is_target))
+
+    def symbols(self, path: str | None = None) -> list[Symbol]:
+        return [symbol for each in (self.files if path is None else [path]) for symbol in self.outline(each).symbols]
+
+    def dependencies(self, path: str | None = None) -> Dependencies:
+        """A file's edges both ways, or all of the project's."""
+        return self._all_dependencies if path is None else self.links(path)
+
+    def dependencies_of(self, file_or_folder: str | None) -> Dependencies:
+        """The edges with an end in a file or folder, and what it uses from outside the project."""
+        paths = set(self.select(file_or_folder))
+        if len(paths) == 1:
+            return self.links(*paths)
+        everything = self.dependencies()
+        return Dependencies(
+            tuple(edge for edge in everything.edges if edge.source in paths or edge.target in paths),
+            tuple(external for external in everything.external if external.source in paths),
+        )
+
+    def callers(self, name: str) -> list[CallSite]:
+        if not self.graph.find(name):
+            raise InputError(f"the project defines no {name}; `codeken search` finds names that are like it")
+        return self.graph.callers(name)
+
+    def stats(self) -> Stats:
+        files = self.files.values()
+        return Stats(
+            files=len(files),
+            lines=sum(file.lines for file in files),
+            bytes=sum(file.size for file in files),
+            skipped=len(self.skipped),
+            languages=_most_first(Counter(file.language for file in files)),
+            symbols=_most_first(Counter(s.kind for path in self.files for s in self.outline(path).symbols)),
+            chunks=self.catalog.chunk_counts(self.header.key),
+            edges=len(self.dependencies().edges),
+            vectors=self.vectors.count(),
+            vectors_pending=self.vectors.backlog(),
+            embedder=self.catalog.meta("embedder"),
+        )
+
+    @cached_property
+    def _reasons(self) -> dict[str, str]:
+        return {skip.path: skip.reason for skip in self.skipped}
+
+    @cached_property
+    def _all_dependencies(self) -> Dependencies:
+        links = {path: self.links(path) for path in self.files}
+        edges = (edge for path, found in links.items() for edge in found.edges if edge.source == path)
+        return Dependencies(tuple(edges), tuple(external for found in links.values() for external in found.external))
+
+    def _scanned_pieces(self, path: str, chunk_type: ChunkType | None) -> list[Piece]:
+        pieces = list(self.pieces(path))
+        if chunk_type in (None, "ast_json", "ast_node") and (tree := self.tree(path)) is not None:
+            from .scan.syntax import node_pieces, tree_parts
+
+            if chunk_type != "ast_node":
+                pieces += tree_parts(tree, self.files[path], self.header.limits)
+            if chunk_type != "ast_json":
+                pieces += node_pieces(tree, self.text(path), self.header.limits)
+        return pieces
+
+
+def _most_first(counts: Counter[str]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))

@@ -1,0 +1,180 @@
+"""The SQLite catalog, which is the commit point: its schema, and a consistent way to read it."""
+
+import sqlite3
+import threading
+import weakref
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import DamageError, StoreError
+from ..records import FileRecord, Piece, Skip
+from .codec import decompress, unpack
+from .manifest import FORMAT, Header, Manifest, check_format
+
+# A bundle is the chunks that one file yields in one state: from its scan, or from its links to other files.
+# Snapshots that share that state share the bundle. Placements name the Chroma records that a bundle needs.
+SCHEMA = f"""
+BEGIN;
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE blobs (sha256 TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE bundles (
+    id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, is_target INTEGER NOT NULL, path TEXT NOT NULL,
+    facts BLOB NOT NULL,  -- a scan's outline, or the file's dependencies
+    pieces BLOB NOT NULL,
+    tree BLOB
+);
+CREATE TABLE files (
+    bundle INTEGER PRIMARY KEY REFERENCES bundles ON DELETE CASCADE, key TEXT NOT NULL,
+    language TEXT NOT NULL, encoding TEXT NOT NULL, lines INTEGER NOT NULL, sha256 TEXT NOT NULL,
+    size INTEGER NOT NULL, parsed INTEGER NOT NULL, notice TEXT NOT NULL
+);
+CREATE TABLE placements (
+    bundle INTEGER NOT NULL REFERENCES bundles ON DELETE CASCADE, record TEXT NOT NULL, kind TEXT NOT NULL,
+    PRIMARY KEY (bundle, record)
+) WITHOUT ROWID;
+CREATE INDEX placements_by_record ON placements (record);
+CREATE TABLE summaries (
+    bundle INTEGER NOT NULL REFERENCES bundles ON DELETE CASCADE, start_line INTEGER NOT NULL,
+    end_line INTEGER NOT NULL, key TEXT NOT NULL, text TEXT NOT NULL
+);
+CREATE INDEX summaries_by_bundle ON summaries (bundle, key);
+CREATE INDEX summaries_by_key ON summaries (key);
+CREATE TABLE vectors (key TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE snapshots (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, header BLOB NOT NULL);
+CREATE TABLE entries (
+    snapshot INTEGER NOT NULL REFERENCES snapshots ON DELETE CASCADE, path TEXT NOT NULL, stamp TEXT NOT NULL,
+    scan INTEGER, links INTEGER, reason TEXT, oversize INTEGER NOT NULL,
+    PRIMARY KEY (snapshot, path)
+) WITHOUT ROWID;
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
+_VARIABLES_PER_QUERY = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One path of a snapshot: a scanned file, or a skipped one with its reason."""
+
+    path: str
+    stamp: str = ""
+    scan: int | None = None
+    links: int | None = None
+    reason: str | None = None
+    oversize: int = 0
+
+
+class Catalog:
+    """One transaction on the catalog. It sees one committed state for as long as it lives, from any thread."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self._mutex = threading.RLock()
+        with self._guard():
+            self._db = sqlite3.connect(file, timeout=30, isolation_level=None, check_same_thread=False)
+            self.close = weakref.finalize(self, self._db.close)
+        try:
+            self._begin()
+        except BaseException:
+            self.close()
+            raise
+
+    def _begin(self) -> None:
+        self.rows("BEGIN")
+        found = self.value("PRAGMA user_version")
+        check_format(found)
+        if found < 1:
+            raise DamageError("the catalog is empty")
+
+    @contextmanager
+    def _guard(self) -> Generator[None]:
+        with self._mutex:
+            try:
+                yield
+            except sqlite3.Error as error:
+                if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
+                    raise DamageError(f"catalog: {error}") from error
+                raise StoreError(f"{self.file}: {error}; check the disk's free space and permissions") from error
+
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        with self._guard():
+            return self._db.execute(sql, values).fetchall()
+
+    def value(self, sql: str, *values: object) -> Any:
+        found = self.rows(sql, *values)
+        return found[0][0] if found else None
+
+    def column(self, sql: str, *values: object) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *values)]
+
+    def rows_among(self, sql: str, among: Sequence[object], *values: object) -> Iterable[Any]:
+        """Run a query whose last parameter is a list, written `IN ({})`."""
+        for start in range(0, len(among), _VARIABLES_PER_QUERY):
+            some = among[start : start + _VARIABLES_PER_QUERY]
+            yield from self.rows(sql.format(",".join("?" * len(some))), *values, *some)
+
+    def meta(self, key: str) -> str | None:
+        return self.value("SELECT value FROM meta WHERE key = ?", key)
+
+    def headers(self) -> dict[str, Header]:
+        rows = self.rows("SELECT key, header FROM snapshots ORDER BY key")
+        return {key: unpack(header, Header) for key, header in rows}
+
+    def snapshot_id(self, key: str) -> int | None:
+        return self.value("SELECT id FROM snapshots WHERE key = ?", key)
+
+    def entries(self, key: str) -> dict[str, Entry]:
+        rows = self.rows(
+            "SELECT path, stamp, scan, links, reason, oversize FROM entries WHERE snapshot = ? ORDER BY path",
+            self.snapshot_id(key),
+        )
+        return {row[0]: Entry(*row) for row in rows}
+
+    def files(self, key: str) -> dict[str, FileRecord]:
+        rows = self.rows(
+            "SELECT path, language, encoding, lines, sha256, size, parsed, notice"
+            " FROM entries JOIN files ON bundle = scan WHERE snapshot = ? ORDER BY path",
+            self.snapshot_id(key),
+        )
+        return {row[0]: FileRecord(*row[:6], bool(row[6]), row[7]) for row in rows}
+
+    def skipped(self, key: str) -> list[Skip]:
+        rows = self.rows(
+            "SELECT path, reason, oversize FROM entries WHERE snapshot = ? AND reason IS NOT NULL ORDER BY path",
+            self.snapshot_id(key),
+        )
+        return [Skip(*row) for row in rows]
+
+    def manifest(self, header: Header) -> Manifest:
+        hashes = {path: file.sha256 for path, file in self.files(header.key).items()}
+        return Manifest(header, hashes, tuple(self.skipped(header.key)))
+
+    def chunk_counts(self, key: str) -> dict[str, int]:
+        rows = self.rows(
+            "SELECT kind, count(*) FROM entries JOIN placements ON bundle IN (scan, links)"
+            " WHERE snapshot = ? AND kind != 'blob' GROUP BY kind ORDER BY kind",
+            self.snapshot_id(key),
+        )
+        return dict(rows)
+
+    def blob(self, sha256: str) -> bytes:
+        return decompress(self.required("SELECT data FROM blobs WHERE sha256 = ?", sha256))
+
+    def facts(self, bundle: int) -> bytes:
+        return self.required("SELECT facts FROM bundles WHERE id = ?", bundle)
+
+    def pieces(self, bundle: int) -> tuple[Piece, ...]:
+        return unpack(self.required("SELECT pieces FROM bundles WHERE id = ?", bundle), tuple[Piece, ...])
+
+    def tree(self, bundle: int) -> bytes | None:
+        return self.value("SELECT tree FROM bundles WHERE id = ?", bundle)
+
+    def required(self, sql: str, key: object) -> Any:
+        found = self.value(sql, key)
+        if found is None:
+            raise DamageError(f"the catalog lacks record {key}")
+        return found

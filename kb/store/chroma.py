@@ -1,0 +1,143 @@
+"""A project's three Chroma collections, behind the few calls that are safe at any size."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any, Literal, TypeVar
+
+Shelf = Literal["chunks", "files", "vectors"]
+Metadata = dict[str, str | int | bool]
+Result = TypeVar("Result")
+Attempt = Callable[[Callable[[], Any]], Any]
+"""Makes one call to Chroma, and turns its failures into ours."""
+
+SHELVES: tuple[Shelf, ...] = ("chunks", "files", "vectors")
+BATCH_RECORDS = 1000
+_LARGE_RECORDS_PER_READ = 50
+
+# Text collections are only ever filtered, so their index is the cheapest that Chroma builds.
+_TEXT_INDEX = {"hnsw": {"max_neighbors": 2, "ef_construction": 2, "num_threads": 1}}
+_VECTOR_INDEX = {"hnsw": {"space": "cosine", "max_neighbors": 12, "ef_construction": 64, "ef_search": 500}}
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    id: str
+    metadata: Metadata | None = None
+    vector: Any = None
+
+
+@functools.cache
+def chromadb() -> ModuleType:
+    """Import Chroma without letting it read the `.env` of the current folder, which may be a stranger's."""
+    from pydantic_settings import DotEnvSettingsSource
+
+    source: Any = DotEnvSettingsSource
+    original = source._read_env_files
+
+    def no_files(_: object) -> dict[str, str]:
+        return {}
+
+    source._read_env_files = no_files
+    try:
+        import chromadb as module
+    finally:
+        source._read_env_files = original
+    return module
+
+
+def client_settings(**settings: object) -> Any:
+    return chromadb().Settings(_env_file=None, anonymized_telemetry=False, **settings)
+
+
+def project_of(collection: str) -> str | None:
+    found = re.fullmatch(r"codeken\.(.+)\.files", collection)
+    return found[1] if found else None
+
+
+class Chroma:
+    def __init__(self, client: Any, project: str | None, attempt: Attempt) -> None:
+        self._client = client
+        self._prefix = f"codeken.{project}." if project else ""
+        self._attempt = attempt
+        self._open: dict[Shelf, Any] = {}
+
+    def _existing(self, shelf: Shelf) -> Any:
+        def find() -> Any:
+            try:
+                return self._client.get_collection(self._prefix + shelf, embedding_function=None)
+            except chromadb().errors.NotFoundError:
+                return None
+
+        if self._open.get(shelf) is None:
+            self._open[shelf] = self._attempt(find)
+        return self._open[shelf]
+
+    def _created(self, shelf: Shelf) -> Any:
+        if self._open.get(shelf) is None:
+            index = _VECTOR_INDEX if shelf == "vectors" else _TEXT_INDEX
+            create = self._client.get_or_create_collection
+            self._open[shelf] = self._attempt(
+                lambda: create(self._prefix + shelf, configuration=index, embedding_function=None)
+            )
+        return self._open[shelf]
+
+    def put(self, shelf: Shelf, records: Sequence[Record]) -> None:
+        import numpy as np
+
+        for batch in _batches(records, BATCH_RECORDS):
+            # Chroma downloads a model to make any vector that it is not given.
+            if shelf == "vectors":
+                fields = {"embeddings": np.array([record.vector for record in batch], np.float32)}
+            else:
+                spread = [[hash(record.id) % 1_000_003] for record in batch]  # equal points degrade its graph
+                fields = {"embeddings": np.array(spread, np.float32), "metadatas": [r.metadata for r in batch]}
+            self._attempt(functools.partial(self._created(shelf).upsert, [record.id for record in batch], **fields))
+
+    def delete(self, shelf: Shelf, ids: Sequence[str]) -> None:
+        if ids and (collection := self._existing(shelf)) is not None:
+            for batch in _batches(ids, BATCH_RECORDS):
+                self._attempt(functools.partial(collection.delete, ids=list(batch)))
+
+    def clear(self, shelf: Shelf) -> None:
+        if self._existing(shelf) is not None:
+            self._attempt(lambda: self._client.delete_collection(self._prefix + shelf))
+            del self._open[shelf]
+
+    def ids(self, shelf: Shelf, where: Metadata | None = None) -> set[str]:
+        found: set[str] = set()
+        collection = self._existing(shelf)
+        page_size, offset = 5 * BATCH_RECORDS, 0
+        while collection is not None:
+            read = functools.partial(collection.get, where=where, include=[], limit=page_size, offset=offset)
+            page = self._attempt(read)["ids"]
+            found.update(page)
+            if len(page) < page_size:
+                break
+            offset += page_size
+        return found
+
+    def get(self, shelf: Shelf, ids: Sequence[str]) -> Iterator[Record]:
+        """Those of the records that exist, in no order."""
+        collection = self._existing(shelf)
+        if collection is None:
+            return
+        field = "embeddings" if shelf == "vectors" else "metadatas"
+        for batch in _batches(ids, _LARGE_RECORDS_PER_READ if shelf == "files" else BATCH_RECORDS // 2):
+            page = self._attempt(functools.partial(collection.get, ids=list(batch), include=[field]))
+            for record_id, value in zip(page["ids"], page[field], strict=True):
+                yield Record(record_id, vector=value) if shelf == "vectors" else Record(record_id, value or {})
+
+    def nearest(self, vector: Any, count: int) -> list[str]:
+        collection = self._existing("vectors")
+        if collection is None:
+            return []
+        return self._attempt(lambda: collection.query(query_embeddings=[vector], n_results=count, include=[]))["ids"][0]
+
+
+def _batches(items: Sequence[Result], size: int) -> Iterator[Sequence[Result]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

@@ -1,0 +1,37 @@
+"""How records become bytes: MessagePack by field name, in checksummed zstd frames."""
+
+import hashlib
+from typing import TypeVar
+
+import msgspec
+import zstandard
+
+from ..errors import DamageError
+
+Record = TypeVar("Record")
+
+
+def compress(data: bytes) -> bytes:
+    return zstandard.ZstdCompressor(write_checksum=True).compress(data)
+
+
+def decompress(data: bytes) -> bytes:
+    try:
+        return zstandard.decompress(data)
+    except (zstandard.ZstdError, MemoryError, TypeError) as error:
+        raise DamageError(str(error)) from error
+
+
+def pack(record: object) -> bytes:
+    return compress(msgspec.msgpack.encode(record))
+
+
+def unpack(data: bytes, shape: type[Record]) -> Record:
+    try:
+        return msgspec.msgpack.decode(decompress(data), type=shape)
+    except msgspec.DecodeError as error:
+        raise DamageError(str(error)) from error
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()[:32]

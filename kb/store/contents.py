@@ -1,0 +1,96 @@
+"""The files of one snapshot, as one catalog transaction sees them."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
+
+from ..errors import DamageError, InputError
+from ..outline import Dependencies, Outline
+from ..records import FileRecord, Piece, Skip
+from .catalog import Catalog, Entry
+from .codec import unpack
+from .manifest import Header
+
+_CACHED_OUTLINES = 2048
+_CACHED_TEXTS = 32
+
+
+class Contents:
+    """Paths given to its methods are exact: relative to the indexed folder, with `/`."""
+
+    def __init__(self, catalog: Catalog, header: Header) -> None:
+        self.catalog = catalog
+        self.header = header
+        self._outline = lru_cache(_CACHED_OUTLINES)(self._load_outline)
+        self._lines = lru_cache(_CACHED_TEXTS)(self._load_lines)
+
+    @cached_property
+    def files(self) -> Mapping[str, FileRecord]:
+        return self.catalog.files(self.header.key)
+
+    @cached_property
+    def skipped(self) -> list[Skip]:
+        return self.catalog.skipped(self.header.key)
+
+    @cached_property
+    def entries(self) -> Mapping[str, Entry]:
+        return self.catalog.entries(self.header.key)
+
+    @cached_property
+    def scan_keys(self) -> Mapping[str, str]:
+        """For each path, a key that changes whenever the file's scan does."""
+        query = "SELECT path, key FROM entries JOIN files ON bundle = scan WHERE snapshot = ? ORDER BY path"
+        return dict(self.catalog.rows(query, self.catalog.snapshot_id(self.header.key)))
+
+    def data(self, path: str) -> bytes:
+        """The file's original bytes."""
+        sha256 = self._file(path).sha256
+        data = self.catalog.blob(sha256)
+        if hashlib.sha256(data).hexdigest() != sha256:
+            raise DamageError(f"{path} does not have its hash")
+        return data
+
+    def text(self, path: str) -> str:
+        from ..files.decode import text_of
+
+        return text_of(path, self.data(path), self._file(path).encoding)
+
+    def lines(self, path: str) -> Sequence[str]:
+        return self._lines(path)
+
+    def excerpt(self, path: str, start_line: int, end_line: int) -> str:
+        return "\n".join(self.lines(path)[max(start_line, 1) - 1 : max(end_line, 0)])
+
+    def outline(self, path: str) -> Outline:
+        return self._outline(path)
+
+    def pieces(self, path: str) -> tuple[Piece, ...]:
+        """The file's code, overview and semantic IR, as scanned."""
+        return self.catalog.pieces(self._scan(path))
+
+    def tree(self, path: str) -> bytes | None:
+        """The packed syntax tree of a file that was parsed."""
+        return self.catalog.tree(self._scan(path))
+
+    def links(self, path: str) -> Dependencies:
+        """What the file uses and what uses it."""
+        bundle = self.entries[self._file(path).path].links
+        return Dependencies() if bundle is None else unpack(self.catalog.facts(bundle), Dependencies)
+
+    def _file(self, path: str) -> FileRecord:
+        if path not in self.files:
+            raise InputError(f"{path} is not in the knowledge base; `codeken files` lists what is")
+        return self.files[path]
+
+    def _scan(self, path: str) -> int:
+        bundle = self.entries[self._file(path).path].scan
+        assert bundle is not None
+        return bundle
+
+    def _load_outline(self, path: str) -> Outline:
+        return unpack(self.catalog.facts(self._scan(path)), Outline)
+
+    def _load_lines(self, path: str) -> tuple[str, ...]:
+        from ..windows import split_lines
+
+        return tuple(split_lines(self.text(path)))

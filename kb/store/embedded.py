@@ -1,0 +1,105 @@
+"""Embedded Chroma, which survives neither a kill nor a second process unless it is guarded."""
+
+import shutil
+import threading
+import uuid
+import weakref
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..errors import StoreError
+from .chroma import Chroma, chromadb, client_settings
+from .locks import chroma_lock
+from .store import DIRTY_MARKER
+
+
+class EmbeddedChroma:
+    """Use `at`: Chroma shares one engine for each folder within a process, so there is one of these too."""
+
+    _instances: "weakref.WeakValueDictionary[Path, EmbeddedChroma]" = weakref.WeakValueDictionary()
+    _instances_mutex = threading.Lock()
+
+    def __init__(self, directory: Path) -> None:
+        self.folder = directory / "chroma"
+        self._lock = directory / "chroma.lock"
+        self._dirty = directory / DIRTY_MARKER
+        self._last_write = directory / "chroma.stamp"
+        self._mutex = threading.RLock()
+        self._client: Any = None
+        self._close: Callable[[], object] | None = None
+        self._seen = ""
+        self._failed = False
+
+    @classmethod
+    def at(cls, directory: Path) -> "EmbeddedChroma":
+        with cls._instances_mutex:
+            return cls._instances.setdefault(directory, cls(directory))
+
+    @contextmanager
+    def reading(self, *, salvage: bool = False) -> Generator[Chroma]:
+        with chroma_lock(self._lock, exclusive=False):
+            if not (self.folder / "chroma.sqlite3").exists():
+                raise StoreError("the Chroma folder is missing; `codeken index` rebuilds it")
+            if self._dirty.exists() and not salvage:
+                raise StoreError("a write to Chroma was cut short; `codeken index` mends it")
+            yield self._connect()
+
+    @contextmanager
+    def writing(self, *, afresh: bool = False) -> Generator[Chroma]:
+        with chroma_lock(self._lock, exclusive=True):
+            self._dirty.touch()
+            if afresh:
+                self.erase()
+            self._failed = False
+            chroma = self._connect()
+            self._seen = uuid.uuid4().hex
+            self._last_write.write_text(self._seen)
+            try:
+                yield chroma
+            finally:
+                # An interruption between two calls leaves Chroma sound; a failure inside one may not.
+                if self._failed:
+                    self.close()
+                else:
+                    self._dirty.unlink()
+
+    def erase(self) -> None:
+        self.close()
+        if self.folder.exists():
+            shutil.rmtree(self.folder)
+
+    def close(self) -> None:
+        with self._mutex:
+            if self._close is not None:
+                self._close()
+            self._client = self._close = None
+
+    def _connect(self) -> Chroma:
+        with self._mutex:
+            last_write = self._last_write.read_text() if self._last_write.exists() else ""
+            if last_write != self._seen:
+                self.close()  # it would answer from memory, or crash, after another process's write
+            if self._client is None:
+                self._client = self._attempt(self._open)
+                self._close = weakref.finalize(self, self._client.close)
+                self._seen = last_write
+            return Chroma(self._client, None, self._attempt)
+
+    def _open(self) -> Any:
+        settings = client_settings(chroma_api_impl="chromadb.api.rust.RustBindingsAPI")
+        # Spelled with a dot, so that a user's own client of this folder gets an engine of its own.
+        return chromadb().PersistentClient(f"{self.folder}/.", settings)
+
+    def _attempt(self, call: Callable[[], Any]) -> Any:
+        try:
+            return call()
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # a panic in Chroma's Rust core is no Exception
+            self._failed = True
+            cause = str(error).partition("\n")[0]
+            raise StoreError(
+                f"Chroma failed ({cause}); check the disk's free space, then run `codeken verify --repair`"
+            ) from error

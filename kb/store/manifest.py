@@ -1,0 +1,73 @@
+"""What a snapshot is: a header, and the hash of each of its files."""
+
+from dataclasses import dataclass, field
+
+from ..errors import InputError
+from ..records import Skip
+from ..settings import Limits, Selection
+from .codec import fingerprint
+
+FORMAT = 1
+
+
+def check_format(found: int) -> None:
+    if found > FORMAT:
+        raise InputError(
+            f"this knowledge base has format {found}, newer than the format {FORMAT} that this codeken reads; "
+            "upgrade codeken"
+        )
+
+
+def recipe_for(limits: Limits) -> str:
+    from ..scan.result import SCAN_VERSION
+
+    return fingerprint(SCAN_VERSION, limits)
+
+
+def side_name(is_target: bool) -> str:
+    return "target" if is_target else "source"
+
+
+def snapshot_key(is_target: bool, commit: str | None = None) -> str:
+    return f"{side_name(is_target)}-{commit or 'tree'}"
+
+
+@dataclass(frozen=True)
+class Header:
+    is_target: bool
+    name: str
+    root: str | None
+    """The indexed folder, absolute or from the knowledge base's. None for a snapshot taken over from a server."""
+    commit: str | None = None
+    """None for the working tree."""
+    revs: tuple[str, ...] = ()
+    """The names under which the commit was indexed."""
+    selection: Selection = field(default_factory=Selection)
+    limits: Limits = field(default_factory=Limits)
+    recipe: str = ""
+    """Stands for the scanner's version and limits: files scanned under another are scanned again."""
+    digest: str = ""
+    written_at: float = 0.0
+
+    @property
+    def key(self) -> str:
+        return snapshot_key(self.is_target, self.commit)
+
+    @property
+    def state(self) -> tuple[str, tuple[str, ...]]:
+        """What the catalog and Chroma must agree on."""
+        return self.digest, self.revs
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """With the files' bytes, enough to derive everything else."""
+
+    header: Header
+    files: dict[str, str]
+    skipped: tuple[Skip, ...]
+
+    @property
+    def digest(self) -> str:
+        skipped = [(skip.path, skip.reason, skip.oversize) for skip in self.skipped]
+        return fingerprint(self.header.recipe, self.files, skipped)

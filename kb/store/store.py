@@ -1,0 +1,144 @@
+"""A knowledge base's folder: its catalog, its Chroma, and the lock and the marker that keep them in step."""
+
+import json
+import os
+from collections.abc import Generator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import InputError, StoreError
+from .catalog import Catalog
+from .locks import writer_lock
+from .manifest import Header
+
+if TYPE_CHECKING:
+    from .embedded import EmbeddedChroma
+    from .server import ChromaServer
+
+DEFAULT_FOLDER = ".codeken"
+DIRTY_MARKER = "chroma.dirty"
+CATALOG_FILE = "catalog.sqlite3"
+_OWN_FILES = "/.gitignore\n/cache/\n/*.sqlite3*\n/chroma*\n/server.json\n/unsettled\n/write.lock\n"
+
+
+class Store:
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self.catalog_file = directory / CATALOG_FILE
+        self.cache = directory / "cache"
+        self._address_file = directory / "server.json"
+        self._unsettled = directory / "unsettled"
+        self._chroma: EmbeddedChroma | ChromaServer | None = None
+
+    @property
+    def exists(self) -> bool:
+        return self.catalog_file.exists() or self.has_chroma_folder or self.is_remote
+
+    @property
+    def is_remote(self) -> bool:
+        return self._address_file.exists()
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Chroma may hold more or less than the catalog says."""
+        return self._unsettled.exists()
+
+    @property
+    def has_chroma_folder(self) -> bool:
+        return (self.directory / "chroma" / "chroma.sqlite3").exists()
+
+    @property
+    def is_dirty(self) -> bool:
+        """Embedded Chroma is being written or, if there is no writer, was left in mid-write."""
+        return not self.is_remote and (self.directory / DIRTY_MARKER).exists()
+
+    @property
+    def needs_healing(self) -> bool:
+        """Told from the file system alone, since every reading command asks."""
+        has_both = self.catalog_file.exists() and (self.is_remote or self.has_chroma_folder)
+        return self.is_unsettled or self.is_dirty or not has_both
+
+    @property
+    def chroma(self) -> "EmbeddedChroma | ChromaServer":
+        if self._chroma is None:
+            from .embedded import EmbeddedChroma
+            from .server import ChromaServer
+
+            address = self.address()
+            self._chroma = ChromaServer(*address) if address else EmbeddedChroma.at(self.directory)
+        return self._chroma
+
+    def address(self) -> tuple[str, str] | None:
+        """The server's URL and the project's name there."""
+        if not self.is_remote:
+            return None
+        try:
+            address = json.loads(self._address_file.read_text(encoding="utf-8"))
+            return str(address["url"]), str(address["project"])
+        except (ValueError, KeyError, TypeError) as error:
+            raise StoreError(f"{self._address_file} can't be read; delete it and pass --chroma-url again") from error
+
+    def set_address(self, url: str, project: str) -> None:
+        draft = self._address_file.with_suffix(".draft")
+        draft.write_text(json.dumps({"url": url, "project": project}), encoding="utf-8")
+        os.replace(draft, self._address_file)
+        self.release()
+
+    def read(self) -> Catalog:
+        if self.catalog_file.exists():
+            return Catalog(self.catalog_file)
+        if self.exists:
+            raise StoreError("the knowledge base has lost its catalog; run `codeken verify --repair`")
+        raise InputError(f"no knowledge base in {self.directory}; make one with `codeken index PATH`")
+
+    @contextmanager
+    def locked(self, *, wait: bool) -> Generator[None]:
+        """Be the only writer. Failures of the disk inside become `StoreError`."""
+        try:
+            self._lay_out()
+            with writer_lock(self.directory / "write.lock", wait=wait):
+                yield
+        except OSError as error:
+            raise StoreError(
+                f"could not write to {self.directory} ({error.strerror or error}); "
+                "check the disk's free space and permissions"
+            ) from error
+
+    def unsettle(self) -> None:
+        self._unsettled.touch()
+
+    def settle(self) -> None:
+        self._unsettled.unlink(missing_ok=True)
+
+    def root_of(self, header: Header) -> Path | None:
+        return None if header.root is None else Path(os.path.normpath(self.directory / header.root))
+
+    def spell_root(self, root: Path) -> str:
+        """Relative when the knowledge base lies inside the project, so that the two can move together."""
+        return os.path.relpath(root, self.directory) if self.directory.is_relative_to(root) else str(root)
+
+    def size(self) -> int:
+        total = 0
+        for folder, _, names in os.walk(self.directory):
+            for name in names:
+                try:
+                    total += os.lstat(os.path.join(folder, name)).st_size
+                except OSError:
+                    continue  # another process removed it meanwhile
+        return total
+
+    def release(self) -> None:
+        """Chroma closes once nobody in this process uses it."""
+        self._chroma = None
+
+    def _lay_out(self) -> None:
+        if self.directory.is_file():
+            raise InputError(f"{self.directory} is a file; name a folder for the knowledge base")
+        self.directory.mkdir(parents=True, exist_ok=True)
+        is_ours = self.exists or (self.directory / "write.lock").exists() or not any(self.directory.iterdir())
+        if not is_ours and self.cache.exists():
+            raise InputError(f"{self.directory} holds other files; name an empty folder for the knowledge base")
+        ignore = self.directory / ".gitignore"
+        if not ignore.exists() or ignore.stat().st_size == 0:
+            ignore.write_text("*\n" if is_ours else _OWN_FILES, encoding="utf-8")

@@ -1,0 +1,47 @@
+import json
+import os
+from dataclasses import dataclass
+
+import pytest
+
+from codeken.app.cli.main import run
+from tests.support.projects import build_kb
+
+# No test may reach a hosted model, a tracing service or the developer's own knowledge base.
+for name in list(os.environ):
+    if name.startswith(("ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_", "CODEKEN_")) and not name.startswith("CODEKEN_TEST_"):
+        del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def make_kb(tmp_path_factory):
+    """Index `{path: content}` into a new knowledge base. The files are at `kb.snapshot().root`."""
+    return lambda files, vectors=False: build_kb(tmp_path_factory.mktemp("made"), files, vectors)
+
+
+@dataclass
+class Result:
+    status: int
+    stdout_bytes: bytes
+    stderr: str
+
+    @property
+    def stdout(self):
+        return self.stdout_bytes.decode()
+
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+
+@pytest.fixture
+def cli(capfdbinary):
+    """Run a command in this process."""
+
+    def invoke(*arguments):
+        capfdbinary.readouterr()
+        status = run([str(argument) for argument in arguments])
+        printed = capfdbinary.readouterr()
+        return Result(status, printed.out, printed.err.decode())
+
+    return invoke
