@@ -1,19 +1,17 @@
 """Decides which lines of a passage matter most, for when it cannot be shown whole."""
 
 import math
-import re
 from collections.abc import Sequence
 
 from ..kb.outline import Symbol
 from ..kb.records import Span
+from ..kb.search.words import STOP_WORDS, is_unspaced, words
 
 LONGEST_SIGNATURE = 8
 SPREAD = 0.7
 """The share of a matching line's score that passes to the next one, so that excerpts read as code, not as grep."""
 DOC_WEIGHT = 0.15
 """Documentation shares more words with a question than code does, and proves less."""
-
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_a-zA-Z]+|\d+")
 
 
 def signature(lines: Sequence[str], symbol: Symbol) -> Span:
@@ -47,8 +45,13 @@ def by_importance(lines: Sequence[str], span: Span, symbol: Symbol | None, query
 
 def stems(query: str) -> list[str]:
     """The start of each word, which is enough to find its other forms inside identifiers."""
-    words = (word.lower() for word in _WORD.findall(query))
-    return list(dict.fromkeys(word[: max(4, len(word) - 3)] for word in words if len(word) > 2 or not word.isascii()))
+    found: list[str] = []
+    for word in words(query):
+        if is_unspaced(word):
+            found += (word[start : start + 2] for start in range(max(len(word) - 1, 1)))
+        elif len(word) > 1 and word not in STOP_WORDS:
+            found.append(word[: max(4, len(word) - 3)])
+    return list(dict.fromkeys(found))
 
 
 def _matches(texts: Sequence[str], query: str) -> list[float]:
@@ -70,5 +73,5 @@ def _spread(scores: Sequence[float]) -> list[float]:
 
 
 def _quotes(doc: str, line: str) -> bool:
-    words = " ".join(line.strip().strip("\"'").split())
-    return len(words) > 12 and words in doc
+    text = " ".join(line.strip().strip("\"'").split())
+    return len(text) > 12 and text in doc

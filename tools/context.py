@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import chain, zip_longest
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from ..kb.errors import InputError
 from ..kb.records import Span
@@ -14,11 +14,10 @@ from .rendered import DEFAULT_BUDGET, Context, check_budget, counted, notice_onl
 
 if TYPE_CHECKING:
     from ..kb.base import KnowledgeBase
+    from ..kb.search.searcher import Mode
     from ..kb.snapshot import Snapshot
 
 __all__ = ["Context", "build_context", "build_file_context", "file_context", "search_context"]
-
-Mode = Literal["auto", "lexical", "vector"]
 
 MAX_QUERIES = 100
 FEWEST_PASSAGES, MOST_PASSAGES = 20, 400

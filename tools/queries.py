@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
+from ..kb.errors import InputError
 from ..kb.outline import CallSite, Edge, External, Symbol
 from ..kb.records import FileRecord, Skip
+from ..kb.scan.syntax import SyntaxNode, read_tree
 
 if TYPE_CHECKING:
     from ..kb.snapshot import Snapshot
@@ -44,7 +46,7 @@ class Census:
 
 def neighbours(snapshot: Snapshot, scope: str) -> Neighbours:
     inside = set(snapshot.select(scope))
-    found = snapshot.dependencies(min(inside) if len(inside) == 1 else None)
+    found = snapshot.dependencies_of(scope)
     return Neighbours(
         uses=tuple(edge for edge in found.edges if edge.source in inside and edge.target not in inside),
         used_by=tuple(edge for edge in found.edges if edge.target in inside and edge.source not in inside),
@@ -81,3 +83,15 @@ def census(snapshot: Snapshot, scope: str | None = None) -> Census:
         for path in snapshot.select(scope)
     )
     return Census(files, () if scope else tuple(snapshot.skipped))
+
+
+def syntax_nodes(snapshot: Snapshot, path: str, start_line: int = 1, end_line: int | None = None) -> list[SyntaxNode]:
+    """Every node that touches these lines, parents first."""
+    tree, file = snapshot.tree(path), snapshot.files[path]
+    if tree is None:
+        raise InputError(f"{path} has no syntax tree ({file.notice or 'no grammar for its language'}); use read_file")
+    last = end_line or max(file.lines, 1)
+    if start_line > min(last, max(file.lines, 1)):
+        raise InputError(f"{path} has no lines from {start_line} to {last}; it ends at line {file.lines}")
+    nodes = read_tree(tree, snapshot.text(path))
+    return [node for node in nodes if node.start_line <= last and node.end_line >= start_line]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..kb.outline import CallSite, Symbol
 from ..kb.records import Hit, Span
+from ..kb.scan.syntax import SyntaxNode
 from .abridge import signature
 from .listing import Row, render_page
 from .packing import Passage, pack
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 LONGEST_QUOTE = 300
 """In characters. A list points at a longer line without quoting it."""
 CALLS_LISTED = 20
+DEEPEST_INDENT = 60
 
 
 def render_neighbours(snapshot: Snapshot, scope: str, found: Neighbours, budget: int, offset: int = 0) -> Context:
@@ -90,6 +92,18 @@ def render_similar(snapshot: Snapshot, hits: Sequence[Hit], budget: int) -> Cont
     )
 
 
+def render_syntax(path: str, nodes: Sequence[SyntaxNode], budget: int, offset: int = 0) -> Context:
+    def row(node: SyntaxNode) -> Row:
+        indent = " " * node.depth if node.depth <= DEEPEST_INDENT else f"(depth {node.depth}) "
+        label = f"{indent}{node.field}: " if node.field else indent
+        if node.text is None:
+            return Row(f"{label}{node.type} {node.start_line}-{node.end_line}")
+        text = repr(_shortened(node.text))
+        return Row(f"{label}{node.type} {text}" if node.named else label + text)
+
+    return render_page(f"Syntax tree of {path}, with line ranges:", nodes, row, budget, offset)
+
+
 def render_census(scope: str, found: Census, budget: int, offset: int = 0) -> Context:
     """Totals first, then languages, folders and files, so that a small budget still gets the counts."""
     languages: dict[str, list[FileCounts]] = defaultdict(list)
@@ -120,11 +134,15 @@ def _details(definition: Definition) -> str:
     doc = " ".join(definition.symbol.doc.split("\n\n")[0].split())
     calls = definition.calls
     notes = [
-        doc[:LONGEST_QUOTE] + "…" * (len(doc) > LONGEST_QUOTE),
+        _shortened(doc),
         "calls " + ", ".join(calls[:CALLS_LISTED]) if calls else "",
         f"and {len(calls) - CALLS_LISTED} more" if len(calls) > CALLS_LISTED else "",
     ]
     return "".join(f"\n\t  {note}" for note in notes if note)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + "…"
 
 
 def _largest_first(groups: dict[str, list[FileCounts]]) -> list[tuple[str, list[FileCounts]]]:

@@ -150,7 +150,7 @@ class SyntaxTree(Tool):
     def render(self, snapshot: Snapshot) -> Context:
         path = snapshot.resolve(self.path)
         nodes = queries.syntax_nodes(snapshot, path, self.start_line, self.end_line)
-        return renderers.render_syntax(snapshot, path, nodes, self.budget, self.offset)
+        return renderers.render_syntax(path, nodes, self.budget, self.offset)
 
 
 TOOLS: tuple[type[Tool], ...] = (

@@ -1,18 +1,19 @@
 """The tools and the search as LangChain objects. Only this module imports LangChain."""
 
 from dataclasses import asdict
+from typing import Any
 
 from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables.config import run_in_executor
-from langchain_core.tools import BaseTool, StructuredTool, ToolException
+from langchain_core.tools import BaseTool, ToolException
 from pydantic import Field
 
 from ..kb.base import KnowledgeBase
 from ..kb.errors import CodekenError
 from ..kb.records import Span
-from .context import Mode
+from ..kb.search.searcher import Mode
 from .rendered import DEFAULT_BUDGET, Context, check_budget, citation
 from .table import TOOLS
 from .tokens import fit
@@ -25,27 +26,45 @@ def retrieval_tools(kb: KnowledgeBase, budget: int | None = None) -> list[BaseTo
 
 
 def as_langchain(tool: type[Tool], kb: KnowledgeBase, budget: int | None = None) -> BaseTool:
-    """Its message carries the `Context` as its artifact. A mistake comes back as an error that the model can mend."""
     if budget is not None:
         check_budget(budget)
+    return _LangChainTool(
+        name=tool.name,
+        description=tool.description(),
+        args_schema=tool,
+        response_format="content_and_artifact",
+        handle_tool_error=True,
+        tool=tool,
+        kb=kb,
+        budget=budget,
+    )
 
-    def answer(**arguments: object) -> tuple[str, Context]:
+
+class _LangChainTool(BaseTool):
+    """Its message carries the `Context` as its artifact. A mistake comes back as an error that the model can mend."""
+
+    tool: type[Tool]
+    kb: KnowledgeBase
+    budget: int | None
+
+    @property
+    def tool_call_schema(self) -> dict[str, Any]:
+        return self.tool.input_schema(self.budget)
+
+    def _parse_input(self, tool_input: str | dict[str, Any], tool_call_id: str | None) -> dict[str, Any]:
+        """Leaves the checking to `Tool.call`, so that a mistake reads the same here as over MCP."""
+        if isinstance(tool_input, str):
+            tool_input = {next(iter(self.tool_call_schema["properties"])): tool_input}
+        return {"arguments": tool_input}
+
+    def _run(self, arguments: dict[str, Any]) -> tuple[str, Context]:
         try:
-            context = tool.call(kb, arguments, budget)
+            context = self.tool.call(self.kb, arguments, self.budget)
         except CodekenError as error:
             asked = arguments.get("budget")
             room = asked if isinstance(asked, int) and asked > 0 else DEFAULT_BUDGET
-            raise ToolException(fit(str(error), min(room, budget or room))) from error
+            raise ToolException(fit(str(error), min(room, self.budget or room))) from error
         return context.text, context
-
-    return StructuredTool(
-        name=tool.name,
-        description=tool.description(),
-        args_schema=tool.input_schema(budget),
-        func=answer,
-        response_format="content_and_artifact",
-        handle_tool_error=True,
-    )
 
 
 class CodeRetriever(BaseRetriever):
