@@ -73,11 +73,19 @@ def _file_nodes(paths: Sequence[str]) -> tuple[Node, ...]:
 
 
 def _component_nodes(snapshot: Snapshot, found: Iterable[Component]) -> tuple[Node, ...]:
-    def details(component: Component) -> tuple[str, ...]:
-        sources = sum(snapshot.files[path].parsed for path in component.files)
-        return (counted(sources, "file"),) if sources > 1 else ()
+    named = {component.files: component.name for component in components(snapshot)}
 
-    return tuple(Node(f"n{number}", c.name, c.files, details=details(c)) for number, c in enumerate(found, 1))
+    def node(number: int, component: Component) -> Node:
+        sources = [path for path in component.files if snapshot.files[path].parsed]
+        files = tuple(dict.fromkeys([*sources, *component.files]))
+        if len(sources) < 2:
+            return Node(f"n{number}", component.name, files)
+        folder = commonpath(files)
+        is_whole = sum(path.startswith(f"{folder}/") for path in snapshot.files) == len(files)
+        scope = folder if is_whole else named.get(component.files, "")
+        return Node(f"n{number}", component.name, files, details=(counted(len(sources), "file"),), scope=scope)
+
+    return tuple(node(number, component) for number, component in enumerate(found, 1))
 
 
 def _arrows(snapshot: Snapshot, nodes: Sequence[Node]) -> list[Arrow]:

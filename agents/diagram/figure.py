@@ -24,6 +24,8 @@ class Node:
     """Lines drawn under the label: a count of files, or a class's members."""
     group: str = ""
     in_cycle: bool = False
+    scope: str = ""
+    """Of a box of several files: the scope that draws its inside, if a name selects just those files."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,8 +65,16 @@ class Diagram:
             "title": self.title,
             "mermaid": self.mermaid,
             "nodes": [
-                {"id": n.id, "label": n.label, "files": n.files, "line": n.line, "group": n.group, "cycle": n.in_cycle}
-                for n in self.nodes
+                {
+                    "id": node.id,
+                    "label": node.label,
+                    "files": node.files,
+                    "line": node.line,
+                    "group": node.group,
+                    "cycle": node.in_cycle,
+                    "scope": node.scope,
+                }
+                for node in self.nodes
             ],
             "edges": [
                 {

@@ -10,21 +10,30 @@ from .figure import Arrow, Diagram, Node
 _CYCLE_COLOUR = "#d9480f"
 # Mermaid reads these as Markdown, icons, maths or its own keywords, even between quotes.
 _MARKUP = re.compile(r"(?<![^\W_])_|_(?![^\W_])|^\d+(?=[.)])|^[ +-]| $|(?<= ) |(?<=direction) |(?<=www)\.")
+_ORDINARY = re.compile(r"(?!(?:no)?wrap:)(?:[A-Za-z0-9 _./,()-]|(?<=\w)::(?=\w))+", re.IGNORECASE)
+# Mermaid replaces these pairs even in the finished picture, so an invisible joiner has to part them.
+_PLACEHOLDERS = re.compile("(?<=\ufb02)(?=\u00b0)|(?<=\u00b6)(?=\u00df)")
 
 
 def to_mermaid(diagram: Diagram) -> str:
     lines = {"classes": _classes, "sequence": _sequence}.get(diagram.kind, _flowchart)(diagram)
-    notes = [f"%% Left out: {escape(phrase)}" for phrase in diagram.omitted]
+    notes = [f"%% Left out: {_label(phrase)}" for phrase in diagram.omitted]
     return "\n  ".join([*lines, *notes]) + "\n"
 
 
 def escape(text: str) -> str:
     """`text` with every character that could be syntax written as `#<decimal>;`."""
+    text = _PLACEHOLDERS.sub("\u2060", text)
     risky = {index for match in _MARKUP.finditer(text) for index in range(*match.span())}
     return "".join(
         char if index not in risky and (char.isalnum() or char in " _./-,") else f"#{ord(_visible(char))};"
         for index, char in enumerate(text)
     )
+
+
+def _label(text: str) -> str:
+    """Names such as `Mojo::Base` are safe anywhere but in a class's members, and stay readable in the source."""
+    return text if _ORDINARY.fullmatch(text) and not _MARKUP.search(text) else escape(text)
 
 
 def _visible(char: str) -> str:
@@ -38,9 +47,9 @@ def _flowchart(diagram: Diagram) -> Iterator[str]:
     yield "flowchart TB" if diagram.kind == "architecture" else "flowchart LR"
     by_group = sorted(diagram.nodes, key=lambda node: node.group)
     for number, (group, nodes) in enumerate(groupby(by_group, key=lambda node: node.group), 1):
-        boxes = [f'{node.id}["{"<br>".join(map(escape, (node.label, *node.details)))}"]' for node in nodes]
+        boxes = [f'{node.id}["{"<br>".join(map(_label, (node.label, *node.details)))}"]' for node in nodes]
         if group:
-            boxes = [f'subgraph g{number}["{escape(group)}"]', *(f"  {box}" for box in boxes), "end"]
+            boxes = [f'subgraph g{number}["{_label(group)}"]', *(f"  {box}" for box in boxes), "end"]
         yield from boxes
     heaviest = max((edge.weight for edge in diagram.edges), default=1)
     for edge in diagram.edges:
@@ -56,7 +65,7 @@ def _classes(diagram: Diagram) -> Iterator[str]:
     yield "classDiagram"
     yield "direction LR"
     for node in diagram.nodes:
-        yield f'class {node.id}["{escape(node.label)}"]'
+        yield f'class {node.id}["{_label(node.label)}"]'
         yield from _members(node)
     for edge in diagram.edges:
         yield f"{edge.target} <|-- {edge.source}"
@@ -72,11 +81,11 @@ def _members(node: Node) -> Iterator[str]:
 def _sequence(diagram: Diagram) -> Iterator[str]:
     yield "sequenceDiagram"
     for node in diagram.nodes:
-        yield f"participant {node.id} as {escape(node.label)}"
-    yield f"Note over {diagram.nodes[0].id}: {escape(diagram.title)}"
+        yield f"participant {node.id} as {_label(node.label)}"
+    yield f"Note over {diagram.nodes[0].id}: {_label(diagram.title)}"
     running: list[Arrow] = []
     for edge, following in zip(diagram.edges, (*diagram.edges[1:], None), strict=False):
-        yield f"{edge.source}{'->>' if edge.certain else '-->>'}{edge.target}: {escape(edge.label)}"
+        yield f"{edge.source}{'->>' if edge.certain else '-->>'}{edge.target}: {_label(edge.label)}"
         next_depth = following.depth if following else 0
         if next_depth > edge.depth:
             running.append(edge)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ...kb.errors import InputError
 from ...kb.outline import Symbol
 from ...kb.search.roles import is_test
+from ...tools.structure import components
 
 if TYPE_CHECKING:
     from ...kb.snapshot import Snapshot
@@ -30,9 +31,13 @@ def whole_project(snapshot: Snapshot) -> Scope:
 
 
 def named_scope(snapshot: Snapshot, name: str, prefer_symbol: bool) -> Scope:
-    """A file, folder or symbol. `prefer_symbol` settles a name that is both, such as a function and a folder."""
-    symbols = [] if name in snapshot.files else snapshot.graph.find(name)
-    if not (symbols and prefer_symbol):
+    """A file, folder, component or symbol. `prefer_symbol` settles a name that is both a function and a folder."""
+    found = [] if name in snapshot.files else snapshot.graph.find(name)
+    symbols = [symbol for symbol in found if symbol.kind != "section"]
+    if not (prefer_symbol and any(symbol.kind in ("class", "function", "method") for symbol in symbols)):
+        is_path = any(f"{path}/".startswith(f"{name}/") for path in snapshot.files)
+        if component := next((each for each in ([] if is_path else components(snapshot)) if each.name == name), None):
+            return Scope(name, component.files)
         try:
             return Scope(name, tuple(snapshot.select(name)))
         except InputError as error:
