@@ -34,17 +34,17 @@ START_SECONDS = 120
 
 @contextmanager
 def llama_server(cache: Path) -> Generator[str]:
-    """The URL of a server that is already running (CODEKEN_LLAMA_URL), else of one started for this block.
+    """The URL of a running server (CODEKEN_TEST_LLAMA_URL), else of one that is started for this block.
 
-    The program is CODEKEN_LLAMA_SERVER or `llama-server`. The model is CODEKEN_GGUF, or is built once in `cache`.
+    The program is CODEKEN_TEST_LLAMA_SERVER or `llama-server`; the model is CODEKEN_TEST_GGUF or is built in `cache`.
     """
-    if url := os.environ.get("CODEKEN_LLAMA_URL"):
+    if url := os.environ.get("CODEKEN_TEST_LLAMA_URL"):
         yield url
         return
-    program = shutil.which(os.environ.get("CODEKEN_LLAMA_SERVER", "llama-server"))
+    program = shutil.which(os.environ.get("CODEKEN_TEST_LLAMA_SERVER", "llama-server"))
     if program is None:
-        raise CodekenError("llama-server was not found; install llama.cpp, or set CODEKEN_LLAMA_URL")
-    model = Path(os.environ.get("CODEKEN_GGUF") or cache / "smollm2.gguf")
+        raise CodekenError("llama-server was not found; install llama.cpp, or set CODEKEN_TEST_LLAMA_URL")
+    model = Path(os.environ.get("CODEKEN_TEST_GGUF") or cache / "smollm2.gguf")
     if not model.exists():
         write_gguf(model)
     with socket.create_server(("127.0.0.1", 0)) as probe:

@@ -9,7 +9,7 @@ from typer import Option
 
 from ...agents.model.settings import DEFAULT_MAX_PROMPT_TOKENS, DEFAULT_MODEL
 from ..models import keep_traces_local, open_gateway
-from .terminal import harmless
+from .output import harmless
 
 if TYPE_CHECKING:
     from ...agents.model import Gateway

@@ -1,0 +1,1 @@
+"""Questions about the code, answered with checked citations."""

@@ -1,0 +1,87 @@
+"""What the model sees for one question, and how the cap is shared among its parts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
+
+from ...kb.records import Span
+from ...prompts import render
+from ...tools.rendered import Context
+from ..model.fitting import fit_conversation
+from ..model.request import Request, ToolSchema, message_tokens, part_tokens
+
+NOT_FOUND = "I could not find"
+"""How the model is told to begin when the code has no answer."""
+
+MOST_EVIDENCE = 6_000
+LEAST_EVIDENCE = 40
+RESULT_FRAMING = 64
+LEAST_ROOM_FOR_TOOLS = 1_200
+"""With less than this left beside the tools' schemas, the room is better spent on evidence."""
+
+Retrieve = Callable[[int], Context]
+"""The evidence for the question within a budget."""
+
+_QUESTION_ID = "question"
+
+
+@dataclass(frozen=True)
+class Conversation:
+    project: str
+    question: str
+    scope: str | None
+    earlier: tuple[BaseMessage, ...]
+    """The questions and answers before this one."""
+    tools: tuple[ToolSchema, ...]
+    evidence: Context = Context("", 0)  # noqa: RUF009 (it is frozen)
+    exchange: tuple[BaseMessage, ...] = ()
+    """All that followed the question: tool calls, their results, a draft and its repair."""
+    may_call_tools: bool = True
+
+    @property
+    def request(self) -> Request:
+        return replace(self._current, messages=self.earlier + self._current.messages)
+
+    @property
+    def sources(self) -> list[Span]:
+        """The lines of code that the request holds."""
+        results = [each.artifact for each in self.exchange if isinstance(each, ToolMessage) and each.artifact]
+        return [span for context in (self.evidence, *results) for span in context.sources]
+
+    def followed_by(self, *messages: BaseMessage) -> "Conversation":
+        return replace(self, exchange=self.exchange + messages)
+
+    def with_evidence(self, retrieve: Retrieve, limit: int) -> "Conversation":
+        """Give the evidence its share of the limit, leaving room for the last turn, tool results and a repair."""
+        bare = replace(self, evidence=Context("", 0))
+        if limit - bare._current.tokens < LEAST_ROOM_FOR_TOOLS:
+            bare = replace(bare, tools=())
+        room = limit - bare._current.tokens
+        room -= min(sum(map(message_tokens, self.earlier[-2:])), room // 2)
+        budget = min(int(room * (0.5 if bare.tools else 0.8)), MOST_EVIDENCE * (1 if bare.tools else 2))
+        return replace(bare, evidence=retrieve(max(budget, LEAST_EVIDENCE)))
+
+    def within(self, limit: int, retrieve: Retrieve) -> "Conversation":
+        """Old turns and tool results go first. Only then is the evidence packed anew, into less."""
+        trimmed = self._trimmed(limit)
+        if trimmed.request.tokens <= limit:
+            return trimmed
+        return replace(trimmed, earlier=self.earlier).with_evidence(retrieve, limit)._trimmed(limit)
+
+    def room_for_results(self, limit: int, calls: int) -> int:
+        """The budget of each result of the last message's calls, if every older result were given up."""
+        last = replace(self, earlier=self.earlier[-2:], exchange=self.exchange[-1:])
+        framing = calls * RESULT_FRAMING + part_tokens(render("chat/last_step"))
+        return (limit - last.request.tokens - framing) // calls
+
+    @property
+    def _current(self) -> Request:
+        system = render("chat/system", project=self.project, has_tools=bool(self.tools), not_found=NOT_FOUND)
+        asked = render("chat/question", evidence=self.evidence.text, scope=self.scope, question=self.question)
+        return Request(system, (HumanMessage(asked, id=_QUESTION_ID), *self.exchange), self.tools, self.may_call_tools)
+
+    def _trimmed(self, limit: int) -> "Conversation":
+        messages = fit_conversation(self._current, self.earlier, limit).messages
+        asked = [message.id for message in messages].index(_QUESTION_ID)
+        return replace(self, earlier=messages[:asked], exchange=messages[asked + 1 :])

@@ -1,0 +1,99 @@
+"""Asks questions in named threads, which LangGraph's SQLite checkpointer keeps in the knowledge base's folder."""
+
+import sqlite3
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING, cast
+
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.sqlite import SqliteSaver
+
+from ...kb.errors import InputError, StoreError
+from ..citations import Citation
+from ..model import Model
+from .events import Answer, Event
+from .graph import ChatGraph, chat_agent
+from .history import recorded_citations
+from .state import ChatInput
+
+if TYPE_CHECKING:
+    from ...kb.base import KnowledgeBase
+
+THREADS_FILE = "threads.sqlite"
+MAX_NAME_CHARS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    question: str
+    answer: str
+    citations: tuple[Citation, ...]
+
+
+class Threads:
+    """Each call has its own connection, so many threads and processes may use one knowledge base."""
+
+    def __init__(self, kb: "KnowledgeBase") -> None:
+        self._kb = kb
+        self._file = kb.directory / THREADS_FILE
+
+    def ask(self, model: Model, question: str, file: str | None = None, thread: str | None = None) -> Iterator[Event]:
+        """The events of one question, ending with its `Answer`. With no `thread`, nothing is kept."""
+        asked: ChatInput = {"question": question, "file": file}
+        if thread is None:
+            yield from _events(chat_agent(self._kb, model), asked, None)
+            return
+        config = _config(thread)
+        with self._saver() as saver:
+            yield from _events(chat_agent(self._kb, model, checkpointer=saver), asked, config)
+
+    def names(self) -> list[str]:
+        """The most recently used first."""
+        with self._saver() as saver, saver.cursor(transaction=False) as cursor:
+            rows = cursor.execute("SELECT thread_id FROM checkpoints GROUP BY 1 ORDER BY max(checkpoint_id) DESC")
+            names: list[str] = [name for (name,) in rows]
+        return [name for name in names if self.turns(name)]
+
+    def turns(self, thread: str) -> list[Turn]:
+        with self._saver() as saver:
+            checkpoint = saver.get(_config(thread))
+        messages: list[BaseMessage] = checkpoint["channel_values"].get("messages", []) if checkpoint else []
+        return [
+            Turn(str(asked.text), str(answered.text), recorded_citations(answered))
+            for asked, answered in pairwise(messages)
+            if isinstance(answered, AIMessage)
+        ]
+
+    def delete(self, thread: str) -> None:
+        _config(thread)
+        with self._saver() as saver:
+            saver.delete_thread(thread)
+
+    @contextmanager
+    def _saver(self) -> Generator[SqliteSaver]:
+        try:
+            with closing(sqlite3.connect(self._file, timeout=30, check_same_thread=False)) as connection:
+                yield SqliteSaver(connection)
+        except sqlite3.Error as error:
+            raise StoreError(f"threads cannot be kept ({error}); free some space, or delete {self._file}") from error
+
+
+def _events(graph: ChatGraph, asked: ChatInput, config: RunnableConfig | None) -> Iterator[Event]:
+    """The answer is held back until its turn is saved, so that a reader may stop at it."""
+    answers: list[Event] = []
+    stream = graph.stream(asked, config, stream_mode="custom", durability="exit" if config else None)  # pyright: ignore[reportUnknownMemberType]
+    for event in cast("Iterator[Event]", stream):
+        if isinstance(event, Answer):
+            answers.append(event)
+        else:
+            yield event
+    yield from answers
+
+
+def _config(thread: str) -> RunnableConfig:
+    if not (thread.strip() and thread.isprintable() and len(thread) <= MAX_NAME_CHARS):
+        raise InputError(f"a thread's name must be 1 to {MAX_NAME_CHARS} printable characters")
+    return {"configurable": {"thread_id": thread}}
