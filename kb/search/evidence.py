@@ -6,12 +6,14 @@ from typing import Protocol
 
 from .documents import Level, Project, folded
 from .lexical import LexicalIndex, Scores
-from .query import Query, qualifiers
+from .query import MAX_TERMS, Query, qualifiers
+from .terms import terms
 
 Signals = dict[str, Scores]
 """For each named signal, its value for the files or passages that have it."""
 
 MAX_COMPLETIONS = 8
+MAX_VERBATIM = 8
 
 # The index adds up the values of the terms that match, so each sum tells which ones did.
 _VALUE, _FUNCTION, _TYPE, _EXACT, _QUALIFIED = 1, 2, 4, 8, 16
@@ -56,6 +58,7 @@ class Evidence:
         for field in ("name", "about"):
             self.passages[field] = self._bm25("passages", field, self.depth)
         self.passages |= self._definitions(self.depth)
+        self.passages["verbatim"] = self._verbatim()
 
     def add_neighbours(self, neighbours: Sequence[Neighbour]) -> None:
         """Similarities are spread between the farthest and the nearest, so that the weights suit any embedder."""
@@ -73,6 +76,19 @@ class Evidence:
         scores = self.index.bm25(level, field, self.terms, limit, self._only)
         best = max(scores.values(), default=0) or 1
         return {key: score / best for key, score in scores.items()}
+
+    def _verbatim(self) -> Scores:
+        """People paste error messages, and then word order and stop words matter after all."""
+        phrase = self.query.phrase
+        if not phrase:
+            return {}
+        found: Scores = {}
+        for passage in self.index.holding_all(sorted(set(phrase.split()))[:MAX_TERMS], MAX_VERBATIM, self._only):
+            place = self.index.place(passage)
+            lines = self.project.lines(self.index.path(place.file))[place.start_line - 1 : place.end_line]
+            if phrase in terms(" ".join(lines)):
+                found[passage] = 1
+        return found
 
     def _definitions(self, limit: int) -> Signals:
         signals: Signals = defaultdict(dict)

@@ -97,6 +97,11 @@ class LexicalIndex:
         schema = self._schemas[level]
         return self._top(level, [Query.term_query(schema, field, term, "freq") for term in terms], limit, only)
 
+    def holding_all(self, terms: Iterable[str], limit: int, only: Query | None) -> Scores:
+        """The passages that have every one of the terms."""
+        clauses = [(Occur.Must, Query.term_query(self._schemas["passages"], "text", term, "freq")) for term in terms]
+        return self._top("passages", [Query.boolean_query(clauses)], limit, only)
+
     def definitions(self, values: Mapping[str, int], limit: int, only: Query | None) -> Scores:
         """The passages that have any of these terms of definition, each with the sum of its terms' values."""
         schema = self._schemas["passages"]

@@ -12,6 +12,7 @@ from .words import STOP_WORDS, is_unspaced, words
 MAX_QUERY_CHARS = 100_000
 MAX_TERMS = 128
 MAX_IDENTIFIERS = 12
+MIN_PHRASE_TERMS = 4
 
 _DECLARATION = re.compile(r"(class|def|fn|func|function|sub|struct|interface|trait|enum) +(?=\S*[A-Z_]\S*$)")
 _IDENTIFIER = re.compile(r"\w+(?:(?:\.|::|->|[#\\/-])\w+)*")
@@ -34,6 +35,8 @@ class Query:
     terms: tuple[str, ...]
     compounds: tuple[str, ...]
     """Neighbouring words joined, which is how "url map" finds `UrlMap`."""
+    phrase: str
+    """All its terms in order, if it is long enough for a literal match to mean something."""
     words: tuple[str, ...]
     identifiers: tuple[str, ...]
     """As typed, with their qualifiers: `Flask.run`, `Mojo::URL`, `app.py`."""
@@ -52,7 +55,8 @@ def parse_query(text: str) -> Query:
     plain = words(text)
     is_name = len(text.split()) == 1 and not any(map(is_unspaced, plain))
     meant = [word for word in plain if is_name or word not in STOP_WORDS] or plain
-    every = list(dict.fromkeys(terms(text).split()))
+    phrase = terms(text)
+    every = list(dict.fromkeys(phrase.split()))
     kept = [term for term in every if term not in _STOP_TERMS] or every
     compounds = dict.fromkeys(stem(first + second) for first, second in pairwise(meant))
     return Query(
@@ -60,6 +64,7 @@ def parse_query(text: str) -> Query:
         is_name,
         terms=tuple(kept[:MAX_TERMS]),
         compounds=tuple(compound for compound in compounds if compound not in kept)[:MAX_TERMS],
+        phrase=phrase if not is_name and len(every) >= MIN_PHRASE_TERMS else "",
         words=tuple(dict.fromkeys(meant))[:MAX_TERMS],
         identifiers=_identifiers(text, is_name),
         roles=frozenset(role for role, cues in _ASKS_FOR.items() if any(stem(cue) in kept for cue in cues.split())),
