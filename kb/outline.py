@@ -11,7 +11,7 @@ class Symbol:
     name: str
     qualified_name: str
     kind: str
-    """`module`, `class`, `function`, `method`, `property`, `constant`, `variable`, `type`, or `section` in prose."""
+    """`module`, `class`, `function`, `method`, `property`, `constant`, `variable`, `type`, `declaration`, `section`."""
     path: str
     start_line: int
     end_line: int

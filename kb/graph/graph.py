@@ -8,7 +8,7 @@ from functools import lru_cache
 from ..outline import Call, CallSite, Dependencies, Edge, External, Inheritance, Symbol
 from .index import Index, Project, last_part
 from .names import CALLABLE, Names
-from .targets import Module, Outside, Target, Value
+from .targets import OUTSIDE, Module, Outside, Parents, Target, Value
 
 _SEPARATORS = re.compile(r"::|->|[./\\#]")
 
@@ -78,11 +78,15 @@ class Graph:
         with self._lock:
             self._mentions = self._mentions or _Mentions(self._index)
             names = self._mentions.aliases({last_part(symbol.name) for symbol in wanted})
+            names.update(
+                name for s in wanted if s.kind == "class" for name in self._names.resolver(s.path).constructors
+            )
             for path in sorted({path for name in names for path in self._mentions.files.get(name, ())}):
                 for call in self._index.outline(path).calls:
                     if last_part(call.name) not in names:
                         continue
-                    target = self._target(path, call)
+                    made = self._constructed(path, call)
+                    target = made if made and (made.path, made.qualified_name) in places else self._target(path, call)
                     if isinstance(target, Symbol):
                         if (target.path, target.qualified_name) in places:
                             sites[CallSite(path, call.line, call.caller, target, True)] = None
@@ -118,7 +122,12 @@ class Graph:
         names = self._names
         resolver = names.resolver(path)
         if call.receiver:
-            target = names.member(path, self._receiver(path, call.caller, call.receiver), call.name)
+            receiver = self._receiver(path, call.caller, call.receiver)
+            target = names.member(path, receiver, call.name)
+            if target is None and (made := self._constructed(path, call)):
+                return made
+            if target is None and isinstance(receiver, Parents):
+                return OUTSIDE
         elif resolver.separator in call.name:
             target = names.resolve(path, call.caller, call.name)
         else:
@@ -126,14 +135,23 @@ class Graph:
         if isinstance(target, Module):  # a module that is itself called, as in CommonJS
             target = names.member(path, target, "default")
         if isinstance(target, Symbol):
-            return self._overload(target, call)
+            callee = resolver.implementation(path, target)
+            return callee and self._overload(callee, call)
         return target if isinstance(target, Outside | Value) else None
+
+    def _constructed(self, path: str, call: Call) -> Symbol | None:
+        """The class in `Class->new`."""
+        if not call.receiver or call.name not in self._names.resolver(path).constructors:
+            return None
+        receiver = self._receiver(path, call.caller, call.receiver)
+        return receiver if isinstance(receiver, Symbol) and receiver.kind == "class" else None
 
     def _overload(self, symbol: Symbol, call: Call) -> Symbol:
         rivals = [s for s in self._index.symbols(symbol.path)[symbol.qualified_name] if s.kind in CALLABLE]
         if not rivals or symbol.kind == "class":
             return symbol
-        return max(rivals, key=lambda s: (s.parameters == call.arguments, s.end_line - s.start_line, s.start_line))
+        bodies = [rival for rival in rivals if rival.kind != "declaration"] or rivals
+        return max(bodies, key=lambda s: (s.parameters == call.arguments, s.end_line - s.start_line, s.start_line))
 
     def _namesakes(self, path: str, call: Call, symbols: list[Symbol]) -> list[Symbol]:
         """Those that an unsettled call could mean."""

@@ -11,7 +11,7 @@ from .index import TABLES_KEPT, Index, last_part
 from .resolver import Resolver
 from .targets import OUTSIDE, Module, Namespace, Outside, Parents, Target, Value
 
-CALLABLE = ("function", "method")
+CALLABLE = ("function", "method", "declaration")
 CONTAINERS = ("class", "module")
 DEEPEST_LOOKUP = 60
 
@@ -56,7 +56,8 @@ class Names:
             return child and Parents(child)
         for outer in self._scopes(path, scope):
             holder = self._class_named(path, outer, scope)
-            if holder and holder.kind == "class" and outer != scope and not resolver.implicit_self:
+            is_class = holder and holder.kind == "class"
+            if is_class and outer != scope and not (resolver.implicit_self or resolver.open_classes):
                 continue
             found = self.bound(path, outer, name, calling)
             if found is None and holder and resolver.implicit_self:
@@ -74,23 +75,16 @@ class Names:
         """A definition in any file. Where several files have one, `path` must be or import exactly one of them."""
         resolver = self.resolver(path)
         files = self._index.files_defining(resolver.family, qualified_name)
-        if len(files) > 1 and path not in files:
-            first = self.defined(files[0], qualified_name)
-            if first and first.kind in CONTAINERS and len({file.rpartition("/")[0] for file in files}) == 1:
-                return first  # the parts of one class or namespace
-            imported = (resolver.files(path, found) or () for found in self._index.outline(path).imports)
-            linked = {file for group in imported for file in group}
-            beside = [file for file in files if file.rpartition("/")[0] == path.rpartition("/")[0]]
-            files = [file for file in files if file in linked] or beside
-        if path in files or len(files) == 1:
-            return self.defined(path if path in files else files[0], qualified_name)
+        files = [path] if path in files else resolver.visible(path, qualified_name, files)
+        if len(files) == 1:
+            return self.defined(files[0], qualified_name)
         return Namespace(qualified_name) if self._index.is_namespace(resolver.family, qualified_name) else None
 
     def defined(self, path: str, qualified_name: str) -> Symbol | None:
         """Of several with this name, a type or value before a function, and an implementation before its stubs."""
         symbols = self._index.symbols(path).get(qualified_name)
-        if not symbols:
-            return None
+        if not symbols or len(symbols) == 1:
+            return symbols[0] if symbols else None
         return max(symbols, key=lambda s: (s.kind in CONTAINERS, s.kind not in CALLABLE, s.end_line - s.start_line))
 
     def enclosing_class(self, path: str, scope: str) -> Symbol | None:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar
 
 from ..outline import Import, Symbol
 from ..scan.languages import LANGUAGES
-from .index import Index, last_part
+from .index import TABLES_KEPT, Index, folder_of, last_part
 from .targets import OUTSIDE, Module, Target
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ class Resolver:
     """Parents outside the project that cannot hide a later parent's method."""
     implicit_self: ClassVar[bool] = False
     """A bare name inside a method can be a member of its class."""
+    open_classes: ClassVar[bool] = False
+    """A bare name inside a method can be something that its class defines or imports, but not inherits."""
     global_names: ClassVar[bool] = False
     """A qualified name means the same in every file, and needs no import."""
     nested_namespaces: ClassVar[bool] = False
@@ -36,6 +39,7 @@ class Resolver:
         self.separator = LANGUAGES[family].separator if family in LANGUAGES else "."
         self.index = index
         self.names = names
+        self.imported_files = lru_cache(TABLES_KEPT)(self._imported_files)
 
     def files(self, path: str, found: Import) -> Sequence[str] | None:
         """The files that an import links to. None of them makes it external; `None` makes it no dependency at all."""
@@ -82,9 +86,27 @@ class Resolver:
             return ()
         return self.index.files_defining(self.family, self.join(owner.qualified_name, name))
 
+    def visible(self, path: str, qualified_name: str, files: Sequence[str]) -> Sequence[str]:
+        """Of the other files that define a global name, those that `path` can mean. It is settled if there is one."""
+        if len(files) < 2:
+            return files
+        first = self.names.defined(files[0], qualified_name)
+        if first and first.kind in ("class", "module") and len(set(map(folder_of, files))) == 1:
+            return files[:1]  # the parts of one class or namespace
+        linked = self.imported_files(path)
+        return [file for file in files if file in linked] or [f for f in files if folder_of(f) == folder_of(path)]
+
+    def implementation(self, path: str, callee: Symbol) -> Symbol | None:
+        """What a call in `path` runs, in languages that declare a function apart from its body."""
+        return callee
+
+    def _imported_files(self, path: str) -> frozenset[str]:
+        return frozenset(file for found in self.index.outline(path).imports for file in self.files(path, found) or ())
+
     def is_constructor(self, symbol: Symbol) -> bool:
         """One that bears its class's name, and so must not hide the class."""
-        return self.implicit_self and symbol.kind == "method" and symbol.name == last_part(symbol.parent)
+        is_method = symbol.kind in ("method", "declaration")
+        return self.implicit_self and is_method and symbol.name == last_part(symbol.parent)
 
     def join(self, scope: str, name: str) -> str:
         return f"{scope}{self.separator}{name}" if scope else name

@@ -22,6 +22,10 @@ class Definition:
     """In bytes, as `start` is."""
     body: int = 0
     """Where its signature ends, if before the end of its first line."""
+    lead: int | None = None
+    """Where its documentation begins, if above the comments that touch it."""
+    free: bool = False
+    """A function that is no method, though it stands in a class or has an owner."""
     rank: int = 0
     """Of several patterns that match one name, the earliest decides the kind."""
     scope: str = ""
@@ -65,6 +69,10 @@ class Draft:
 
     def text(self, node: Node) -> str:
         return self.source[node.start_byte : node.end_byte].decode("utf-8", "replace")
+
+    def mark(self, capture: str, position: int) -> None:
+        if node := self.root.descendant_for_byte_range(position, position + 1):
+            self.marked.setdefault(capture, []).append(node)
 
     def nodes(self, capture: str) -> list[Node]:
         return self.marked.get(capture, [])

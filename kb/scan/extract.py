@@ -47,13 +47,17 @@ def extract_outline(path: str, source: bytes, root: Node, grammar: Grammar) -> O
         imports=tuple(dict.fromkeys(replace(found, scope=scopes.name_at(at)) for at, found in imports)),
         calls=calls,
         doc=draft.doc or leads.file_comment(min([first_code, *(found.line for _, found in imports[:1])])),
-        entry_points=tuple(sorted({line_of(node) for node in draft.nodes("entry")})),
-        dynamic_loads=tuple(sorted({line_of(node) for node in draft.nodes("dynamic")})),
+        entry_points=_lines_of(draft, "entry") or ((1,) if source.startswith((b"#!/", b"#! ")) else ()),
+        dynamic_loads=_lines_of(draft, "dynamic"),
         exports=tuple(dict.fromkeys(replace(found, scope=scopes.name_at(at)) for at, found in draft.exports)),
         parents=parents,
         variables=_variables(draft, scopes, calls),
         references=_references(draft, scopes),
     )
+
+
+def _lines_of(draft: Draft, capture: str) -> tuple[int, ...]:
+    return tuple(sorted({line_of(node) for node in draft.nodes(capture)}))
 
 
 def _attach_bases(draft: Draft, scopes: Scopes) -> tuple[Parent, ...]:
@@ -90,7 +94,12 @@ def _symbol(found: Definition, draft: Draft, leads: Leads, lines: Lines, separat
     start = leads.past_decorators(found.start)
     start_line = lines.number_at(start)
     lead_line, comment = leads.above(lines.number_at(found.start))
+    if found.lead is not None:
+        lead_line = lines.number_at(found.lead)
     end = found.end
+    if found.scope == "rest" and end < len(draft.source) and draft.source[end - 1] == ord("\n"):
+        next_lead, _ = leads.above(lines.number_at(end))  # the comment above the next package is not this one's
+        end = lines.span(next_lead, next_lead).start
     while end > start + 1 and draft.source[end - 1] in b" \t\n":
         end -= 1
     header = draft.source[start : min(found.body if found.body > start else end, start + 4 * LONGEST_SIGNATURE)]

@@ -29,15 +29,26 @@ _REGISTRY = (
     Language("csharp", ".cs .csx", "tree_sitter_c_sharp"),
     Language("go", ".go", "tree_sitter_go"),
     Language("java", ".java", "tree_sitter_java"),
-    Language("javascript", ".js .jsx .mjs .cjs", "tree_sitter_javascript", "node nodejs"),
+    Language(
+        "javascript", ".js .jsx .mjs .cjs", "tree_sitter_javascript", "node nodejs", queries="javascript jsx ecmascript"
+    ),
     Language("notebook", ".ipynb", "tree_sitter_python", queries="python", family="python"),
     Language("perl", ".pl .pm .t .cgi .psgi .plx", "tree_sitter_perl", "perl", "::"),
     Language("php", ".php .phtml", "tree_sitter_php:language_php", "php", "\\"),
     Language("python", ".py .pyi .pyw", "tree_sitter_python", "python pypy"),
     Language("ruby", ".rb .rake .gemspec .ru rakefile gemfile", "tree_sitter_ruby", "ruby", "::"),
     Language("rust", ".rs", "tree_sitter_rust", separator="::"),
-    Language("tsx", ".tsx", "tree_sitter_typescript:language_tsx", queries="typescript", family="javascript"),
-    Language("typescript", ".ts .mts .cts", "tree_sitter_typescript:language_typescript", family="javascript"),
+    Language(
+        "tsx", ".tsx", "tree_sitter_typescript:language_tsx", queries="typescript jsx ecmascript", family="javascript"
+    ),
+    Language(
+        "typescript",
+        ".ts .mts .cts",
+        "tree_sitter_typescript:language_typescript",
+        "ts-node tsx deno bun",
+        queries="typescript ecmascript",
+        family="javascript",
+    ),
 )
 LANGUAGES = {language.name: language for language in _REGISTRY}
 

@@ -56,7 +56,8 @@ class Scopes:
         self._inside.append(definition)
 
     def _name(self, definition: Definition, holder: Definition | None) -> None:
-        if definition.kind == "function" and (definition.owner or (holder and holder.kind in ("class", "scope"))):
+        in_class = definition.owner or (holder and holder.kind in ("class", "scope"))
+        if definition.kind == "function" and in_class and not definition.free:
             definition.kind = "method"
         while holder and holder.kind == "local":
             holder = holder.holder

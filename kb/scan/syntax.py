@@ -45,7 +45,7 @@ class SyntaxNode:
     """The source of a node that has no children."""
 
 
-class _Columns(msgspec.Struct):
+class Columns(msgspec.Struct):
     language: str
     types: dict[int, tuple[str, bool]]
     """Each type's name, and whether it is a named node."""
@@ -62,7 +62,7 @@ def pack_tree(tree: Tree, language: str) -> bytes:
     rows = _walk(tree)
     kinds, fields, depths, starts, ends = (rows[column::5].tolist() for column in range(5))
     grammar = tree.language
-    columns = _Columns(
+    columns = Columns(
         language,
         {kind: _type_of(grammar, kind) for kind in sorted(set(kinds))},
         {field: grammar.field_name_for_id(field) or "" for field in sorted(set(fields)) if field},
@@ -105,9 +105,13 @@ def _walk(tree: Tree) -> array[int]:
     return rows
 
 
+def unpack_tree(tree: bytes) -> Columns:
+    return msgspec.json.decode(zstandard.decompress(tree), type=Columns)
+
+
 def read_tree(tree: bytes, text: str, max_depth: int | None = None) -> Iterator[SyntaxNode]:
     """Every node, parents first. The root has depth 0."""
-    columns = msgspec.json.decode(zstandard.decompress(tree), type=_Columns)
+    columns = unpack_tree(tree)
     source = text.encode()
     lines = Lines(source)
     next_depths = chain(islice(columns.depth, 1, None), [0])

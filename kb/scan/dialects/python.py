@@ -15,8 +15,7 @@ def refine(draft: Draft) -> None:
             found.type = found.type if found.type.rpartition(".")[2][:1].isupper() else ""
     for call in draft.calls:
         if call.name in _LOADERS and (not call.detail or call.name not in ("eval", "exec")):
-            node = draft.root.descendant_for_byte_range(call.at, call.at + 1)
-            draft.marked.setdefault("dynamic", []).extend([node] if node else [])
+            draft.mark("dynamic", call.at)
 
 
 def _classify_assignments(draft: Draft) -> None:

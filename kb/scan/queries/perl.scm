@@ -1,0 +1,52 @@
+; Definitions. The dialect decides which packages are classes.
+
+(package_statement name: (package) @name (block) @body (#set! scope "global")) @definition.module
+(package_statement name: (package) @name (#set! scope "rest")) @definition.module
+(class_statement name: (package) @name (block) @body (#set! scope "global")) @definition.class
+(class_statement name: (package) @name (#set! scope "rest")) @definition.class
+(class_statement
+  name: (package) @name
+  attributes: (attrlist (attribute name: (_) @_isa value: (_) @base))
+  (#any-of? @_isa "isa" "does") (#set! scope "rest")) @definition.class
+
+(subroutine_declaration_statement name: (bareword) @name body: (_) (#set! scope "module")) @definition.function
+(method_declaration_statement name: (bareword) @name body: (_) (#set! scope "module")) @definition.method
+(assignment_expression
+  left: (glob (varname) @name) right: (anonymous_subroutine_expression body: (_) @body)
+  (#set! scope "module")) @definition.function
+
+(variable_declaration "field" variable: (_) @name) @definition.property
+(assignment_expression left: (variable_declaration "our" variable: (_) @name)) @definition.variable
+
+; Statements whose arguments the dialect reads
+
+(use_statement) @use
+(require_expression) @require
+(eval_expression) @eval
+(assignment_expression
+  left: [(array) @list.name (hash) @list.name (variable_declaration variable: [(array) (hash)] @list.name)]
+  right: (_) @list.value
+  (#match? @list.name "(^.|::)(ISA|EXPORT|EXPORT_OK|EXPORT_TAGS)$"))
+(anonymous_subroutine_expression) @anonymous
+(eof_marker) @end
+
+; Calls
+
+(function_call_expression function: (function) @call.name)
+(ambiguous_function_call_expression function: (function) @call.name)
+(method_call_expression invocant: (_) @call.receiver method: (method) @call.name)
+(expression_statement (bareword) @call.name)
+(return_expression (bareword) @call.name)
+
+; Variables
+
+(assignment_expression
+  left: [(scalar) @variable (variable_declaration variable: (scalar) @variable)]
+  right: (method_call_expression)? @variable.value)
+(variable_declaration variables: (scalar) @variable)
+(for_statement variable: (scalar) @variable)
+(mandatory_parameter (scalar) @variable)
+
+(comment) @comment
+
+((func1op_call_expression function: "caller") @caller)
