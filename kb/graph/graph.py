@@ -136,7 +136,9 @@ class Graph:
             target = names.member(path, target, "default")
         if isinstance(target, Symbol):
             callee = resolver.implementation(path, target)
-            return callee and self._overload(callee, call)
+            callee = callee and self._overload(callee, call)
+            misfits = callee and resolver.exact_arity and -1 != callee.parameters != call.arguments != -1
+            return None if misfits else callee  # an overload elsewhere is meant, such as a parent's
         return target if isinstance(target, Outside | Value) else None
 
     def _constructed(self, path: str, call: Call) -> Symbol | None:
@@ -151,7 +153,10 @@ class Graph:
         if not rivals or symbol.kind == "class":
             return symbol
         bodies = [rival for rival in rivals if rival.kind != "declaration"] or rivals
-        return max(bodies, key=lambda s: (s.parameters == call.arguments, s.end_line - s.start_line, s.start_line))
+        return max(
+            bodies,
+            key=lambda s: (s.parameters == call.arguments, s.parameters < 0, s.end_line - s.start_line, s.start_line),
+        )
 
     def _namesakes(self, path: str, call: Call, symbols: list[Symbol]) -> list[Symbol]:
         """Those that an unsettled call could mean."""
@@ -163,7 +168,7 @@ class Graph:
             symbol
             for symbol in symbols
             if symbol.kind in kinds
-            and symbol.name == last_part(call.name)
+            and symbol.name in (call.name, last_part(call.name))
             and self._index.family(symbol.path) == resolver.family
         ]
 

@@ -60,6 +60,8 @@ class Names:
             if is_class and outer != scope and not (resolver.implicit_self or resolver.open_classes):
                 continue
             found = self.bound(path, outer, name, calling)
+            if not holder and isinstance(found, Symbol) and found.kind == "method" and not resolver.implicit_self:
+                continue  # of an object literal, or of a type from outside the project
             if found is None and holder and resolver.implicit_self:
                 inherited = self.member(path, holder, name)
                 found = inherited if isinstance(inherited, Symbol) and not resolver.is_constructor(inherited) else None
@@ -198,7 +200,7 @@ class Names:
         if value.type in ("Self", "self", "static", "this"):
             return self.enclosing_class(value.path, scope)
         found = self.resolve(value.path, scope if isinstance(value, Value) else value.parent, value.type)
-        if isinstance(found, Symbol) and found.kind not in CONTAINERS:
+        if isinstance(found, Symbol) and found.kind not in CONTAINERS and (found.type or found.kind != "type"):
             return self._once((found, "type"), lambda: self._type_of(found))
         if found is OUTSIDE and last_part(value.type) in ("Any", "object"):
             return None
@@ -218,6 +220,8 @@ class Names:
                 return self._inherited(path, self._lineage(owner.child)[1:], name)
             case Symbol() if owner.kind in CONTAINERS:
                 return self._own_member(path, owner, name) or self._inherited(path, self._lineage(owner)[1:], name)
+            case Symbol() if (own := self._own_member(path, owner, name)) and getattr(own, "kind", "") == "method":
+                return own  # of an object literal, a prototype, or a named type that is no class
             case Symbol() | Value():
                 return self.member(path, self._type_of(owner), name)
             case _:

@@ -32,6 +32,8 @@ class Resolver:
     """A qualified name means the same in every file, and needs no import."""
     nested_namespaces: ClassVar[bool] = False
     """Code in `a.b` sees the names of `a`."""
+    exact_arity: ClassVar[bool] = False
+    """A function whose parameters are counted takes exactly that many arguments."""
     variables_hide_functions: ClassVar[bool] = True
 
     def __init__(self, family: str, index: Index, names: Names) -> None:

@@ -61,6 +61,7 @@ class _Reader:
             found = self.definitions.get(key)
             if found is None:
                 found = self.definitions[key] = Definition(kind, name, 0, 0, rank=pattern + 1)
+                found.name_node = named[0] if named else None
             if pattern < found.rank:
                 found.kind, found.rank, found.start, found.end = kind, pattern, node.start_byte, node.end_byte
                 found.scope = settings.get("scope", "")

@@ -37,6 +37,7 @@ class Definition:
     parameters: int = -1
     bases: list[tuple[str, int]] = field(default_factory=list[tuple[str, int]])
     """Names with their lines."""
+    name_node: Node | None = None
     holder: "Definition | None" = None
     qualified_name: str = ""
 

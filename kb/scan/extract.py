@@ -126,7 +126,14 @@ def _signature(header: bytes) -> str:
     text = header.decode("utf-8", "ignore")
     if "\n" in text:
         text = _TRAILING_COMMENT.sub("", text)
-    text = " ".join(text.split()).replace("( ", "(").replace(", )", ")").replace(" )", ")").rstrip(" :;{")
+    text = (
+        " ".join(text.split())
+        .replace("( ", "(")
+        .replace(", )", ")")
+        .replace(" )", ")")
+        .rstrip(" :;{")
+        .removesuffix(" =")
+    )
     return text if len(text) <= LONGEST_SIGNATURE else text[: LONGEST_SIGNATURE - 1] + "…"
 
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from .draft import Definition
 
 CALLABLE = ("function", "method")
-_VALUES = ("property", "constant", "variable")
+_VALUES = ("property", "constant", "variable", "declaration")
 
 
 class Scopes:
@@ -68,7 +68,7 @@ class Scopes:
     def _add_value(self, definition: Definition) -> None:
         """A value assigned twice is one symbol, whose type is known only if both agree."""
         first = self._values.setdefault(definition.qualified_name, definition)
-        if first is definition:
+        if first is definition or definition.kind == "declaration":
             self.definitions.append(definition)
         elif first.type != definition.type and (first.type.endswith(")") or not first.type):
             first.type = ""

@@ -7,6 +7,7 @@ _LOADERS = frozenset({"eval", "exec", "__import__", "import_module", "spec_from_
 
 
 def refine(draft: Draft) -> None:
+    draft.definitions = [found for found in draft.definitions if found.name not in ("__all__", "__slots__", "_")]
     _classify_assignments(draft)
     for found in draft.definitions:
         if found.name.startswith("__") and found.name.endswith("__") and found.kind in CALLABLE:

@@ -1,0 +1,21 @@
+(function_definition name: (word) @name (#set! scope "global")) @definition.function
+
+(program (variable_assignment name: (variable_name) @name) @definition.variable)
+(program (declaration_command (variable_assignment name: (variable_name) @name)) @definition.variable)
+
+(command
+  name: (command_name) @_source . argument: (_) @import.module (#any-of? @_source "source" ".") (#set! name "*"))
+(command
+  name: (command_name) @_load . argument: (_) @import.module (#eq? @_load "load") (#set! name "*") (#set! kind "load"))
+(command name: (command_name) @import.module (#match? @import.module "/") (#set! kind "run"))
+(command
+  name: (command_name) @_shell . argument: (_) @import.module (#any-of? @_shell "bash" "sh" "exec") (#set! kind "run"))
+
+(command name: (command_name (word) @call.name))
+(command name: (command_name) @_runs . argument: (word) @call.name (#any-of? @_runs "trap" "run" "time"))
+
+(variable_assignment) @assignment
+(comment) @comment
+
+((command name: (command_name) @dynamic) (#eq? @dynamic "eval"))
+(program (command name: (command_name) @entry (#eq? @entry "main")))

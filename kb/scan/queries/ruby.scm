@@ -1,0 +1,54 @@
+(module name: (_) @name) @definition.module
+(class name: (_) @name superclass: (superclass (_) @base)?) @definition.class
+(assignment
+  left: (constant) @name right: (call receiver: (constant) @_maker)
+  (#any-of? @_maker "Struct" "Data") (#set! role "data")) @definition.class
+(assignment
+  left: (constant) @name right: (call receiver: (constant) @_maker arguments: (argument_list . (_) @base))
+  (#eq? @_maker "Class")) @definition.class
+(assignment left: (constant) @name right: (call)? @value) @definition.constant
+
+(method name: (_) @name) @definition.function
+(singleton_method name: (_) @name (#set! role "static")) @definition.method
+(singleton_class body: (_ (method name: (_) @name) @definition.method) (#set! role "static"))
+
+(call
+  !receiver method: (identifier) @_attr arguments: (argument_list (simple_symbol) @name)
+  (#any-of? @_attr "attr" "attr_reader" "attr_writer" "attr_accessor")) @definition.property
+(assignment
+  left: (instance_variable) @name right: (call)? @value (#set! scope "class") (#set! visibility "private")) @definition.property
+
+(call
+  !receiver method: (identifier) @_mix arguments: (argument_list [(constant) (scope_resolution)] @base)
+  (#any-of? @_mix "include" "extend" "prepend"))
+
+(call !receiver method: (identifier) @_load arguments: (argument_list (_) @import.module .)
+  (#any-of? @_load "require" "load" "autoload"))
+(call !receiver method: (identifier) @_load arguments: (argument_list . (_) @import.module)
+  (#eq? @_load "require_relative") (#set! kind "relative"))
+
+(call !receiver method: (_) @call.name)
+(call receiver: (_) @call.receiver method: (_) @call.name)
+
+; A bare word is a call unless it is a variable, which the dialect tells.
+(identifier) @word
+[(constant) (scope_resolution)] @reference
+
+(method_parameters (identifier) @variable)
+(block_parameters (identifier) @variable)
+(lambda_parameters (identifier) @variable)
+(destructured_parameter (identifier) @variable)
+(optional_parameter name: (_) @variable)
+(keyword_parameter name: (_) @variable)
+(splat_parameter name: (_) @variable)
+(hash_splat_parameter name: (_) @variable)
+(block_parameter name: (_) @variable)
+(exception_variable (identifier) @variable)
+(left_assignment_list (identifier) @variable)
+(for pattern: (identifier) @variable)
+(assignment left: (identifier) @variable right: (call)? @variable.value)
+(operator_assignment left: (identifier) @variable)
+
+(comment) @comment
+
+((binary) @entry (#match? @entry "^(__FILE__ == \\$(0|PROGRAM_NAME)|\\$(0|PROGRAM_NAME) == __FILE__)$"))
