@@ -1,0 +1,104 @@
+"""One project's documentation in one folder: what each page should say today, and how the folder differs."""
+
+from collections.abc import Iterator
+
+from ...kb.errors import InputError
+from ...kb.snapshot import Snapshot
+from ...tools.rendered import citation
+from ...tools.tokens import fit
+from ..summary.briefing import assign
+from ..summary.material import Assignment, Note, source_note
+from ..summary.plain import extent, plain_summary
+from ..summary.purpose import project_purpose
+from ..summary.review import Reviewer
+from ..summary.survey import Survey
+from . import html
+from .contents import Contents, Page
+from .folder import OutputFolder, fingerprint
+from .links import Links, source_base
+from .pages.component import component_page
+from .pages.entrances import front_doors, reading_order
+from .pages.overview import overview_page
+from .pages.parts import Desk
+from .pages.risks import risks_page
+from .prose import follow, pin
+
+
+class Edition:
+    def __init__(self, snapshot: Snapshot, folder: OutputFolder) -> None:
+        if not snapshot.files:
+            raise InputError("the knowledge base has no files to document; index a folder that has some")
+        manifest = folder.manifest
+        manifest.project = manifest.project or snapshot.name  # a checkout in CI may have another name
+        self.snapshot = snapshot
+        self.folder = folder
+        self.links = Links(source_base(snapshot.root, folder.path, manifest.source_url), "")
+        self.survey = Survey(snapshot)
+        self.reviewer = Reviewer(snapshot)
+        self.contents = Contents(self.survey, manifest.project)
+        self.prose = {page.path: text for page in self.contents.pages if (text := self._kept_prose(page)) is not None}
+        """The model's text for each page whose sources have not changed since."""
+
+    @property
+    def obsolete(self) -> list[str]:
+        """Pages of components that are gone."""
+        current = {page.path for page in self.contents.pages}
+        return [name for name in self.folder.manifest.files if name.endswith(".md") and name not in current]
+
+    def lacks_prose(self, page: Page) -> bool:
+        return bool(page.sources) and page.path not in self.prose
+
+    def keep_prose(self, page: Page, text: str) -> None:
+        self.folder.keep_prose(page.path, pin(self.snapshot, text, page.sources))
+        self.prose[page.path] = text
+
+    def markdown(self, page: Page) -> str:
+        write = component_page if page.component else overview_page if page is self.contents.overview else risks_page
+        return write(Desk(self.survey, self.contents, self.links.on(page.path), self.prose), page) + "\n"
+
+    def staleness(self, page: Page) -> str | None:
+        """A page that a person edited is not stale until what it was made from changes."""
+        if self.folder.read(page.path) is None:
+            return "is missing"
+        if fingerprint(self.markdown(page)) != self.folder.manifest.files.get(page.path):
+            return "is stale" if page.path in self.folder.manifest.files else "was not written by codeken"
+        return None
+
+    def dead_links(self, name: str) -> Iterator[str]:
+        """In the page as it is on disk, a person's additions included."""
+        links = self.links.on(name)
+        for href in dict.fromkeys(html.links(self.folder.read(name) or "")):
+            local, span = links.local_target(href), links.source_target(href)
+            if span and span.path in self.snapshot.files:
+                lines = self.snapshot.files[span.path].lines
+                if not span.start_line <= span.end_line <= lines:
+                    yield f"dead citation {span.path}:{span.start_line}-{span.end_line}: the file ends at line {lines}"
+            elif span and span.end_line:
+                yield f"dead citation {span.path}:{span.start_line}-{span.end_line}: there is no such file"
+            elif local and ("\0" in local or not (self.folder.path / local).exists()):
+                yield f"dead link {href}"
+
+    def assignment(self, page: Page, limit: int) -> Assignment:
+        if page.component:
+            return assign(self.survey, "docs/component", page.title, page.files, limit)
+        notes = tuple(map(self._component_note, self.contents.components))
+        return Assignment("docs/overview", page.title, tuple(self.snapshot.files), notes, self._project_facts())
+
+    def _component_note(self, page: Page) -> Note:
+        text = self.prose.get(page.path) or plain_summary(self.survey, page.title, page.files)
+        return Note.of(page.path, f"Component {page.title} ({extent(self.survey, page.files)})\n{text}")
+
+    def _project_facts(self) -> str:
+        facts = [f"Most central files: {', '.join(reading_order(self.survey, self.contents))}"]
+        if purpose := project_purpose(self.snapshot, front_doors(self.survey)):
+            span = purpose.source
+            is_readme = not self.snapshot.files[span.path].parsed
+            own_words = source_note(self.snapshot, span.path).text if is_readme else f"{purpose.text} {citation(span)}"
+            facts.append(fit(own_words, 1_200))
+        return "\n".join(facts)
+
+    def _kept_prose(self, page: Page) -> str | None:
+        kept = self.folder.manifest.prose.get(page.path)
+        text = follow(self.snapshot, kept) if kept and kept.sources == page.sources else None
+        # It may name something in another component that has since gone.
+        return None if text is None or self.reviewer.review(text).faults else text

@@ -1,0 +1,134 @@
+"""The output folder, and the record of what was written to it.
+
+The record lives beside the pages, so that a fresh checkout can check and update them. For the same reason it may be
+a stranger's: no path in it is followed out of the folder.
+"""
+
+import os
+import threading
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+
+from pydantic import BaseModel, ValidationError
+
+from ...kb.errors import CodekenError, InputError
+from ...kb.records import text_hash
+from .anchors import Anchor
+
+MANIFEST = ".codeken-docs.json"
+
+
+class Prose(BaseModel, frozen=True):
+    """What a model wrote for one page, after checking."""
+
+    sources: str
+    """A digest of what it was written from."""
+    text: str
+    anchors: dict[str, Anchor] = {}
+    """By citation, as it stands in the text."""
+
+
+class Manifest(BaseModel):
+    project: str = ""
+    source_url: str = ""
+    html: bool = False
+    prose: dict[str, Prose] = {}
+    files: dict[str, str] = {}
+    """The fingerprint of each file as it was written."""
+
+
+def fingerprint(content: str) -> str:
+    return text_hash(content.replace("\r\n", "\n"))[:16]  # git may change the line ends
+
+
+class OutputFolder:
+    def __init__(self, path: Path, *, force: bool = False) -> None:
+        self.path = path.expanduser().resolve()
+        if any(folder.exists() and not folder.is_dir() for folder in (self.path, *self.path.parents)):
+            raise InputError(f"{path} is not a folder; name a folder for the documentation")
+        self._force = force
+        self._saving = threading.RLock()
+        self.manifest = self._load()
+
+    def read(self, name: str) -> str | None:
+        file = self.path / name
+        return file.read_bytes().decode("utf-8", "replace") if self._is_inside(name) and file.is_file() else None
+
+    def objection(self, name: str) -> str | None:
+        """Why this file may not be replaced."""
+        if not self._is_inside(name):
+            return "a symbolic link leads it out of the folder; remove the link"
+        content = self.read(name)
+        if content is None or self._force or fingerprint(content) == self.manifest.files.get(name):
+            return None
+        cause = "was edited by hand" if name in self.manifest.files else "was not written by codeken"
+        return f"{cause}, so it is kept; --force overwrites it"
+
+    def write(self, name: str, content: str) -> bool:
+        """Whether the file had to change. Raises CodekenError if it may not or cannot."""
+        present = self.read(name)
+        changed = present is None or fingerprint(present) != fingerprint(content)
+        if changed:
+            if objection := self.objection(name):
+                raise CodekenError(objection)
+            self._replace(name, content)
+        with self._saving:
+            self.manifest.files[name] = fingerprint(content)
+        return changed
+
+    def keep_prose(self, name: str, prose: Prose) -> None:
+        with self._saving:
+            self.manifest.prose[name] = prose
+            self.save()
+
+    def remove(self, names: Iterable[str]) -> list[str]:
+        """Delete files that are no longer wanted. Returns those kept because they were edited."""
+        kept: list[str] = []
+        for name in sorted(names):
+            if (content := self.read(name)) is not None:
+                if fingerprint(content) != self.manifest.files[name]:
+                    kept.append(name)
+                else:
+                    self._delete(name)
+            del self.manifest.files[name]
+            self.manifest.prose.pop(name, None)
+        return kept
+
+    def save(self) -> None:
+        with self._saving:
+            self.manifest.files = dict(sorted(self.manifest.files.items()))
+            self.manifest.prose = dict(sorted(self.manifest.prose.items()))
+            content = self.manifest.model_dump_json(indent=1) + "\n"
+            if content != self.read(MANIFEST):
+                self._replace(MANIFEST, content)
+
+    def _load(self) -> Manifest:
+        try:
+            return Manifest.model_validate_json(self.read(MANIFEST) or "{}")
+        except ValidationError as error:
+            if self._force:
+                return Manifest()
+            raise InputError(f"{self.path / MANIFEST} is damaged; restore it, or start again with --force") from error
+
+    def _is_inside(self, name: str) -> bool:
+        return "\0" not in name and Path(os.path.realpath(self.path / name)).is_relative_to(self.path)
+
+    def _replace(self, name: str, content: str) -> None:
+        file = self.path / name
+        draft = file.with_name(f".codeken-{os.getpid()}-{threading.get_ident()}.tmp")
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                draft.write_bytes(content.encode("utf-8", "replace"))
+                draft.replace(file)
+            finally:
+                draft.unlink(missing_ok=True)
+        except OSError as error:
+            raise CodekenError(f"{file} could not be written: {error.strerror}") from error
+
+    def _delete(self, name: str) -> None:
+        (self.path / name).unlink()
+        for parent in PurePosixPath(name).parents[:-1]:
+            if any((self.path / parent).iterdir()):
+                break
+            (self.path / parent).rmdir()

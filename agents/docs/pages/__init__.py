@@ -1,0 +1,1 @@
+"""The Markdown of each kind of page. Nothing here calls a model or touches the disk."""

@@ -1,0 +1,70 @@
+"""Where a program starts, where a library is entered, and where a reader should begin."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from ....kb.records import Span
+from ...summary.survey import Survey
+from ..contents import Contents
+
+_FRONT_DOORS = ("__init__", "index", "lib", "main")
+_DECLARED = {
+    "pyproject.toml": re.compile(
+        r"^\[(?:project\.(?:gui-)?scripts|tool\.poetry\.scripts)\]\n(?:\s*\n)*((?:[^\[\n].*\n?)+)", re.M
+    ),
+    "package.json": re.compile(r'^\s*("(?:bin|main)"\s*:\s*(?:"[^"]*"|\{[^}]*\}))', re.M),
+    "setup.cfg": re.compile(r"^console_scripts\s*=\n((?:[ \t]+.*\n?)+)", re.M),
+}
+_READINGS = 10
+
+
+def programs(survey: Survey) -> list[Span]:
+    """Those nearest the root first."""
+    snapshot = survey.snapshot
+    starts = ((path, snapshot.outline(path).entry_points) for path in survey.code_files(snapshot.files))
+    return sorted((Span(path, lines[0], lines[0]) for path, lines in starts if lines), key=lambda s: s.path.count("/"))
+
+
+def declared_commands(survey: Survey) -> Iterator[tuple[str, Span]]:
+    """What the project's packaging says that it installs."""
+    for path, declaration in _DECLARED.items():
+        text = survey.snapshot.text(path) if path in survey.snapshot.files else ""
+        for found in declaration.finditer(text):
+            first = text.count("\n", 0, found.start(1)) + 1
+            yield found[1].strip(), Span(path, first, first + found[1].strip().count("\n"))
+
+
+def front_doors(survey: Survey) -> list[str]:
+    """The topmost files that stand for a whole package, the largest package first."""
+    code = {path: PurePosixPath(path) for path in survey.code_files(survey.snapshot.files)}
+    folders = {folder for file in code.values() for folder in file.parents}
+    packages = {
+        path: file.parent if file.stem in _FRONT_DOORS else file.with_suffix("")
+        for path, file in code.items()
+        if file.stem in _FRONT_DOORS or file.with_suffix("") in folders
+    }
+    sizes = {path: sum(package in file.parents for file in code.values()) for path, package in packages.items()}
+    doors = [
+        path
+        for path, package in packages.items()
+        if 5 * sizes[path] >= len(code) and not any(other in package.parents for other in packages.values())
+    ]
+    return sorted(doors, key=lambda path: -sizes[path])
+
+
+def reading_order(survey: Survey, contents: Contents) -> list[str]:
+    """The most central files, at most two from a component, from those that direct the work to those that do it."""
+    candidates = [
+        path
+        for page in contents.components
+        if page.component and page.component.kind == "code"
+        for path in survey.key_files(page.files)[:2]
+    ]
+    doors = front_doors(survey)[:1]
+    central = [path for path in survey.key_files(candidates) if path not in doors][: _READINGS - len(doors)]
+
+    def height(path: str) -> float:
+        return (1 + len(survey.used(path))) / (1 + len(survey.users(path)))
+
+    return [*doors, *sorted(central, key=height, reverse=True)]

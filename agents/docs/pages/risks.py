@@ -1,0 +1,152 @@
+"""The page of what will make a port or a large change hard."""
+
+from collections import deque
+from collections.abc import Sequence
+from itertools import pairwise
+
+from ....kb.records import Span
+from ....kb.search.clones import find_clones
+from ....tools.rendered import counted
+from ....tools.structure import cycles
+from ...summary.purpose import length, shorten, span_of
+from ...summary.survey import CALLABLE, Survey
+from .. import markdown as md
+from ..contents import Page
+from .parts import Desk
+
+_TOP = 12
+_ROWS = 100
+
+
+def risks_page(desk: Desk, page: Page) -> str:
+    code = desk.survey.code_files(desk.snapshot.files)
+    return md.blocks(
+        f"# {page.title}",
+        f"What will make {desk.links.page(desk.contents.overview)} hard to port or to change. Tests are left out.",
+        _cycles(desk, code),
+        _most_used(desk, code),
+        _largest(desk, code),
+        _longest_functions(desk, code),
+        _clones(desk, code),
+        _dynamic_loading(desk, code),
+        _unparsed(desk),
+        _skipped(desk),
+        desk.footer(page),
+    )
+
+
+def _section(title: str, lead: str, header: Sequence[str], rows: Sequence[Sequence[str | int]]) -> str:
+    if not rows:
+        return md.section(title, "None found.")
+    more = f"And {len(rows) - _ROWS:,} more." if len(rows) > _ROWS else ""
+    return md.section(title, md.table(header, rows[:_ROWS]), more, lead=lead)
+
+
+def _cycles(desk: Desk, code: Sequence[str]) -> str:
+    lines = {(edge.source, edge.target): edge.line for edge in reversed(desk.survey.edges)}
+    rows: list[tuple[int, str, str]] = []
+    for group in cycles(desk.snapshot, code):
+        ranked = desk.survey.key_files(group)
+        loop = _shortest_loop(desk.survey, ranked[0], set(group))
+        steps = [desk.links.line(source, lines[source, target]) for source, target in pairwise(loop)]
+        others = [desk.links.file(path) for path in ranked if path not in loop]
+        rows.append((len(group), " → ".join([*steps, "back"]), md.listed(others, 8)))
+    lead = "The files of a group all depend on each other, so none can be ported or tested before the rest."
+    return _section("Cycles", lead, ("Files", "One loop, by the line of each import", "Also in the group"), rows)
+
+
+def _shortest_loop(survey: Survey, start: str, group: set[str]) -> list[str]:
+    routes, seen = deque([[start]]), {start}
+    while routes:
+        route = routes.popleft()
+        for following in sorted(group.intersection(survey.used(route[-1]))):
+            if following == start:
+                return [*route, start]
+            if following not in seen:
+                seen.add(following)
+                routes.append([*route, following])
+    return [start]
+
+
+def _most_used(desk: Desk, code: Sequence[str]) -> str:
+    users, page_of = desk.survey.users, desk.contents.page_of
+    rows = [
+        (
+            desk.links.file(path),
+            len(users(path)),
+            len({page_of[user].path for user in users(path)}),
+            desk.about_file(path),
+        )
+        for path in sorted(filter(users, code), key=lambda path: -len(users(path)))[:_TOP]
+    ]
+    lead = "A change to one of these reaches furthest. Port them first, and test them best."
+    return _section("Most depended-on files", lead, ("File", "Users", "In components", "What it holds"), rows)
+
+
+def _largest(desk: Desk, code: Sequence[str]) -> str:
+    files = desk.snapshot.files
+    rows = [
+        (
+            desk.links.file(path),
+            files[path].lines,
+            len(desk.snapshot.symbols(path)),
+            desk.links.page(desk.contents.page_of[path]),
+        )
+        for path in sorted(code, key=lambda path: -files[path].lines)[:_TOP]
+    ]
+    return _section("Largest files", "", ("File", "Lines", "Definitions", "Component"), rows)
+
+
+def _longest_functions(desk: Desk, code: Sequence[str]) -> str:
+    functions = [symbol for path in code for symbol in desk.snapshot.symbols(path) if symbol.kind in CALLABLE]
+    rows = [
+        (md.code(symbol.qualified_name), length(symbol), desk.links.cite(span_of(symbol)))
+        for symbol in sorted(functions, key=length, reverse=True)[:_TOP]
+    ]
+    return _section("Longest functions", "", ("Function", "Lines", "Where"), rows)
+
+
+def _clones(desk: Desk, code: Sequence[str]) -> str:
+    inside = set(code)
+    groups = [[member for member in group.members if member.path in inside] for group in find_clones(desk.snapshot)]
+    rows = [
+        (
+            sum(member.end_line - member.start_line + 1 for member in members[1:]),
+            md.listed(
+                [f"{md.code(m.name)} {desk.links.cite(Span(m.path, m.start_line, m.end_line))}" for m in members], 4
+            ),
+        )
+        for members in groups
+        if len(members) > 1
+    ]
+    largest = sorted(rows, key=lambda row: -row[0])[: 2 * _TOP]
+    lead = f"{counted(len(rows), 'group')} of functions that are alike; a fix to one may belong in all."
+    rest = " These are the largest, and `codeken clones` lists them all." if len(rows) > len(largest) else ""
+    return _section("Clones", lead + rest, ("Repeated lines", "Functions"), largest)
+
+
+def _dynamic_loading(desk: Desk, code: Sequence[str]) -> str:
+    rows = [
+        (desk.links.line(path, line), md.code(shorten(md.one_line(desk.snapshot.lines(path)[line - 1][:400]), 110)))
+        for path in code
+        for line in desk.snapshot.outline(path).dynamic_loads
+    ]
+    lead = "These lines load or run code that is chosen at run time. No diagram or list of users shows what they reach."
+    return _section("Dynamic loading", lead, ("Where", "Code"), rows)
+
+
+def _unparsed(desk: Desk) -> str:
+    rows = [(desk.links.file(path), md.text(file.notice)) for path, file in desk.snapshot.files.items() if file.notice]
+    lead = "Their text is stored whole, but definitions and imports in them may be missing from these pages."
+    return _section("Files that did not parse fully", lead, ("File", "Why"), rows)
+
+
+def _skipped(desk: Desk) -> str:
+    # Caches and installed packages differ from one checkout to the next, and would make this page stale in each.
+    skipped = [skip for skip in desk.snapshot.skipped if not skip.reason.startswith("not the project's own")]
+    by_reason: dict[str, list[str]] = {}
+    for skip in skipped:
+        by_reason.setdefault(skip.reason, []).append(md.code(skip.path))
+    rows = [(md.text(reason), len(paths), md.listed(paths, 20)) for reason, paths in sorted(by_reason.items())]
+    lead = "These are not in the knowledge base, and no page covers them. `codeken files` lists them all."
+    return _section("Skipped files", lead, ("Why", "Files", "Which"), rows)

@@ -1,0 +1,1 @@
+"""Summaries of files and folders, and the checked, bottom-up writing that the documentation shares."""

@@ -1,0 +1,117 @@
+"""What a file, a folder or a project says about itself in its own documentation."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from ...kb.outline import Symbol
+from ...kb.records import Span
+from ...kb.snapshot import Snapshot
+
+_FOLDER_DOCS = ("readme", "__init__", "doc", "package-info", "mod", "lib", "index")
+_INLINE_MARKUP = (
+    (re.compile(r":(?:\w+:)+`[~!]?\.?([^`<]+?)\s*(?:<[^`>]*>)?`"), r"`\1`"),  # reST roles
+    (re.compile(r"`([^`<]+?)\s*(?:<[^`>]*>)?`__?"), r"\1"),  # reST links
+    (re.compile(r"``(.+?)``"), r"`\1`"),
+    (re.compile(r"\bC<([^<>]+)>"), r"`\1`"),  # POD
+    (re.compile(r'\b[LBIF]</?"?([^<>|"]+)"?(?:\|[^<>]*)?>'), r"\1"),
+    (re.compile(r"\{@(?:link|code) ([^}]+)\}"), r"`\1`"),  # Javadoc
+    (re.compile(r"\[([^\[\]]+)\](?:\([^()]*\)|\[[^\[\]]*\])"), r"\1"),  # Markdown links
+    (re.compile(r"\*\*(\w[^*]*)\*\*"), r"\1"),
+)
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s+[^a-z\s]|$)")
+_LEGAL = re.compile(r"copyright\b|\(c\) \d|spdx-|licensed (?:under|to)\b|-\*-|type: ignore|noqa", re.IGNORECASE)
+_RULE = re.compile(r"^\s*([=~^*#-])\1{2,}\s*$", re.MULTILINE)
+_NOT_PROSE = re.compile(r"\s*(?:[#<|>=:!]|\[!|\.\. |```|[-*+] )|\s{4}|\t|\[[^\]]+\]:")
+_LONGEST_PARAGRAPH = 700
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """Plain text, with backticks around code."""
+
+    text: str
+    source: Span
+
+
+def first_paragraph(doc: str) -> str:
+    paragraphs = re.split(r"\n\s*\n", _RULE.sub("", doc).strip())
+    paragraph = " ".join(next((text for text in paragraphs if not _LEGAL.search(text)), "").split())
+    paragraph = paragraph[: 2 * _LONGEST_PARAGRAPH]
+    for markup, plain in _INLINE_MARKUP:
+        paragraph = markup.sub(plain, paragraph)
+    return shorten(re.sub(r"::$", ".", paragraph), _LONGEST_PARAGRAPH)
+
+
+def first_sentence(doc: str, limit: int = 200) -> str:
+    paragraph = first_paragraph(doc)
+    end = _SENTENCE_END.search(paragraph)
+    return shorten(paragraph[: end.end()] if end else paragraph, limit)
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[:limit].rsplit(" ", 1)[0] + "…"
+
+
+def file_purpose(snapshot: Snapshot, path: str) -> Quote | None:
+    """The file's own doc, else that of the type that makes up most of it."""
+    if PurePosixPath(path).stem.lower() == "readme" or path.endswith((".md", ".rst")):
+        return _opening_prose(snapshot, path)
+    outline = snapshot.outline(path)
+    if text := first_paragraph(outline.doc):
+        return Quote(text, _where_written(snapshot, path, outline.doc))
+    types = [symbol for symbol in outline.symbols if symbol.kind in ("class", "module") and symbol.doc]
+    main = max(types, key=length, default=None)
+    if main and 2 * length(main) >= snapshot.files[path].lines and (text := first_paragraph(main.doc)):
+        return Quote(text, span_of(main))
+    return None
+
+
+def group_purpose(snapshot: Snapshot, paths: Sequence[str]) -> Quote | None:
+    """From the file that speaks for the group: a README, a package's doc, or the module named like its folder."""
+    if len(paths) == 1:
+        return file_purpose(snapshot, paths[0])
+    stems = {path: PurePosixPath(path).with_suffix("") for path in paths}
+    top = min(len(stem.parts) for stem in stems.values())
+    folders = {folder for stem in stems.values() for folder in stem.parents}
+    highest = [path for path, stem in stems.items() if len(stem.parts) == top]
+    speakers = [path for name in _FOLDER_DOCS for path in highest if stems[path].name.lower() == name]
+    namesakes = [path for path in highest if stems[path] in folders]
+    namesakes.sort(key=lambda path: -sum(other.startswith(f"{stems[path]}/") for other in paths))
+    return next((quote for path in speakers + namesakes if (quote := file_purpose(snapshot, path))), None)
+
+
+def project_purpose(snapshot: Snapshot, front_doors: Sequence[str]) -> Quote | None:
+    readmes = [path for path in snapshot.files if re.fullmatch(r"readme(\.\w+)?", path, re.IGNORECASE)]
+    quotes = (file_purpose(snapshot, path) for path in [*readmes, *front_doors])
+    return next(filter(None, quotes), None) or group_purpose(snapshot, list(snapshot.files))
+
+
+def span_of(symbol: Symbol) -> Span:
+    return Span(symbol.path, symbol.start_line, symbol.end_line)
+
+
+def length(symbol: Symbol) -> int:
+    return symbol.end_line - symbol.start_line + 1
+
+
+def _where_written(snapshot: Snapshot, path: str, doc: str) -> Span:
+    opening = doc.strip().split("\n", 1)[0][:30]
+    line = next((number for number, text in enumerate(snapshot.lines(path), 1) if opening in text), 1)
+    return Span(path, line, line)
+
+
+def _opening_prose(snapshot: Snapshot, path: str) -> Quote | None:
+    """The first paragraph that is not a title, a badge or a list."""
+    lines = [*snapshot.lines(path)[:200], ""]
+    start = 0
+    for end, line in enumerate(lines):
+        if line.strip() and not line.startswith("#"):
+            continue
+        block = "\n".join(lines[start:end])
+        is_prose = not _NOT_PROSE.match(block) and not _RULE.search(block)
+        if is_prose and len((text := first_paragraph(block)).split()) >= 3:
+            return Quote(text, Span(path, start + 1, end))
+        start = end + 1
+    return None

@@ -1,0 +1,1 @@
+"""Scores a documentation run: `python -m codeken.evals.documentation PROJECT`."""
