@@ -77,12 +77,9 @@ class Excerpts:
         return [number for number in file.written(span) if number not in file.ranks]
 
     def spans(self) -> list[Span]:
-        ranked = [
-            (min(file.ranks[number] for number in range(run.start_line, run.end_line + 1)), order, run.start_line, run)
-            for order, file in enumerate(self._files.values())
-            for run in file.runs(())
-        ]
-        return [run for *_, run in sorted(ranked, key=lambda entry: entry[:3])]
+        """The best first, and the parts of one passage in their order."""
+        runs = (run for file in self._files.values() for run in file.runs(()))
+        return sorted(runs, key=lambda run: self._files[run.path].rank(run))
 
     def render(self) -> str:
         return "".join(self._files[run.path].render(run) for run in self.spans())
@@ -107,6 +104,9 @@ class _File:
     def written(self, span: Span) -> list[int]:
         last = min(span.end_line, len(self.lines))
         return [number for number in range(span.start_line, last + 1) if self.lines[number - 1].strip()]
+
+    def rank(self, run: Span) -> int:
+        return min(self.ranks[number] for number in range(run.start_line, run.end_line + 1))
 
     def cost(self, number: int) -> int:
         if number not in self._line_costs:

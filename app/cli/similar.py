@@ -43,7 +43,9 @@ def similar(
 
 def clones(
     where: Where,
-    file: Annotated[str | None, typer.Option("--file", help="Only groups with a member in this file or folder.")] = None,
+    file: Annotated[
+        str | None, typer.Option("--file", help="Only groups with a member in this file or folder.")
+    ] = None,
     min_score: Annotated[
         float, typer.Option(min=0, max=1, help="1 keeps exact copies only, and 0.9 renamed ones too.")
     ] = 0,
