@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from itertools import count
+from itertools import count, repeat
 from typing import TYPE_CHECKING, Any, Self
 
 from ..tools.tokens import count_tokens
@@ -83,7 +83,8 @@ class Received:
 
 
 Step = str | Say | Fail
-Script = Iterable[Step | Callable[[Received], Step]] | Callable[[Received], Step]
+Responder = Callable[[Received], Step]
+Script = Iterable[Step | Responder] | Responder
 
 
 class MessagesServer:
@@ -95,7 +96,7 @@ class MessagesServer:
 
     def __init__(self, script: Script, port: int = 0) -> None:
         self.requests: list[Received] = []
-        self._script = script if callable(script) else iter(script)
+        self._steps: Iterator[Step | Responder] = repeat(script) if callable(script) else iter(script)
         self._lock = threading.Lock()
         self._http = _Server(("127.0.0.1", port), _Handler)
         self._http.reply_to = self._reply_to
@@ -120,7 +121,7 @@ class MessagesServer:
             if problem := _protocol_problem(request.body):
                 return Fail(400, problem, "invalid_request_error")
             ended = Fail(400, "the script has ended", "invalid_request_error")
-            step = next(self._script, ended) if isinstance(self._script, Iterator) else self._script
+            step = next(self._steps, ended)
         step = step(request) if callable(step) else step
         return Say(step) if isinstance(step, str) else step
 

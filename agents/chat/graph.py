@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, Literal, cast
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.config import get_stream_writer
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
@@ -20,11 +19,12 @@ from ..citations import CheckedText, check_citations
 from ..model import DEFAULT_MAX_PROMPT_TOKENS, Gateway, Model, ModelError
 from ..model.request import Request, without_reasoning
 from .conversation import NOT_FOUND, Conversation, Retrieve
-from .events import Answer, Discard, Event, Evidence, Spent, Token, ToolUse
+from .events import Answer, Discard, Evidence, Spent, Token, ToolUse
 from .history import as_message, cited_before, finished_turns, sightings, still_current
 from .lookups import run_call, tool_schemas
-from .passages import PASSAGE_TOKENS, quote_passages
+from .passages import best_passages, quote_passages
 from .state import ChatInput, ChatOutput, ChatState, Inquiry
+from .streaming import emit
 
 if TYPE_CHECKING:
     from ...kb.base import KnowledgeBase
@@ -37,7 +37,7 @@ MAX_STEPS = 6
 MAX_QUESTION_CHARS = 100_000
 QUERY_TOKENS = 200
 
-ADD_A_MODEL = "These are the best passages. For a written answer, set ANTHROPIC_API_KEY or pass --base-url."
+ADD_A_MODEL = "No model was used. For a written answer, set ANTHROPIC_API_KEY or pass --base-url."
 UNSUPPORTED = "Unsupported: no verified citation backs this answer."
 CUT_OFF = "the reply was cut off at the model's output limit; ask a narrower question"
 NO_REPLY = "the model wrote no answer, so the best passages stand in for one; ask again, or try another --model"
@@ -76,14 +76,12 @@ class _Chat:
         snapshot, messages = self._kb.snapshot(), state.get("messages", [])
         scope = state.get("file") or None
         conversation = Conversation(snapshot.name, _question(state), scope, finished_turns(messages), self._tools)
-        retrieve = self._retriever(conversation)
-        if self._gateway:
-            conversation = conversation.with_evidence(retrieve, self._gateway.limit)
-        else:
-            conversation = replace(conversation, evidence=retrieve(PASSAGE_TOKENS))
-        _emit_evidence("search_file" if scope else "search_codebase", conversation.evidence)
         inquiry = Inquiry(conversation, snapshot.files, cited_before(messages))
-        return Command(update={"inquiry": inquiry}, goto="consult" if self._gateway else "quote")
+        if self._gateway is None:
+            return Command(update={"inquiry": inquiry}, goto="quote")
+        conversation = conversation.with_evidence(self._retriever(conversation), self._gateway.limit)
+        inquiry = _found(replace(inquiry, conversation=conversation), _search_tool(scope), conversation.evidence)
+        return Command(update={"inquiry": inquiry}, goto="consult")
 
     def consult(self, state: ChatState) -> Command[Literal["use_tools", "check", "__end__"]]:
         assert self._gateway
@@ -97,7 +95,7 @@ class _Chat:
 
         try:
             reply = self._gateway.send(
-                build, on_text=lambda text: _emit(Token(text)), on_retry=lambda: _emit(Discard("trying again"))
+                build, on_text=lambda text: emit(Token(text)), on_retry=lambda: emit(Discard("trying again"))
             )
         except ModelError as error:
             if inquiry.draft is None:
@@ -107,7 +105,7 @@ class _Chat:
 
         seen = inquiry.seen | sightings(sent.sources, inquiry.files)
         inquiry = replace(inquiry, conversation=sent, seen=seen, usage=inquiry.usage + reply.usage, reply=reply)
-        _emit(Spent(inquiry.usage))
+        emit(Spent(inquiry.usage))
         looks_up = reply.message.tool_calls and sent.tools and sent.may_call_tools and not reply.cut_off
         return Command(update={"inquiry": inquiry}, goto="use_tools" if looks_up else "check")
 
@@ -120,11 +118,11 @@ class _Chat:
             message = without_reasoning(message)
         calls, conversation = inquiry.reply.message.tool_calls, inquiry.conversation.followed_by(message)
         room = conversation.room_for_results(self._gateway.limit, len(calls))
-        _emit(Discard("looking it up"))
+        emit(Discard("looking it up"))
         for position, call in enumerate(calls):
-            _emit(ToolUse(call["name"], call["args"]))
+            emit(ToolUse(call["name"], call["args"]))
             result = run_call(self._kb, call, position, room)
-            _emit_evidence(call["name"], result.artifact)
+            inquiry = _found(inquiry, call["name"], result.artifact)
             conversation = conversation.followed_by(result)
         if inquiry.steps + 1 >= self._max_steps:
             conversation = replace(conversation, may_call_tools=False).followed_by(
@@ -145,20 +143,20 @@ class _Chat:
         if reply.cut_off or not (checked.wrong or _lacks_citations(checked)):
             return Command(update=self._written(state, checked, CUT_OFF if reply.cut_off else ""), goto="__end__")
 
-        _emit(Discard("repairing citations"))
+        emit(Discard("repairing citations"))
         repair = HumanMessage(render("chat/repair", wrong=checked.wrong, not_found=NOT_FOUND))
         conversation = inquiry.conversation.followed_by(AIMessage(reply.text), repair)
         return Command(update={"inquiry": replace(inquiry, conversation=conversation, draft=checked)}, goto="consult")
 
     def quote(self, state: ChatState) -> ChatState:
-        inquiry = _inquiry(state)
-        if inquiry.reply:
-            evidence = self._retriever(inquiry.conversation)(PASSAGE_TOKENS)
-            quoted = quote_passages(self._kb.snapshot(), evidence.sources)
-            return self._finish(state, quoted, "", CUT_OFF if inquiry.reply.cut_off else NO_REPLY)
-        return self._finish(
-            state, quote_passages(self._kb.snapshot(), inquiry.conversation.evidence.sources), ADD_A_MODEL
-        )
+        inquiry, snapshot = _inquiry(state), self._kb.snapshot()
+        scope = inquiry.conversation.scope
+        spans = best_passages(snapshot, clip(inquiry.conversation.question, QUERY_TOKENS), scope)
+        quoted = quote_passages(snapshot, spans)
+        state = {**state, "inquiry": _found(inquiry, _search_tool(scope), Context.of(quoted.text, spans))}
+        if inquiry.reply is None:
+            return self._finish(state, quoted, ADD_A_MODEL)
+        return self._finish(state, quoted, "", CUT_OFF if inquiry.reply.cut_off else NO_REPLY)
 
     def _retriever(self, conversation: Conversation) -> Retrieve:
         snapshot, query = self._kb.snapshot(), clip(conversation.question, QUERY_TOKENS)
@@ -175,10 +173,11 @@ class _Chat:
         text = f"{checked.text}\n\n{note}".strip()
         model = self._gateway.name if self._gateway else None
         answer = Answer(text, checked.citations, checked.supported, model, _inquiry(state).usage, problem)
-        _emit(answer)
+        emit(answer)
         asked: list[AnyMessage] = [HumanMessage(_question(state))] if state.get("question") else []
         output = {field.name: getattr(answer, field.name) for field in fields(answer)}
-        return cast(ChatState, {**output, "messages": [*asked, as_message(answer, self._kb.snapshot())]})
+        answered = as_message(answer, _inquiry(state).evidence, self._kb.snapshot())
+        return cast(ChatState, {**output, "messages": [*asked, answered]})
 
 
 def _question(state: ChatState) -> str:
@@ -202,9 +201,11 @@ def _lacks_citations(checked: CheckedText) -> bool:
     return not checked.citations and NOT_FOUND not in checked.text[:100]
 
 
-def _emit(event: Event) -> None:
-    get_stream_writer()(event)
+def _found(inquiry: Inquiry, tool: str, context: Context) -> Inquiry:
+    evidence = Evidence(tool, context.text, context.tokens, context.sources)
+    emit(evidence)
+    return replace(inquiry, evidence=(*inquiry.evidence, evidence))
 
 
-def _emit_evidence(tool: str, context: Context) -> None:
-    _emit(Evidence(tool, context.text, context.tokens, context.sources))
+def _search_tool(scope: str | None) -> str:
+    return "search_file" if scope else "search_codebase"

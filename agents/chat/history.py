@@ -1,15 +1,17 @@
 """A thread's turns. They hold questions and answers only; the evidence is looked up anew each time."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from pydantic import TypeAdapter
 
 from ...kb.records import FileRecord, Span
 from ..citations import Citation
-from .events import Answer
+from ..model.usage import Usage
+from .events import Answer, Evidence
 
 if TYPE_CHECKING:
     from ...kb.snapshot import Snapshot
@@ -21,6 +23,21 @@ class Sighting:
 
     span: Span
     sha256: str
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """What is kept beside an answer, and never sent to the model."""
+
+    citations: tuple[Citation, ...] = ()
+    versions: dict[str, str] = field(default_factory=dict[str, str])
+    """The SHA-256 of each cited file."""
+    model: str | None = None
+    usage: Usage = field(default_factory=Usage)
+    evidence: tuple[Evidence, ...] = ()
+
+
+_RECORD = TypeAdapter(Record)
 
 
 def sightings(spans: Iterable[Span], files: Mapping[str, FileRecord]) -> frozenset[Sighting]:
@@ -41,23 +58,23 @@ def finished_turns(messages: Sequence[BaseMessage]) -> tuple[BaseMessage, ...]:
     return tuple(turns)
 
 
-def as_message(answer: Answer, snapshot: "Snapshot") -> AIMessage:
-    """Records the citations and the versions of their files, so that a later answer may repeat them."""
+def as_message(answer: Answer, evidence: Iterable[Evidence], snapshot: "Snapshot") -> AIMessage:
     versions = {each.path: snapshot.files[each.path].sha256 for each in answer.citations if each.verified}
-    record = {"checked_citations": [asdict(each) for each in answer.citations], "cited_versions": versions}
-    return AIMessage(answer.answer, response_metadata=record)
+    # Code can be read again from its sources; a diagram cannot.
+    kept = tuple(each if each.tool == "diagram" else replace(each, text="") for each in evidence)
+    record = Record(answer.citations, versions, answer.model, answer.usage, kept)
+    return AIMessage(answer.answer, response_metadata={"codeken": _RECORD.dump_python(record, mode="json")})
 
 
-def recorded_citations(message: BaseMessage) -> tuple[Citation, ...]:
-    return tuple(Citation(**each) for each in message.response_metadata.get("checked_citations", ()))
+def record_of(message: BaseMessage) -> Record:
+    return _RECORD.validate_python(message.response_metadata.get("codeken", {}))
 
 
 def cited_before(messages: Sequence[BaseMessage]) -> frozenset[Sighting]:
+    """A later answer may repeat an earlier one's verified citations."""
     return frozenset(
-        Sighting(
-            Span(each.path, each.start_line, each.end_line), message.response_metadata["cited_versions"][each.path]
-        )
-        for message in messages
-        for each in recorded_citations(message)
+        Sighting(Span(each.path, each.start_line, each.end_line), record.versions.get(each.path, ""))
+        for record in map(record_of, messages)
+        for each in record.citations
         if each.verified
     )

@@ -4,21 +4,48 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ...kb.records import Span
+from ...kb.records import Hit, Span
+from ...tools.reading import read_lines
 from ..citations import CheckedText, Citation
 
 if TYPE_CHECKING:
     from ...kb.snapshot import Snapshot
 
-PASSAGE_TOKENS = 1_500
-MOST_PASSAGES = 6
+MOST_PASSAGES = 4
+PASSAGE_LINES = 40
+PASSAGE_TOKENS = 700
+
+
+def best_passages(snapshot: "Snapshot", query: str, scope: str | None) -> list[Span]:
+    """A person reads a few unbroken passages more easily than the many fragments that suit a model."""
+    within = snapshot.select(scope) if scope else None
+    hits = snapshot.searcher.passages(query, 3 * MOST_PASSAGES, within, "auto")
+    openings = [Span(path, 1, snapshot.files[path].lines) for path in (within or [])[:MOST_PASSAGES]]
+    chosen: list[Span] = []
+    for span in [_to_end_of_definition(snapshot, hit) for hit in hits] or openings:
+        end_line = min(span.end_line, span.start_line + PASSAGE_LINES - 1)
+        overlaps = any(
+            e.path == span.path and e.start_line <= end_line and span.start_line <= e.end_line for e in chosen
+        )
+        if end_line and not overlaps and len(chosen) < MOST_PASSAGES:
+            chosen += read_lines(snapshot, span.path, PASSAGE_TOKENS, span.start_line, end_line).sources[:1]
+    return chosen
 
 
 def quote_passages(snapshot: "Snapshot", spans: Sequence[Span]) -> CheckedText:
-    citations = tuple(Citation(each.path, each.start_line, each.end_line, True) for each in spans[:MOST_PASSAGES])
+    citations = tuple(Citation(each.path, each.start_line, each.end_line, verified=True) for each in spans)
     quotes: list[str] = []
     for citation in citations:
         code = snapshot.excerpt(citation.path, citation.start_line, citation.end_line)
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
         quotes.append(f"{citation}\n{fence}{snapshot.files[citation.path].language}\n{code}\n{fence}")
     return CheckedText("\n\n".join(quotes) or "Nothing matches. Try other words, or a name from the code.", citations)
+
+
+def _to_end_of_definition(snapshot: "Snapshot", hit: Hit) -> Span:
+    """A class is found by its heading and docstring, but the answer lies below them."""
+    symbols = snapshot.outline(hit.path).symbols
+    ends = [
+        each.end_line for each in symbols if each.kind == "class" and hit.start_line <= each.start_line <= hit.end_line
+    ]
+    return Span(hit.path, hit.start_line, max([hit.end_line, *ends]))

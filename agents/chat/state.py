@@ -13,6 +13,7 @@ from ...kb.records import FileRecord
 from ..citations import CheckedText, Citation
 from ..model import Reply, Usage
 from .conversation import Conversation
+from .events import Evidence
 from .history import Sighting
 
 
@@ -43,6 +44,7 @@ class Inquiry:
     """As they were when the question was asked. One that changes before the answer cannot be cited."""
     seen: frozenset[Sighting]
     usage: Usage = Usage()  # noqa: RUF009 (it is frozen)
+    evidence: tuple[Evidence, ...] = ()
     steps: int = 0
     reply: Reply | None = None
     draft: CheckedText | None = None

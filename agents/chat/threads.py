@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
@@ -13,11 +13,12 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 
 from ...kb.errors import InputError, StoreError
 from ..citations import Citation
-from ..model import Model
-from .events import Answer, Event
-from .graph import ChatGraph, chat_agent
-from .history import recorded_citations
+from ..model import Model, Usage
+from .events import Event, Evidence
+from .graph import chat_agent
+from .history import record_of
 from .state import ChatInput
+from .streaming import LISTENER, Listener, events_of
 
 if TYPE_CHECKING:
     from ...kb.base import KnowledgeBase
@@ -31,6 +32,10 @@ class Turn:
     question: str
     answer: str
     citations: tuple[Citation, ...]
+    model: str | None
+    usage: Usage
+    evidence: tuple[Evidence, ...]
+    """Only a diagram keeps its text."""
 
 
 class Threads:
@@ -43,12 +48,16 @@ class Threads:
     def ask(self, model: Model, question: str, file: str | None = None, thread: str | None = None) -> Iterator[Event]:
         """The events of one question, ending with its `Answer`. With no `thread`, nothing is kept."""
         asked: ChatInput = {"question": question, "file": file}
-        if thread is None:
-            yield from _events(chat_agent(self._kb, model), asked, None)
-            return
-        config = _config(thread)
-        with self._saver() as saver:
-            yield from _events(chat_agent(self._kb, model, checkpointer=saver), asked, config)
+
+        def run(listener: Listener) -> object:
+            if thread is None:
+                return chat_agent(self._kb, model).invoke(asked, {"configurable": {LISTENER: listener}})  # pyright: ignore[reportUnknownMemberType]
+            config = _config(thread, **{LISTENER: listener})
+            with self._saver() as saver:
+                _drop_old_checkpoints(saver, thread)
+                return chat_agent(self._kb, model, checkpointer=saver).invoke(asked, config, durability="exit")  # pyright: ignore[reportUnknownMemberType]
+
+        return events_of(run)
 
     def names(self) -> list[str]:
         """The most recently used first."""
@@ -61,11 +70,7 @@ class Threads:
         with self._saver() as saver:
             checkpoint = saver.get(_config(thread))
         messages: list[BaseMessage] = checkpoint["channel_values"].get("messages", []) if checkpoint else []
-        return [
-            Turn(str(asked.text), str(answered.text), recorded_citations(answered))
-            for asked, answered in pairwise(messages)
-            if isinstance(answered, AIMessage)
-        ]
+        return [_turn(asked, answered) for asked, answered in pairwise(messages) if isinstance(answered, AIMessage)]
 
     def delete(self, thread: str) -> None:
         _config(thread)
@@ -81,19 +86,21 @@ class Threads:
             raise StoreError(f"threads cannot be kept ({error}); free some space, or delete {self._file}") from error
 
 
-def _events(graph: ChatGraph, asked: ChatInput, config: RunnableConfig | None) -> Iterator[Event]:
-    """The answer is held back until its turn is saved, so that a reader may stop at it."""
-    answers: list[Event] = []
-    stream = graph.stream(asked, config, stream_mode="custom", durability="exit" if config else None)  # pyright: ignore[reportUnknownMemberType]
-    for event in cast("Iterator[Event]", stream):
-        if isinstance(event, Answer):
-            answers.append(event)
-        else:
-            yield event
-    yield from answers
+def _turn(asked: BaseMessage, answered: AIMessage) -> Turn:
+    record = record_of(answered)
+    return Turn(str(asked.text), str(answered.text), record.citations, record.model, record.usage, record.evidence)
 
 
-def _config(thread: str) -> RunnableConfig:
+def _drop_old_checkpoints(saver: SqliteSaver, thread: str) -> None:
+    """Each checkpoint holds the whole history, so keeping them all would grow with the square of its length."""
+    newest = "SELECT max(checkpoint_id) FROM checkpoints WHERE thread_id = :thread"
+    with saver.cursor() as cursor:
+        for table in ("writes", "checkpoints"):
+            old = f"DELETE FROM {table} WHERE thread_id = :thread AND checkpoint_id < ({newest})"
+            cursor.execute(old, {"thread": thread})
+
+
+def _config(thread: str, **more: object) -> RunnableConfig:
     if not (thread.strip() and thread.isprintable() and len(thread) <= MAX_NAME_CHARS):
         raise InputError(f"a thread's name must be 1 to {MAX_NAME_CHARS} printable characters")
-    return {"configurable": {"thread_id": thread}}
+    return {"configurable": {"thread_id": thread, **more}}

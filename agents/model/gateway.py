@@ -92,6 +92,11 @@ class Gateway:
         """How many more tokens the user text can take. Negative if it is already too long."""
         return self.limit - _single(system, user).tokens
 
+    def output_limit(self, max_output_tokens: int) -> int:
+        """The most that a reply can cost, reasoning included."""
+        wanted = max_output_tokens + (REASONING_TOKENS if self._profile.get("reasoning_output") else 0)
+        return min(wanted, self._profile.get("max_output_tokens") or wanted)
+
     def complete(
         self, system: str, user: str | Callable[[int], str], max_output_tokens: int = DEFAULT_OUTPUT_TOKENS
     ) -> Reply:
@@ -165,8 +170,7 @@ class Gateway:
     def _call(self, request: Request, max_output_tokens: int, on_text: Callable[[str], None]) -> AIMessage:
         options: dict[str, Any] = {}
         if hasattr(self.model, "max_tokens"):
-            wanted = max_output_tokens + (REASONING_TOKENS if self._profile.get("reasoning_output") else 0)
-            options["max_tokens"] = min(wanted, self._profile.get("max_output_tokens") or wanted)
+            options["max_tokens"] = self.output_limit(max_output_tokens)
         model = self.model
         if request.tools:
             model = self.model.bind_tools([dict(tool) for tool in request.tools])  # pyright: ignore[reportUnknownMemberType]

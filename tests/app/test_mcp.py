@@ -11,9 +11,16 @@ from codeken.app.watch import Watcher
 from codeken.kb import KnowledgeBase
 from codeken.tools.tokens import count_tokens
 
+BODY = """\
+    for amount in amounts:
+        if amount > 0 and amount < 1000:
+            yield round(amount * 1.2, 2)
+        else:
+            raise ValueError(f"{amount} is out of range")
+"""
 FILES = {
     "cart.py": "from tax import with_tax\n\n\ndef total(prices):\n    return with_tax(sum(prices))\n",
-    "tax.py": "def with_tax(amount):\n    return amount * 1.2\n\n\ndef with_tip(amount):\n    return amount * 1.1\n",
+    "tax.py": f"def with_tax(amounts):\n{BODY}\n\ndef with_tip(amounts):\n{BODY}",
 }
 CALLS = {
     "search_codebase": ({"query": "total of prices"}, "sum(prices)"),
@@ -23,9 +30,9 @@ CALLS = {
     "read_file": ({"path": "cart.py"}, "from tax import"),
     "syntax_tree": ({"path": "tax.py"}, "function_definition"),
     "project_stats": ({}, "python"),
-    "find_symbol": ({"symbol": "with_tax"}, "tax.py:1-2"),
+    "find_symbol": ({"symbol": "with_tax"}, "tax.py:1-6"),
     "callers": ({"symbol": "with_tax"}, "cart.py"),
-    "similar_code": ({"path": "tax.py", "line": 1}, "with_t"),
+    "similar_code": ({"path": "tax.py", "line": 1}, "with_tip"),
     "diagram": ({"kind": "dependencies"}, "flowchart"),
 }
 

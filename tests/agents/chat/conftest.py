@@ -18,6 +18,6 @@ FILES = {
 }
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def kb(make_kb):
     return make_kb(FILES)

@@ -34,7 +34,7 @@ def test_json_has_the_answer_its_citations_the_model_and_the_usage(ask, monkeypa
         {"path": "shop/__init__.py", "start_line": 1, "end_line": 2, "verified": True, "problem": ""}
     ]
     assert result.json["usage"]["input_tokens"] == request.tokens
-    assert request.headers["x-api-key"] == "dummy-key"
+    assert "dummy-key" in request.headers["authorization"]
     assert request.system in result.stderr
     assert "return round(price, 2)" in result.stderr
     assert "dummy-key" not in result.stderr
@@ -83,7 +83,7 @@ def test_chat_keeps_history_across_runs_until_it_is_cleared(ask, monkeypatch):
         return ask(script, command=("chat",))
 
     first, _ = chat(f"{QUESTION}\n", [GOOD])
-    second, requests = chat("/history\n/nope\nWhy?\n/clear\nWhy?\n/quit\nNever asked\n", [GOOD, GOOD])
+    second, requests = chat(f"/history\n/nope\nWhy?\n/clear\n{QUESTION}\n/quit\nNever asked\n", [GOOD, GOOD])
 
     assert (first.status, second.status) == (0, 1)
     assert f"> {QUESTION}" in second.stdout
