@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from .errors import BusyError, CodekenError, DamageError, InputError, StoreError
+from .errors import BusyError, CodekenError, DamageError, FormatError, InputError, StoreError
 from .indexing import Indexing, IndexReport
 from .location import refuse_if_tracked
 from .progress import Progress, silent
@@ -155,7 +155,7 @@ class KnowledgeBase:
         had_catalog = self._store.catalog_file.exists()
         try:
             self._refresh(is_target)
-        except DamageError:
+        except (DamageError, FormatError):
             raise
         except CodekenError as error:
             if not had_catalog and not isinstance(error, BusyError):

@@ -9,6 +9,10 @@ class InputError(CodekenError, ValueError):
     """The request was wrong: an unknown file, a missing folder, a value past its limit."""
 
 
+class FormatError(InputError):
+    """A later version wrote the knowledge base."""
+
+
 class StoreError(CodekenError):
     """The knowledge base could not be read or written."""
 

@@ -54,6 +54,12 @@ def client_settings(**settings: object) -> Any:
     return chromadb().Settings(_env_file=None, anonymized_telemetry=False, **settings)
 
 
+def open_embedded(folder: object) -> Any:
+    settings = client_settings(chroma_api_impl="chromadb.api.rust.RustBindingsAPI")
+    # Spelled with a dot, so that a user's own client of this folder gets an engine of its own.
+    return chromadb().PersistentClient(f"{folder}/.", settings)
+
+
 def project_of(collection: str) -> str | None:
     found = re.fullmatch(r"codeken\.(.+)\.files", collection)
     return found[1] if found else None

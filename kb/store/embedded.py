@@ -1,16 +1,18 @@
 """Embedded Chroma, which survives neither a kill nor a second process unless it is guarded."""
 
 import shutil
+import subprocess
+import sys
 import threading
 import uuid
 import weakref
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from ..errors import StoreError
-from .chroma import Chroma, chromadb, client_settings
+from .chroma import Chroma, open_embedded
 from .locks import chroma_lock
 from .store import DIRTY_MARKER
 
@@ -18,7 +20,7 @@ from .store import DIRTY_MARKER
 class EmbeddedChroma:
     """Use `at`: Chroma shares one engine for each folder within a process, so there is one of these too."""
 
-    _instances: "weakref.WeakValueDictionary[Path, EmbeddedChroma]" = weakref.WeakValueDictionary()
+    _instances: ClassVar["weakref.WeakValueDictionary[Path, EmbeddedChroma]"] = weakref.WeakValueDictionary()
     _instances_mutex = threading.Lock()
 
     def __init__(self, directory: Path) -> None:
@@ -38,12 +40,26 @@ class EmbeddedChroma:
             return cls._instances.setdefault(directory, cls(directory))
 
     @contextmanager
-    def reading(self, *, salvage: bool = False) -> Generator[Chroma]:
+    def reading(self, *, wary: bool = False) -> Generator[Chroma]:
+        """`wary` first makes sure, at the cost of a second, that the index files are safe to load."""
         with chroma_lock(self._lock, exclusive=False):
             if not (self.folder / "chroma.sqlite3").exists():
                 raise StoreError("the Chroma folder is missing; `codeken index` rebuilds it")
-            if self._dirty.exists() and not salvage:
+            if self._dirty.exists():
                 raise StoreError("a write to Chroma was cut short; `codeken index` mends it")
+            if wary and not self._indexes_load():
+                raise StoreError("Chroma's index files are damaged; run `codeken verify --repair`")
+            yield self._connect()
+
+    @contextmanager
+    def salvaging(self) -> Generator[Chroma]:
+        """Read what can be read, whatever state it is in. Text outlives the index files, so broken ones go."""
+        with chroma_lock(self._lock, exclusive=True):
+            if not self._indexes_load():
+                self._dirty.touch()
+                self.close()
+                for index in self._flushed_indexes():
+                    shutil.rmtree(index)
             yield self._connect()
 
     @contextmanager
@@ -51,7 +67,7 @@ class EmbeddedChroma:
         with chroma_lock(self._lock, exclusive=True):
             self._dirty.touch()
             if afresh:
-                self.erase()
+                self._erase()
             self._failed = False
             chroma = self._connect()
             self._seen = uuid.uuid4().hex
@@ -65,7 +81,7 @@ class EmbeddedChroma:
                 else:
                     self._dirty.unlink()
 
-    def erase(self) -> None:
+    def _erase(self) -> None:
         self.close()
         if self.folder.exists():
             shutil.rmtree(self.folder)
@@ -76,21 +92,23 @@ class EmbeddedChroma:
                 self._close()
             self._client = self._close = None
 
+    def _flushed_indexes(self) -> list[Path]:
+        return [marker.parent for marker in self.folder.glob("*/index_metadata.pickle")]
+
+    def _indexes_load(self) -> bool:
+        probe = [sys.executable, "-P", "-m", f"{__package__}.probe", str(self.folder)]
+        return not self._flushed_indexes() or subprocess.run(probe, capture_output=True).returncode == 0
+
     def _connect(self) -> Chroma:
         with self._mutex:
             last_write = self._last_write.read_text() if self._last_write.exists() else ""
             if last_write != self._seen:
                 self.close()  # it would answer from memory, or crash, after another process's write
             if self._client is None:
-                self._client = self._attempt(self._open)
+                self._client = self._attempt(lambda: open_embedded(self.folder))
                 self._close = weakref.finalize(self, self._client.close)
                 self._seen = last_write
             return Chroma(self._client, None, self._attempt)
-
-    def _open(self) -> Any:
-        settings = client_settings(chroma_api_impl="chromadb.api.rust.RustBindingsAPI")
-        # Spelled with a dot, so that a user's own client of this folder gets an engine of its own.
-        return chromadb().PersistentClient(f"{self.folder}/.", settings)
 
     def _attempt(self, call: Callable[[], Any]) -> Any:
         try:

@@ -37,9 +37,9 @@ def chroma_lock(file: Path, *, exclusive: bool) -> Generator[None]:
     from filelock import ReadWriteLock, Timeout
 
     try:
-        with closing(ReadWriteLock(file, is_singleton=False)) as lock:
-            with lock.write_lock() if exclusive else lock.read_lock(READER_PATIENCE_SECONDS):
-                yield
+        lock = ReadWriteLock(file, is_singleton=False)
+        with closing(lock), lock.write_lock() if exclusive else lock.read_lock(READER_PATIENCE_SECONDS):
+            yield
     except Timeout:
         raise BusyError("another process is writing to Chroma") from None
     except sqlite3.Error as error:

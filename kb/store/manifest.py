@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ..errors import InputError
+from ..errors import FormatError
 from ..records import Skip
 from ..settings import Limits, Selection
 from .codec import fingerprint
@@ -12,7 +12,7 @@ FORMAT = 1
 
 def check_format(found: int) -> None:
     if found > FORMAT:
-        raise InputError(
+        raise FormatError(
             f"this knowledge base has format {found}, newer than the format {FORMAT} that this codeken reads; "
             "upgrade codeken"
         )

@@ -23,7 +23,7 @@ def rebuild_catalog(store: Store) -> list[str]:
     create_catalog(draft)
     with ExitStack() as stack:
         old = _attempt(lambda: stack.enter_context(closing(store.read())))
-        chroma = _attempt(lambda: stack.enter_context(store.chroma.reading(salvage=True)))
+        chroma = _attempt(lambda: stack.enter_context(store.chroma.salvaging()))
         new = stack.enter_context(closing(Transaction(draft)))
 
         ours = _manifests(old) if old else {}

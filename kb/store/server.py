@@ -7,9 +7,9 @@ import re
 import threading
 import time
 import weakref
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, cast
 from urllib.parse import urlsplit
@@ -41,15 +41,16 @@ class ChromaServer:
         self._client: Any = None
         self._mutex = threading.Lock()
 
-    @contextmanager
-    def reading(self, *, salvage: bool = False) -> Generator[Chroma]:
-        yield Chroma(self._connect(), self.project, self._attempt)
+    # The server guards its own files, and others read them: there is nothing to be wary of, and no starting afresh.
 
-    @contextmanager
-    def writing(self, *, afresh: bool = False) -> Generator[Chroma]:
-        """The server guards its own files, and others read them, so it is never emptied to start afresh."""
-        with self.reading() as chroma:
-            yield chroma
+    def reading(self, *, wary: bool = False) -> AbstractContextManager[Chroma]:
+        return nullcontext(Chroma(self._connect(), self.project, self._attempt))
+
+    def salvaging(self) -> AbstractContextManager[Chroma]:
+        return self.reading()
+
+    def writing(self, *, afresh: bool = False) -> AbstractContextManager[Chroma]:
+        return self.reading()
 
     def projects(self) -> list[str]:
         collections = self._attempt(self._connect().list_collections)
@@ -85,8 +86,9 @@ class ChromaServer:
             except TimeoutError:
                 raise StoreError(f"the Chroma server at {self.url} gave no answer in {seconds:.0f} s") from None
             except Exception as error:  # the client raises plain Exception and ValueError for HTTP failures
-                cause = str(error).partition("\n")[0][:200] or type(error).__name__
-                if re.search(r"unauthori[sz]ed|forbidden|\b40[13]\b|AuthError", f"{cause} {type(error)}", re.I):
+                status = _http_status(error)
+                cause = " ".join(f"{status or ''} {error}".split())[:120] or type(error).__name__
+                if status in (401, 403):
                     raise StoreError(
                         f"the Chroma server at {self.url} refused access; "
                         "set CODEKEN_CHROMA_TOKEN or CODEKEN_CHROMA_HEADERS"
@@ -98,6 +100,17 @@ class ChromaServer:
                         "check that it is running"
                     ) from error
                 time.sleep(delay)
+
+
+def _http_status(error: BaseException | None) -> int | None:
+    """The client keeps the response only on an earlier exception of the chain."""
+    while error is not None:
+        if (response := getattr(error, "response", None)) is not None:
+            return response.status_code
+        if isinstance(error, chromadb().errors.ChromaError):
+            return cast(Any, error).code()
+        error = error.__context__
+    return None
 
 
 def _within(seconds: float, call: Callable[[], Any]) -> Any:

@@ -116,7 +116,7 @@ def _examine_chroma(store: Store, catalog: Catalog, chunks: dict[str, str]) -> l
         return []
     problems: list[str] = []
     try:
-        with store.chroma.reading() as chroma:
+        with store.chroma.reading(wary=True) as chroma:
             problems.extend(_differences(catalog, chroma, chunks))
     except StoreError as error:
         if store.is_remote:

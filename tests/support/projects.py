@@ -1,12 +1,11 @@
 """Small projects on disk, and an embedder that needs no model."""
 
-import re
 import subprocess
-import zlib
 from pathlib import Path
 
 from langchain_core.embeddings import Embeddings
 
+from codeken.evals.store.project import HashedWords
 from codeken.kb import KnowledgeBase
 
 
@@ -39,18 +38,12 @@ def commit_all(root):
     return git(root, "rev-parse", "HEAD")
 
 
-class WordEmbeddings(Embeddings):
-    """Hashed word counts: texts that share words are near. It remembers what it embedded."""
+class WordEmbeddings(HashedWords, Embeddings):
+    """Remembers what it embedded."""
 
     def __init__(self):
         self.embedded = []
 
     def embed_documents(self, texts):
         self.embedded += texts
-        return [self.embed_query(text) for text in texts]
-
-    def embed_query(self, text):
-        vector = [0.01] * 64
-        for word in re.findall(r"[^\W_]+", text.lower()):
-            vector[zlib.crc32(word.encode()) % 64] += 1
-        return vector
+        return super().embed_documents(texts)

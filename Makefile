@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := $(if $(filter Windows_NT,$(OS)),.venv/Scripts,.venv/bin)
+INSTALLED := .venv/installed
+
+.PHONY: demo test check docs test-llama programs
+
+demo: $(INSTALLED)
+	$(BIN)/codeken index . --exclude tests
+	$(BIN)/codeken ask "How is a citation verified?" --no-model
+
+test: $(INSTALLED) programs
+	PATH="$(CURDIR)/.cache/programs/bin:$$PATH" $(BIN)/pytest -n auto --dist worksteal -q
+
+test-llama: $(INSTALLED)
+	$(BIN)/pytest -m llama -q
+
+check: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/pyright
+
+docs: $(INSTALLED)
+	$(BIN)/python -m codeken.app.cli.reference > docs/commands.md
+
+programs: $(INSTALLED)
+	sh .ci/programs $(BIN)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'codeken needs Python 3.11 or later: make PYTHON=...')"
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@

@@ -1,0 +1,1 @@
+"""The store under kills, full disks, many processes and many updates."""

@@ -1,0 +1,158 @@
+"""Kill the writer, or fill its disk, and check that the store still answers and then heals.
+
+python -m codeken.evals.store.faults --kills 100 --full-disks 10 [--small-disk FOLDER]
+
+FOLDER is on a file system of about 100 MB that may be filled to the last byte. Without it, a limit on the size of the
+writer's files stands in for a full disk, which needs no privileges and works on any Unix.
+"""
+
+import argparse
+import logging
+import multiprocessing
+import os
+import random
+import shutil
+import sys
+import tempfile
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from multiprocessing.process import BaseProcess
+from multiprocessing.synchronize import Event
+from pathlib import Path
+
+from ...kb import CodekenError
+from ...kb.store.chroma import chromadb
+from .project import open_kb, version_in, write_version
+
+REFUSED = 3
+FILES = 180
+"""Enough that one run passes the 1,000 records at which Chroma flushes its index."""
+
+
+@dataclass
+class Tally:
+    faults: Counter[str] = field(default_factory=Counter[str])
+    failures: list[str] = field(default_factory=list[str])
+
+
+def _write(directory: Path, root: Path, ready: Event, largest_file: int | None) -> None:
+    logging.disable()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+    chromadb()
+    ready.set()
+    if largest_file is not None and sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
+    try:
+        open_kb(directory).index(root)
+    except CodekenError:
+        sys.exit(REFUSED)
+
+
+class Harness:
+    def __init__(self, root: Path, directory: Path, seed: int) -> None:
+        self.tally = Tally()
+        self._root, self._directory = root, directory
+        self._random = random.Random(seed)
+        self._version = 0
+        write_version(root, FILES, 0)
+        open_kb(directory).index(root)
+        writer, started = self._start(), time.monotonic()
+        writer.join()
+        self._seconds = time.monotonic() - started
+
+    def kill(self, *, in_flush: bool) -> None:
+        """A kill that comes after the writer has finished proves nothing, and is tried again."""
+        while True:
+            before = self._index_files()
+            writer = self._start()
+            if in_flush:
+                while writer.is_alive() and self._index_files() == before:
+                    time.sleep(0.0002)
+            else:
+                writer.join(self._random.uniform(0, self._seconds))
+            writer.kill()
+            writer.join()
+            if writer.exitcode != 0:
+                break
+        in_write = (self._directory / "chroma.dirty").exists()
+        moment = "during a flush" if in_flush else "with Chroma open" if in_write else "elsewhere"
+        self._check(f"killed {moment}")
+
+    def fill_disk(self, *, really: bool) -> None:
+        filler = self._directory.with_name("filler")
+        room = self._random.randrange(8_000_000 if really else 2_000_000)
+        while True:
+            if really:
+                filler.write_bytes(bytes(max(shutil.disk_usage(self._directory).free - room, 0)))
+            writer = self._start(largest_file=None if really else room)
+            writer.join()
+            if writer.exitcode != 0 or room == 0:
+                break
+            filler.unlink(missing_ok=True)
+            room //= 2
+        if writer.exitcode != REFUSED:
+            self.tally.failures.append(f"on a full disk the writer ended with {writer.exitcode}, not a clear error")
+        self._check("disk filled" if really else "file size limited", filler)
+
+    def _start(self, largest_file: int | None = None) -> BaseProcess:
+        self._version += 1
+        write_version(self._root, FILES, self._version)
+        spawn = multiprocessing.get_context("spawn")
+        ready = spawn.Event()
+        writer = spawn.Process(target=_write, args=(self._directory, self._root, ready, largest_file))
+        writer.start()
+        ready.wait(60)
+        return writer
+
+    def _index_files(self) -> dict[Path, int]:
+        return {file: file.stat().st_mtime_ns for file in (self._directory / "chroma").glob("*/*.bin")}
+
+    def _check(self, fault: str, filler: Path | None = None) -> None:
+        self.tally.faults[fault] += 1
+        try:
+            with open_kb(self._directory) as kb:
+                found = version_in(kb.snapshot(), FILES)
+                assert found in (self._version - 1, self._version), f"version {found} answered"
+                assert kb.snapshot().search("how is an invoice settled"), "a question found nothing"
+                if filler is not None:
+                    filler.unlink(missing_ok=True)
+                kb.index(self._root)
+                assert version_in(kb.snapshot(), FILES) == self._version, "the next index left old files"
+                assert kb.snapshot().vectors.backlog() == 0, "the next index left vectors out"
+                verdict = kb.verify()
+                assert verdict.ok, verdict.problems
+        except (AssertionError, CodekenError) as error:
+            self.tally.failures.append(f"version {self._version}, {fault}: {error}")
+
+
+def run(folder: Path, kills: int, full_disks: int, seed: int = 0, small_disk: Path | None = None) -> Tally:
+    """One kill in four waits for Chroma to begin flushing its index."""
+    harness = Harness(folder / "project", (small_disk or folder) / "kb", seed)
+    for _ in range(full_disks):
+        harness.fill_disk(really=small_disk is not None)
+    for round_ in range(kills):
+        harness.kill(in_flush=round_ % 4 == 0)
+    return harness.tally
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--full-disks", type=int, default=10)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--small-disk", type=Path, metavar="FOLDER")
+    options = parser.parse_args()
+    logging.disable()
+    with tempfile.TemporaryDirectory() as folder:
+        tally = run(Path(folder), options.kills, options.full_disks, options.seed, options.small_disk)
+    for fault, count in sorted(tally.faults.items()):
+        print(f"{count:4} {fault}")
+    print(f"{len(tally.failures):4} failures", *tally.failures, sep="\n")
+    sys.exit(1 if tally.failures else 0)
+
+
+if __name__ == "__main__":
+    main()

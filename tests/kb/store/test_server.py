@@ -1,0 +1,156 @@
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+
+from codeken.kb import CodekenError, InputError, KnowledgeBase
+from codeken.kb.store import server as server_module
+from tests.kb.store.conftest import everything
+from tests.support.projects import WordEmbeddings, commit_all, write_files
+
+
+class ChromaRun:
+    def __init__(self, folder):
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.port = probe.getsockname()[1]
+        self.folder, self.url = folder, f"http://127.0.0.1:{self.port}"
+
+    def start(self):
+        program = shutil.which("chroma", path=Path(sys.executable).parent)
+        command = [program, "run", "--path", self.folder, "--host", "127.0.0.1", "--port", str(self.port)]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        for _ in range(600):
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", self.port)) == 0:
+                    return
+            time.sleep(0.1)
+        raise AssertionError("chroma run did not start")
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    running = ChromaRun(tmp_path_factory.mktemp("chroma"))
+    running.start()
+    yield running
+    running.stop()
+
+
+@pytest.fixture(autouse=True)
+def quick_retries(monkeypatch):
+    monkeypatch.setattr(server_module, "RETRY_DELAYS", (0.01, 0.01))
+
+
+@pytest.fixture
+def connect(server, tmp_path):
+    return lambda name, project: KnowledgeBase(
+        tmp_path / name, embedder=WordEmbeddings(), chroma_url=server.url, project=project
+    )
+
+
+def test_a_colleague_attaches_with_no_source_and_follows_changes(connect, root):
+    owner = connect("owner", "shop")
+    owner.index(root)
+    commit_all(root)
+    owner.index(root, rev="HEAD")
+    assert not (owner.directory / "chroma").exists()
+
+    colleague = connect("colleague", "shop")
+    assert everything(colleague.snapshot()) == everything(owner.snapshot())
+    assert colleague.snapshot().root is None
+    assert colleague.snapshot().search("add up the prices in the basket", mode="vector")[0].path == "shop/cart.py"
+    assert len(colleague.snapshots()) == 2
+
+    write_files(root, {"tax.py": "def add_tax(net):\n    return net * 1.2\n"})
+    owner.index(root)
+    owner.drop("HEAD")
+    later = KnowledgeBase(colleague.directory)
+    assert later.refresh()
+    assert everything(later.snapshot()) == everything(owner.snapshot())
+    assert len(later.snapshots()) == 1
+    assert later.verify().ok
+    assert owner.verify().ok
+
+
+def test_projects_with_one_folder_name_stay_apart(connect, tmp_path, server, cli):
+    for team in ("a", "b"):
+        connect(team, None).index(write_files(tmp_path / f"of-{team}" / "src", {f"{team}.py": "x = 1\n"}))
+    name = connect("a", None).project
+    unsure = cli("files", "--kb", tmp_path / "c", "--chroma-url", server.url, "--project", "src")
+    assert unsure.status == 2
+    assert name in unsure.stderr
+    found = cli("files", "--kb", tmp_path / "c", "--chroma-url", server.url, "--project", name, "--json")
+    assert [file["path"] for file in found.json["files"]] == ["a.py"]
+
+
+def test_a_local_knowledge_base_moves_to_the_server(kb, connect, root):
+    expected = everything(kb.snapshot())
+    kb.close()
+    assert connect("kb", "moved").index(root).parsed == 0
+    colleague = connect("colleague", "moved")
+    assert everything(colleague.snapshot()) == expected
+    assert colleague.snapshot().vectors.backlog() == 0
+
+
+def test_an_outage_stores_nothing_and_heals(connect, root, server, caplog):
+    kb = connect("owner", "outage")
+    kb.index(root)
+    expected = everything(kb.snapshot())
+    write_files(root, {"tax.py": "def add_tax(net):\n    return net * 1.2\n"})
+    try:
+        with pytest.raises(CodekenError, match="failed 3 times"):
+            kb.index(root, progress=lambda *_: server.stop())
+        assert not kb.refresh()
+        assert everything(kb.snapshot()) == expected
+        assert kb.snapshot().search("add up the prices in the basket")[0].path == "shop/cart.py"
+        assert server.url in caplog.text
+        with pytest.raises(CodekenError, match="check that it is running"):
+            connect("new", "other").index(root)
+        assert connect("new", "other").is_empty
+    finally:
+        server.start()
+    assert kb.index(root).parsed == 1
+    assert kb.verify().ok
+
+
+def test_the_token_and_headers_come_from_the_environment(tmp_path, root, monkeypatch):
+    seen = []
+
+    class Doorman(BaseHTTPRequestHandler):
+        def do_GET(self):
+            seen.append(self.headers)
+            self.send_error(401)
+
+        def log_message(self, *_):
+            pass
+
+    monkeypatch.setenv("CODEKEN_CHROMA_TOKEN", "dummy")
+    monkeypatch.setenv("CODEKEN_CHROMA_HEADERS", '{"X-Team": "billing"}')
+    with HTTPServer(("127.0.0.1", 0), Doorman) as door:
+        threading.Thread(target=door.serve_forever, daemon=True).start()
+        with pytest.raises(CodekenError, match="refused access"):
+            KnowledgeBase(tmp_path / "kb", chroma_url=f"http://127.0.0.1:{door.server_port}").index(root)
+        door.shutdown()
+    assert [(headers["Authorization"], headers["X-Team"]) for headers in seen] == [("Bearer dummy", "billing")]
+
+
+def test_a_server_that_never_answers_is_given_up(tmp_path, root, monkeypatch):
+    monkeypatch.setattr(server_module, "CONNECT_SECONDS", 0.3)
+    with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(CodekenError, match="no answer"):
+        KnowledgeBase(tmp_path / "kb", chroma_url=f"http://127.0.0.1:{mute.getsockname()[1]}").index(root)
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1:1", "ftp://127.0.0.1", "http://me:secret@127.0.0.1:1", "http://[::1"])
+def test_a_bad_url_is_refused(tmp_path, root, url):
+    with pytest.raises(InputError, match="--chroma-url"):
+        KnowledgeBase(tmp_path / "kb", chroma_url=url).index(root)
