@@ -33,7 +33,7 @@ START_SECONDS = 120
 
 
 @contextmanager
-def llama_server(cache: Path) -> Generator[str]:
+def llama_server(cache: Path, context_tokens: int = CONTEXT_TOKENS) -> Generator[str]:
     """The URL of a running server (CODEKEN_TEST_LLAMA_URL), else of one that is started for this block.
 
     The program is CODEKEN_TEST_LLAMA_SERVER or `llama-server`; the model is CODEKEN_TEST_GGUF or is built in `cache`.
@@ -49,7 +49,8 @@ def llama_server(cache: Path) -> Generator[str]:
         write_gguf(model)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} -c {CONTEXT_TOKENS} -n 200 -np 1 --temp 0 --offline --log-disable"
+    # One thread, because several spin while they wait for each other, and crawl on a busy machine.
+    options = f"--host 127.0.0.1 --port {port} -c {context_tokens} -n 200 -t 1 -np 1 --temp 0 --offline --log-disable"
     with subprocess.Popen([program, "-m", model, *options.split()]) as server:
         try:
             _await_health(server, port)

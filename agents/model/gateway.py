@@ -205,7 +205,8 @@ class Gateway:
                 self._model_tokens_per_token = min(3.0, max(1.0, usage.input_tokens / request.tokens))
         if _stop_reason(message) in ("refusal", "content_filter"):
             raise RefusalError(f"{self.name} refused to answer; reword the request, or try another --model")
-        return Reply(str(message.text), _stop_reason(message) in CUT_OFF_REASONS, usage, message, request)
+        text = message.text.encode(errors="replace").decode()  # JSON can carry lone surrogates; files cannot
+        return Reply(text, _stop_reason(message) in CUT_OFF_REASONS, usage, message, request)
 
 
 def _single(system: str, user: str) -> Request:

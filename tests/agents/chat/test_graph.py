@@ -3,6 +3,7 @@ from itertools import groupby
 
 import pytest
 from langchain_core.language_models import FakeListChatModel
+from langgraph.checkpoint.memory import InMemorySaver
 
 from codeken.agents import chat_agent
 from codeken.agents.chat.graph import ADD_A_MODEL, CUT_OFF, NO_REPLY, UNSUPPORTED
@@ -129,6 +130,15 @@ def test_messages_async_and_any_langchain_model(kb):
     graph = chat_agent(kb, FakeListChatModel(responses=[GOOD]))
     result = asyncio.run(graph.ainvoke({"messages": [("user", QUESTION)]}))
     assert [message.text for message in result["messages"]] == [QUESTION, GOOD]
+
+
+def test_a_checkpointer_keeps_the_turns_and_nothing_else(kb):
+    graph = chat_agent(kb, FakeListChatModel(responses=[GOOD]), checkpointer=InMemorySaver())
+    config = {"configurable": {"thread_id": "t"}}
+    asyncio.run(graph.ainvoke({"question": QUESTION, "file": "signing.py"}, config))
+    result = graph.invoke({"messages": [("user", "Again?")]}, config)
+    assert [message.text for message in result["messages"]] == [QUESTION, GOOD, "Again?", GOOD]
+    assert set(graph.get_state(config).values) == {"messages"}
 
 
 def test_with_no_model_the_best_passages_are_quoted(kb):

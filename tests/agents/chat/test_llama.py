@@ -15,7 +15,7 @@ pytestmark = pytest.mark.llama
 
 @pytest.fixture(scope="module")
 def model(pytestconfig):
-    with llama_server(pytestconfig.cache.mkdir("llama")) as url:
+    with llama_server(pytestconfig.cache.mkdir("llama"), context_tokens=2_048) as url:
         yield connect("local", url, "dummy-key")
 
 
