@@ -1,0 +1,1 @@
+"""Converts a project to another language, unit by unit, and keeps the evidence for each."""

@@ -1,0 +1,53 @@
+"""What to convert, and the `[convert]` table of `codeken.toml`."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...kb.errors import InputError
+
+MAX_REPAIRS = 10
+MIN_OUTPUT_TOKENS = 256
+
+
+@dataclass(frozen=True)
+class Job:
+    to: str
+    output: str
+    files: tuple[str, ...] = ()
+    """Files or folders; the whole project when empty."""
+    plan_only: bool = False
+    run_code: bool = False
+    test_command: str = ""
+    repairs: int = 2
+    max_output_tokens: int = 12_000
+    max_total_tokens: int | None = None
+    run_seconds: float = 300.0
+    """For each run of a compiler or of the test command."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.repairs <= MAX_REPAIRS:
+            raise InputError(f"--repairs must be between 0 and {MAX_REPAIRS}")
+        if self.max_output_tokens < MIN_OUTPUT_TOKENS:
+            raise InputError(f"--max-output-tokens must be at least {MIN_OUTPUT_TOKENS}")
+        if self.max_total_tokens is not None and self.max_total_tokens < 1:
+            raise InputError("--max-total-tokens must be above zero")
+        if not self.run_seconds > 0:
+            raise InputError("--run-seconds must be above zero")
+        if self.test_command and not self.run_code:
+            raise InputError("--test-command runs code, so it needs --run-code too")
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.output).expanduser().resolve()
+
+
+@dataclass(frozen=True)
+class Conventions:
+    mappings: dict[str, str] = field(default_factory=dict[str, str])
+    """The counterpart of each external module: `DBI = "sqlalchemy"`."""
+    rules: tuple[str, ...] = ()
+
+    def counterpart(self, module: str) -> str | None:
+        """A mapping also covers the modules below it."""
+        covering = [name for name in self.mappings if module == name or module.startswith((f"{name}.", f"{name}::"))]
+        return self.mappings[max(covering, key=len)] if covering else None

@@ -1,0 +1,127 @@
+"""One conversion, as the steps that the graph puts in order."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ...kb.errors import InputError
+from ...kb.progress import Progress
+from ..model import Gateway
+from .asker import Asker
+from .behaviour.differential import Comparison, Suite, build_suite, is_comparable
+from .behaviour.observations import perl
+from .behaviour.process import scratch
+from .behaviour.toolchain import Compiled, compile_and_repair, compile_output, compiler, run_test_command
+from .evidence import file_result, planned
+from .job import Job
+from .latest import remember
+from .output import Output
+from .plan import Plan
+from .report import write_report
+from .results import CommandResult, Conversion
+from .skeleton import settle_skeleton
+from .translation import Translation
+from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from ...kb import KnowledgeBase
+    from ...kb.snapshot import Snapshot
+
+
+KEPT_OUTPUT_CHARACTERS = 4_000
+
+
+class Run:
+    def __init__(
+        self, kb: "KnowledgeBase", snapshot: "Snapshot", gateway: Gateway, job: Job, plan: Plan, progress: Progress
+    ) -> None:
+        self._kb, self._progress = kb, progress
+        has_examples = not snapshot.is_target and any(each.is_target and not each.rev for each in kb.snapshots())
+        examples = kb.at(target=True, rev=None).snapshot() if has_examples else None
+        output = Output(job.folder)
+        self.work = Workspace(
+            job, plan, snapshot, examples, output, Asker(gateway, output.ledger, job.max_total_tokens)
+        )
+        self.comparable = [file.source for file in plan.files if job.run_code and is_comparable(self.work, file)]
+        if job.run_code:  # a missing program is better found before anything is paid for
+            with scratch({}) as folder:
+                compiler(self.work, folder)
+        if self.comparable:
+            perl()
+        self._translations = {file.source: Translation(self.work, file) for file in plan.files}
+        self._done: set[str] = set()
+        self._compiled: dict[str, Compiled] = {}
+        self._suites: dict[str, Suite] = {}
+        self._comparison: Comparison | None = None
+        targets = {file.target for file in plan.project.values()}
+        for path in plan.target.support_files([file.target for file in plan.files]) - targets:
+            output.write(path, "")
+
+    def outline(self, group: tuple[str, ...]) -> None:
+        """In turn, so that each member of a cycle sees the skeletons before its own."""
+        for translation in (self._translations[source] for source in group):
+            settle_skeleton(self.work, translation.file, translation.pending())
+
+    def convert(self, source: str) -> None:
+        self._translations[source].run()
+        self._done.add(source)
+        self._progress("Converting", len(self._done), len(self._translations))
+
+    def settle(self, group: tuple[str, ...]) -> None:
+        """The members of a cycle were converted side by side, so only now can each be checked against the others."""
+        self.work.settled.update(group)
+        for source in group if len(group) > 1 else ():
+            self._translations[source].run()
+
+    def compile(self) -> None:
+        self._progress("Compiling", 0, 1)
+        self._compiled = compile_and_repair(self.work, self._translations)
+        self._progress("Compiling", 1, 1)
+
+    def propose(self, source: str) -> None:
+        file = self.work.plan.project[source]
+        if any(
+            unit.needs_model and self._translations[source].entries[unit.key].status == "converted"
+            for unit in file.units
+        ):
+            self._suites[source] = build_suite(self.work, file)
+        self._progress("Proposing cases", len(self._suites), len(self.comparable))
+
+    def compare(self) -> None:
+        suites = {source: self._suites[source] for source in self.comparable if source in self._suites}
+        before = [dict(each.entries) for each in self._translations.values()]
+        self._comparison = Comparison(self.work, self._translations, suites)
+        for done, source in enumerate(suites, 1):
+            if self._compiled[source].passed:
+                self._comparison.repair(source)
+            self._progress("Comparing", done, len(suites))
+        if before != [each.entries for each in self._translations.values()]:
+            self._compiled = compile_output(self.work)[0]
+
+    def finish(self) -> Conversion:
+        work, tested = self.work, None
+        if work.job.test_command:
+            finished = run_test_command(work)
+            tested = CommandResult(finished.status == 0, finished.summary, finished.output[-KEPT_OUTPUT_CHARACTERS:])
+        trials = {source: self._comparison.trials(source) for source in self._suites if self._comparison}
+        every = [trial for each in trials.values() for trial in each]
+        files = tuple(
+            file_result(each, self._compiled.get(source), self._suites.get(source), trials.get(source, ()), every)
+            for source, each in self._translations.items()
+        )
+        stopped = work.asker.stopped
+        ok = not stopped and all(file.status != "failed" for file in files) and (tested is None or tested.passed)
+        result = replace(planned(work.plan), files=files, usage=work.asker.usage, stopped=stopped, test_command=tested)
+        result = write_report(work, replace(result, ok=ok))
+        remember(self._kb.directory, work.output.folder)
+        if not stopped:  # all that was worth keeping is in the entries, and what failed deserves a new reply
+            work.output.ledger.clear("reply")
+        return result
+
+
+def check_output_folder(job: Job, snapshot: "Snapshot", kb: "KnowledgeBase") -> None:
+    if not job.output:
+        raise InputError("a conversion needs an output folder; give one with -o")
+    if job.folder.is_relative_to(kb.directory) or (
+        snapshot.root and snapshot.root.resolve().is_relative_to(job.folder)
+    ):
+        raise InputError(f"{job.folder} holds the source or lies in the knowledge base; choose another -o")

@@ -1,0 +1,127 @@
+"""Python as a target."""
+
+import builtins
+import json
+import keyword
+import os
+import re
+import symtable
+import sys
+from ast import Import, ImportFrom, Name, walk
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path, PurePosixPath
+
+from .python_syntax import parse, read
+from .target import Block, Diagnostic, Imported, Scope, Target, snake_case
+
+FUTURE = "from __future__ import annotations"
+SPECIAL_METHODS = {"toString": "__str__", "hashCode": "__hash__", "DESTROY": "__del__", "AUTOLOAD": "__getattr__"}
+PREDEFINED = {*dir(builtins), "__file__", "__path__", "__builtins__", "__annotations__", "__class__", "__module__"}
+DRIVER = Path(__file__).parents[1] / "behaviour" / "driver.py"
+
+
+class Python(Target):
+    name = "python"
+    title = "Python 3"
+    suffix = ".py"
+    comment = "#"
+    reserved = frozenset(keyword.kwlist)
+    class_end = ""
+    empty_class = "pass"
+    judges_each_file = True
+
+    def path(self, folders: Sequence[str], stem: str, has_children: bool) -> str:
+        parts = [self.identifier(snake_case(part)) for part in (*folders, stem)]
+        if parts[0] in sys.stdlib_module_names:
+            parts[0] += "_"
+        return "/".join(parts) + ("/__init__.py" if has_children else ".py")
+
+    def module(self, path: str) -> str:
+        return super().module(path).removesuffix(".__init__")
+
+    def support_files(self, paths: Collection[str]) -> set[str]:
+        return {f"{folder}/__init__.py" for path in paths for folder in PurePosixPath(path).parents[:-1]}
+
+    def function_name(self, name: str) -> str:
+        # A function of the module would hide the builtin from all the code around it.
+        name = self.identifier(snake_case(name))
+        return f"{name}_" if name in PREDEFINED and name != "_" else name
+
+    def method_name(self, name: str) -> str:
+        return SPECIAL_METHODS.get(name) or self.identifier(snake_case(name))
+
+    def constructor_name(self, owner: str) -> str:
+        return "__init__"
+
+    def import_hint(self, importer: str, path: str) -> str:
+        return f"from {self.module(path)} import ..."
+
+    def imported(self, code: str, path: str) -> list[Imported]:
+        found: list[Imported] = []
+        for node in walk(parse(code)):
+            if isinstance(node, Import):
+                found += [Imported(alias.name) for alias in node.names]
+            elif isinstance(node, ImportFrom):
+                package = path.split("/")[: -node.level] if node.level else []
+                module = ".".join(filter(None, [*package, node.module]))
+                names = tuple(alias.name for alias in node.names if alias.name != "*")
+                found.append(Imported(module if package or not node.level else f".{module}", names, node.level > 0))
+        return found
+
+    def is_standard(self, module: str) -> bool:
+        return module.split(".")[0] in sys.stdlib_module_names
+
+    def prologue(self, path: str, imports: Iterable[str]) -> list[str]:
+        def order(line: str) -> tuple[bool, bool, bool, str]:
+            module = line.split()[1]
+            return module != "__future__", not self.is_standard(module), line.startswith("from"), line
+
+        return sorted({FUTURE, *imports}, key=order)
+
+    def read(self, code: str, scope: Scope) -> list[Block]:
+        return read(code, scope)
+
+    def parse(self, code: str) -> None:
+        parse(code, whole=True)
+
+    def undefined_names(self, code: str) -> list[tuple[int, str]]:
+        if re.search(r"import \*|\bglobals\(\)", code):
+            return []
+        tables, bound, used = [symtable.symtable(code, "<converted>", "exec")], set(PREDEFINED), set[str]()
+        for table in tables:
+            tables += table.get_children()
+            for symbol in table.get_symbols():
+                if table is tables[0] or (symbol.is_global() and not symbol.is_local()):
+                    is_bound = symbol.is_assigned() or symbol.is_imported()
+                    (bound if is_bound else used).add(symbol.get_name())
+        unbound = used - bound
+        return sorted({(n.lineno, n.id) for n in walk(parse(code)) if isinstance(n, Name) and n.id in unbound})
+
+    def header(self, name: str, bases: Sequence[str] = ()) -> str:
+        return f"class {name}({', '.join(bases)}):" if bases else f"class {name}:"
+
+    def stub(self, name: str, owner: str, static: bool, message: str) -> str:
+        return f"def {name}(*args, **kwargs):\n    raise NotImplementedError({message!r})"
+
+    def program_stub(self, name: str) -> str:
+        return f'if __name__ == "__main__":\n    {name}()'
+
+    def data(self, text: str) -> str:
+        return "DATA = (\n" + "".join(f"    {line!r}\n" for line in text.splitlines(True) or [""]) + ")"
+
+    def compiler(self, folder: Path, modules: Sequence[str], programs: Sequence[str]) -> list[str]:
+        work = {"modules": {path: self.module(path) for path in modules}, "programs": list(programs)}
+        (folder / "imports.json").write_text(json.dumps(work), encoding="utf-8")
+        return [*interpreter(), str(DRIVER), "import", "imports.json"]
+
+    def diagnostics(self, output: str) -> list[Diagnostic]:
+        return [Diagnostic(**json.loads(found)) for found in re.findall(r"^diagnostic (\{.*\})$", output, re.M)]
+
+
+def interpreter() -> list[str]:
+    """The active virtual environment's Python, since it has the user's packages; else the one running."""
+    program = sys.executable
+    if environment := os.environ.get("VIRTUAL_ENV"):
+        active = Path(environment, "Scripts/python.exe" if os.name == "nt" else "bin/python")
+        program = str(active) if active.exists() else program
+    return [program, "-X", "utf8"]

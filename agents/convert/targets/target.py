@@ -1,0 +1,191 @@
+"""What the converter needs to know about a target language."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Block:
+    """One import, class header, definition or statement of target code, unindented."""
+
+    kind: Literal["import", "header", "function", "type", "statement", "comment"]
+    text: str
+    name: str = ""
+    owner: str = ""
+    """The class whose body holds it."""
+    signature: str = ""
+    hollow: bool = False
+    """A function that does nothing, or only says that it is not implemented."""
+    verbatim: tuple[int, ...] = ()
+    """Indexes of the lines inside a string literal, which indentation would change."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where a reply's code belongs, for when it does not say."""
+
+    owner: str = ""
+    members: Collection[str] = ()
+    classes: Collection[str] = ()
+    """The file's planned classes, whose bodies several units fill."""
+
+
+@dataclass(frozen=True)
+class Imported:
+    module: str
+    names: tuple[str, ...] = ()
+    relative: bool = False
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    path: str
+    line: int
+    message: str
+    missing: str = ""
+    """The module that could not be found, when that is the trouble."""
+
+
+class UnparsableError(ValueError):
+    def __init__(self, code: str, line: int, reason: str) -> None:
+        lines = code.split("\n")
+        self.line = max(1, min(line, len(lines)))
+        super().__init__(f"does not parse: {reason}, at `{lines[self.line - 1].strip()[:120]}`")
+
+
+class Target(ABC):
+    name: str
+    title: str
+    suffix: str
+    comment: str
+    reserved: frozenset[str]
+    indent = "    "
+    class_end = "}"
+    empty_class = ""
+    overloads = False
+    judges_each_file = False
+    """Its toolchain checks every file to the end, even when another has errors."""
+
+    @abstractmethod
+    def path(self, folders: Sequence[str], stem: str, has_children: bool) -> str: ...
+
+    def module(self, path: str) -> str:
+        return path.removesuffix(self.suffix).replace("/", ".")
+
+    def support_files(self, paths: Collection[str]) -> set[str]:
+        """Empty files that the language needs beside these."""
+        return set()
+
+    def file_class(self, path: str) -> str:
+        """The class that holds everything in the file, where the language asks for one."""
+        return ""
+
+    def class_name(self, name: str) -> str:
+        return self.identifier(pascal_case(name))
+
+    def function_name(self, name: str) -> str:
+        return self.identifier(camel_case(name))
+
+    def method_name(self, name: str) -> str:
+        return self.function_name({"__str__": "toString"}.get(name, name))
+
+    def constructor_name(self, owner: str) -> str:
+        return owner
+
+    def identifier(self, name: str) -> str:
+        name = re.sub(r"[^A-Za-z0-9_]+", "_", name) or "_"
+        return f"_{name}" if name[0].isdigit() else f"{name}_" if name in self.reserved else name
+
+    @abstractmethod
+    def import_hint(self, importer: str, path: str) -> str: ...
+
+    @abstractmethod
+    def imported(self, code: str, path: str) -> list[Imported]: ...
+
+    @abstractmethod
+    def is_standard(self, module: str) -> bool: ...
+
+    def distribution(self, module: str) -> str:
+        """The leading part of a module's name, which tells one project's modules from another's."""
+        return module.split(".")[0]
+
+    def prologue(self, path: str, imports: Iterable[str]) -> list[str]:
+        """The lines that open a file, with its imports merged."""
+        return sorted(set(imports))
+
+    @abstractmethod
+    def read(self, code: str, scope: Scope) -> list[Block]:
+        """Takes a reply's code apart. Raises UnparsableError."""
+
+    @abstractmethod
+    def parse(self, code: str) -> None:
+        """Raises UnparsableError unless this is a whole, well-formed file."""
+
+    def undefined_names(self, code: str) -> list[tuple[int, str]]:
+        """Lines that use a name which the file never binds, where that can be told without a compiler."""
+        return []
+
+    @abstractmethod
+    def header(self, name: str, bases: Sequence[str] = ()) -> str: ...
+
+    def nested(self, header: str) -> str:
+        """A class header as it must read inside the file's class."""
+        return header
+
+    @abstractmethod
+    def stub(self, name: str, owner: str, static: bool, message: str) -> str:
+        """A function that takes any arguments and raises."""
+
+    def program_stub(self, name: str) -> str:
+        """Calls the stub when the file is run as a program, but not when it is imported."""
+        return ""
+
+    @abstractmethod
+    def data(self, text: str) -> str:
+        """Declares the constant `DATA`."""
+
+    def commented(self, text: str) -> str:
+        lines = re.split(r"[\n\r\u2028\u2029]", text.replace("\0", "\ufffd"))
+        return "\n".join(f"{self.comment} {line}".rstrip() for line in lines)
+
+    @abstractmethod
+    def compiler(self, folder: Path, modules: Sequence[str], programs: Sequence[str]) -> list[str]:
+        """The command that compiles these files in `folder`. It must not run the programs."""
+
+    @abstractmethod
+    def diagnostics(self, output: str) -> list[Diagnostic]: ...
+
+
+def words(name: str) -> list[str]:
+    return re.findall(r"IPv\d|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z0-9]+", name)
+
+
+def _with_underscores(name: str, core: str) -> str:
+    return "_" * min(len(name) - len(name.lstrip("_")), 1) + core
+
+
+def snake_case(name: str) -> str:
+    return _with_underscores(name, "_".join(words(name)).lower()) or "unnamed"
+
+
+def pascal_case(name: str) -> str:
+    return "".join(word[0].upper() + word[1:] for word in words(name)) or "Unnamed"
+
+
+def camel_case(name: str) -> str:
+    first, *rest = words(name) or ["unnamed"]
+    return _with_underscores(name, first.lower() + "".join(word[0].upper() + word[1:] for word in rest))
+
+
+def dedented(lines: Sequence[str], width: int, verbatim: Collection[int]) -> str:
+    return "\n".join(
+        line if index in verbatim else line[min(width, indentation(line)) :] for index, line in enumerate(lines)
+    )
+
+
+def indentation(line: str) -> int:
+    return len(line) - len(line.lstrip(" \t"))

@@ -1,0 +1,133 @@
+"""TypeScript as a target."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tree_sitter import Language
+
+from .braces import BraceTarget
+from .target import Block, Diagnostic, Imported, Scope, words
+
+RESERVED = """await break case catch class const continue debugger default delete do else enum export extends false
+finally for function if implements import in instanceof interface let new null package private protected public return
+static super switch this throw true try typeof var void while with yield arguments eval"""
+NODE_MODULES = """assert buffer child_process crypto events fs http https net os path process readline stream url util
+zlib"""
+NAMED_IMPORT = re.compile(r"import (type )?\{(.*)\} from ['\"](.+?)['\"];?")
+ANY_IMPORT = re.compile(r"^\s*(?:import|export)\b(?:[^;'\"(=]*?\bfrom)?\s*['\"]([^'\"\n]+)['\"]", re.M)
+
+
+class TypeScript(BraceTarget):
+    name = "typescript"
+    title = "TypeScript"
+    suffix = ".ts"
+    indent = "  "
+    reserved = frozenset(RESERVED.split())
+    import_line = re.compile(r"^import\b(?:[^;'\"(]*?\bfrom)?\s*['\"][^'\"\n]+['\"];?", re.M)
+    class_nodes = ("class_declaration", "abstract_class_declaration")
+    type_nodes = (*class_nodes, "interface_declaration", "enum_declaration", "type_alias_declaration")
+    function_nodes = (
+        "function_declaration",
+        "generator_function_declaration",
+        "method_definition",
+        "abstract_method_signature",
+    )
+
+    def grammar(self) -> Language:
+        import tree_sitter_typescript
+
+        return Language(tree_sitter_typescript.language_typescript())
+
+    def readings(self, code: str, scope: Scope) -> Sequence[tuple[str, bool]]:
+        first = re.search(r"^\s*(\w+)", code, re.M)
+        inside_first = bool(first and first[1] in scope.members)
+        return [(code, inside_first), (code, not inside_first)] if scope.owner else [(code, False)]
+
+    def read(self, code: str, scope: Scope) -> list[Block]:
+        return [_exported(block) for block in super().read(code, scope)]
+
+    def path(self, folders: Sequence[str], stem: str, has_children: bool) -> str:
+        parts = (*folders, "index" if stem == "__init__" else stem)
+        return "/".join("-".join(words(part)).lower() or "unnamed" for part in parts) + self.suffix
+
+    def module(self, path: str) -> str:
+        return path.removesuffix(self.suffix)
+
+    def method_name(self, name: str) -> str:
+        name = super().method_name(name)
+        return name[:-1] if name[:-1] in self.reserved and name.endswith("_") else name
+
+    def constructor_name(self, owner: str) -> str:
+        return "constructor"
+
+    def import_hint(self, importer: str, path: str) -> str:
+        relative = posixpath.relpath(self.module(path), posixpath.dirname(importer) or ".")
+        return f'import {{ ... }} from "{relative if relative.startswith("../") else "./" + relative}.js";'
+
+    def imported(self, code: str, path: str) -> list[Imported]:
+        found: list[Imported] = []
+        for match in ANY_IMPORT.finditer(code):
+            module, listed = match[1], re.search(r"\{(.*)\}", match[0], re.S)
+            names = re.findall(r"(?:^|,)\s*(?:type\s+)?([\w$]+)", listed[1]) if listed else []
+            if relative := module.startswith("."):
+                module = posixpath.normpath(posixpath.join(posixpath.dirname(path), module.removesuffix(".js")))
+            found.append(Imported(module, tuple(names), relative))
+        return found
+
+    def is_standard(self, module: str) -> bool:
+        return module.startswith(("node:", "@types/node")) or module.split("/")[0] in NODE_MODULES.split()
+
+    def distribution(self, module: str) -> str:
+        return "/".join(module.split("/")[: 2 if module.startswith("@") else 1])
+
+    def prologue(self, path: str, imports: Iterable[str]) -> list[str]:
+        named: dict[str, set[str]] = {}
+        others: set[str] = set()
+        for line in imports:
+            if match := NAMED_IMPORT.fullmatch(line):
+                module = match[3].removesuffix(".js") + ".js" if match[3].startswith(".") else match[3]
+                names = {(match[1] or "") + name.strip() for name in match[2].split(",") if name.strip()}
+                named.setdefault(module, set()).update(names)
+            else:
+                others.add(line.replace("'", '"').rstrip(";") + ";")
+        for module, names in named.items():
+            kept = sorted(name for name in names if not name.startswith("type ") or name[5:] not in names)
+            others.add(f'import {{ {", ".join(kept)} }} from "{module}";')
+        return sorted(others)
+
+    def header(self, name: str, bases: Sequence[str] = ()) -> str:
+        return f"export class {name}{f' extends {bases[0]}' if bases else ''} {{"
+
+    def stub(self, name: str, owner: str, static: bool, message: str) -> str:
+        opening = f"{'static ' if static else ''}{name}" if owner else f"export function {name}"
+        returns = "" if owner and name == "constructor" else ": any"
+        return f"{opening}(...args: any[]){returns} {{\n  throw new Error({json.dumps(message)});\n}}"
+
+    def data(self, text: str) -> str:
+        lines = "".join(f"  {json.dumps(line)},\n" for line in text.splitlines(True))
+        return f'export const DATA: string = [\n{lines}].join("");'
+
+    def compiler(self, folder: Path, modules: Sequence[str], programs: Sequence[str]) -> list[str]:
+        options = {"strict": True, "target": "es2022", "module": "nodenext", "moduleDetection": "force"}
+        project = {"compilerOptions": {**options, "skipLibCheck": True}, "files": [*modules, *programs]}
+        (folder / "tsconfig.check.json").write_text(json.dumps(project), encoding="utf-8")
+        return [self.program("tsc", "npm install -g typescript"), "--pretty", "false", "-p", "tsconfig.check.json"]
+
+    def diagnostics(self, output: str) -> list[Diagnostic]:
+        found: list[Diagnostic] = []
+        for path, line, message in re.findall(r"^(.+?)\((\d+),\d+\): error (TS\d+: .*(?:\n .*)*)", output, re.M):
+            missing = re.search(r"Cannot find module '([^.'][^']*)'|(@types/node)", message)
+            found.append(Diagnostic(path, int(line), message, (missing[1] or missing[2]) if missing else ""))
+        return found
+
+
+def _exported(block: Block) -> Block:
+    """Other files import by the planned names, whether or not the reply thought to export them."""
+    if block.owner or not block.name or re.search(r"^export\b", block.text, re.M):
+        return block
+    opening = r"^(?=(?:abstract class|class|(?:async )?function|const|let|interface|enum|type)\b)"
+    return replace(block, text=re.sub(opening, "export ", block.text, count=1, flags=re.M))

@@ -1,0 +1,133 @@
+"""The `convert` command."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from ...agents.convert.job import Job
+from ...agents.convert.results import Conversion
+from ...agents.model.settings import ModelSettings
+from ...kb import InputError
+from ...kb.settings import read_section
+from ..models import keep_traces_local
+from .model_options import ModelOptions
+from .options import AsJson, Where
+from .output import complain, counted, print_json, print_line, print_table, progress_bars
+
+SHOWN_PROBLEMS = 20
+
+
+def convert(
+    where: Where,
+    model: ModelOptions,
+    to: Annotated[str, Option("--to", metavar="LANGUAGE", help="python, typescript or java.")],
+    files: Annotated[
+        list[str] | None, Argument(metavar="[FILE]...", help="Files or folders; by default all the code.")
+    ] = None,
+    output: Annotated[Path | None, Option("-o", "--output", metavar="DIR", help="The folder to write.")] = None,
+    plan: Annotated[bool, Option("--plan", help="Show the order, units and cost. Needs no model.")] = False,
+    run_code: Annotated[
+        bool, Option("--run-code", help="Compile and test the output. Runs your code and the model's, with no sandbox.")
+    ] = False,
+    test_command: Annotated[
+        str, Option(metavar="COMMAND", help="With --run-code, run this in a copy of the output.")
+    ] = "",
+    repairs: Annotated[int, Option(metavar="N", help="Repairs for each kind of check.")] = Job.repairs,
+    max_output_tokens: Annotated[int, Option(metavar="N", help="The longest reply.")] = Job.max_output_tokens,
+    max_total_tokens: Annotated[
+        int | None, Option(metavar="N", help="Stop before this run's requests and replies could pass N tokens.")
+    ] = None,
+    run_seconds: Annotated[float, Option(metavar="N", help="The time limit of a compile or test.")] = Job.run_seconds,
+    as_json: AsJson = False,
+) -> None:
+    """Convert the project to another language, and account for every line."""
+    job = Job(
+        to=to,
+        output=str(output or ""),
+        files=tuple(files or ()),
+        plan_only=plan,
+        run_code=run_code,
+        test_command=test_command,
+        repairs=repairs,
+        max_output_tokens=max_output_tokens,
+        max_total_tokens=max_total_tokens,
+        run_seconds=run_seconds,
+    )
+    kb = where.open()
+    root = kb.snapshot().root
+    gateway = None if plan else model.gateway(root)
+    if gateway is None and not plan:
+        raise InputError("converting needs a model; set ANTHROPIC_API_KEY or --base-url, or see the plan with --plan")
+
+    from ...agents.convert.graph import convert_project
+
+    keep_traces_local()
+    cap = model.max_prompt_tokens or read_section(root, "model", ModelSettings).max_prompt_tokens
+    with progress_bars() as progress:
+        result = convert_project(kb, gateway, job, cap, progress)
+    if as_json:
+        print_json(result)
+    elif plan:
+        _print_plan(result)
+    else:
+        _print_outcome(result, job)
+    if result.stopped:
+        complain(f"stopped: {result.stopped}")
+    if not result.ok:
+        raise typer.Exit(1)
+
+
+def _print_plan(result: Conversion) -> None:
+    rows = [(f.source, f.target, len(f.units), len(f.batches), "in a cycle" * bool(f.cycle)) for f in result.files]
+    print_table(("Source, in order", "Target", "Units", "Batches", ""), rows)
+    if result.external:
+        print_line("\nExternal modules that need a counterpart ([convert.mappings] in codeken.toml):", "bold")
+        modules = [(m.module, m.counterpart or "no mapping", counted(len(m.used_by), "file")) for m in result.external]
+        print_table(("Module", "Counterpart", "Used by"), modules)
+    _print_notes(result)
+    cost = result.estimate
+    print_line(
+        f"\n{counted(len(result.files), 'file')} in {counted(cost.requests, 'request')}: about {cost.input_tokens:,}"
+        f" tokens in and {cost.output_tokens:,} out, before context, skeletons and repairs.",
+        "bold",
+    )
+
+
+def _print_outcome(result: Conversion, job: Job) -> None:
+    parses = {True: "parses", False: "does not parse", None: "not parsed"}
+    compiles = {True: "compiles", False: "does not compile", None: "not compiled"}
+    rows = [
+        (f.source, f.target, f.status, f"{parses[f.parses]}, {compiles[f.compiles]}, {f.behaviour or 'not compared'}")
+        for f in result.files
+    ]
+    print_table(("Source", "Target", "Status", "Evidence"), rows)
+    problems = [f"{file.target}: {problem}" for file in result.files for problem in file.problems] + [
+        f"{file.source}:{unit.start_line}-{unit.end_line} {unit.name}: {unit.reason}"
+        for file in result.files
+        for unit in file.units
+        if unit.status == "failed" and not (result.stopped and result.stopped in unit.reason)
+    ]
+    for problem in problems[:SHOWN_PROBLEMS]:
+        print_line(problem, "red")
+    if len(problems) > SHOWN_PROBLEMS:
+        print_line(f"and {len(problems) - SHOWN_PROBLEMS:,} more in the report", "red")
+    _print_notes(result)
+    if tested := result.test_command:
+        print_line("The test command passed." if tested.passed else f"The test command failed: {tested.summary}")
+    units = Counter(unit.status for file in result.files for unit in file.units)
+    summary = ", ".join(f"{units[status]:,} {status}" for status in ("converted", "omitted", "failed"))
+    print_line(f"\nUnits: {summary}. {result.usage}.", "bold")
+    print_line(f"Report: {result.report}")
+    if not job.run_code:
+        print_line("No code was run; --run-code compiles and tests it.", "dim")
+    print_line(f"`codeken index {job.output} --target` makes the output searchable beside the source.", "dim")
+
+
+def _print_notes(result: Conversion) -> None:
+    for note in [f"{file.source}: {note}" for file in result.files for note in file.notes][:SHOWN_PROBLEMS]:
+        print_line(note, "yellow")
+    if result.skipped:
+        print_line(f"Left out: {counted(len(result.skipped), 'file')}; --json gives each with its reason.", "dim")

@@ -1,0 +1,151 @@
+import subprocess
+import sys
+
+import pytest
+
+from codeken.agents.convert.behaviour import observations, process
+from codeken.agents.convert.behaviour.cases import read_cases
+from codeken.agents.convert.behaviour.observations import same_list
+
+from . import shop
+from .scripted import Translator, file, kind, run, task, unit
+from .shop import call
+
+TEXT = ("lib/Shop/Text.pm",)
+PERL_PROGRAM = """
+use Shop::Cart; use Shop::Item::Book;
+my $book = Shop::Item::Book->new(name => 'atlas', cents => 1999);
+my $cart = Shop::Cart->new; $cart->add($book, Shop::Item->new(name => 'pen', cents => 5));
+print "$book\\n"; print $cart->total("zone$_"), "\\n" for 0 .. 109; print <Shop::Text::DATA>;
+"""
+PYTHON_PROGRAM = """
+from shop.cart import Cart; from shop.item import Item; from shop.item.book import Book; from shop.text import DATA
+book = Book(name="atlas", cents=1999)
+cart = Cart(); cart.add(book, Item(name="pen", cents=5))
+print(book, *(cart.total(f"zone{n}") for n in range(110)), DATA, sep="\\n", end="")
+"""
+
+
+def test_perl_and_python_agree_once_a_planted_fault_is_repaired(convert_shop, shop_kb, out):
+    planted = "def price(self):\n    return round(super().price() * 0.9)"
+    result, requests = convert_shop(shop.model({"Book.price": [planted]}), run_code=True)
+
+    assert result.ok, [each.problems for each in result.files]
+    assert all(each.parses and each.compiles and not each.behaviour.mismatches for each in result.files)
+    book = file(result, "Book.pm").behaviour
+    assert (str(book.before_repair), str(book.open_to_repair), str(book.held_back)) == ("2 of 3", "2 of 2", "1 of 1")
+    [repair] = [task(request) for request in requests if kind(request) == "mismatch"]
+    assert '"cents", 15' in repair
+    assert "tea 0.13" in repair
+    assert sum(kind(request) == "part" for request in requests) >= 3
+    assert "matched on 3 of 3 cases that ran it" in unit(result, "Shop::Item::Book::price").evidence
+
+    perl = subprocess.check_output(["perl", "-Ilib", "-e", PERL_PROGRAM], cwd=shop_kb.snapshot().root, text=True)
+    python = subprocess.check_output([sys.executable, "-c", PYTHON_PROGRAM], cwd=out, text=True)
+    assert perl == python
+    assert perl.startswith("atlas 17.99\n1704\n")
+
+
+def test_a_held_back_mismatch_is_reported_and_never_shown_to_the_model(convert_shop):
+    wrong = 'def money(cents):\n    return f"0.{cents:02d}"'
+    result, requests = convert_shop(shop.model(money=wrong), files=TEXT, run_code=True)
+    [text] = result.files
+    assert (result.ok, text.status, text.compiles) == (False, "failed", True)
+    assert (str(text.behaviour.open_to_repair), str(text.behaviour.held_back)) == ("3 of 3", "0 of 1")
+    assert not any("1234" in request.text for request in requests)
+
+
+def test_a_repair_that_makes_things_worse_is_not_kept(convert_shop, out):
+    numeric = 'def announce(*words):\n    print(", ".join(map(str, reversed(words))))'
+    worse = {"announce": "def announce(*words):\n    raise KeyError(words)"}
+    result, requests = convert_shop(shop.model({"announce": [numeric]}, **worse), files=TEXT, run_code=True)
+    assert [kind(request) for request in requests].count("mismatch") == 2
+    assert "reversed" in (out / "shop/text.py").read_text()
+    assert 'Perl printed "10, 9, b\\n"' in result.files[0].behaviour.mismatches[0]
+
+
+def test_code_that_fails_to_import_is_stubbed_so_that_the_rest_loads(convert_shop):
+    model = shop.model(THRESHOLD="THRESHOLD = int('a thousand')")
+    model.cases = {}
+    result, _ = convert_shop(model, files=("Discount.pm", "Cart.pm", "Tax.pm"), run_code=True)
+    assert "invalid literal" in unit(result, "Shop::Discount::$THRESHOLD").reason
+    assert all(each.compiles for each in result.files)
+    assert "no usable case" in file(result, "Tax.pm").problems[0]
+
+
+def test_the_test_command_gets_a_copy_and_no_key(convert_shop, out, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key")
+    script = "import os, shop.text; open('litter', 'w'); print(shop.text.money(7), sorted(os.environ)); exit(3)"
+    result, _ = convert_shop(shop.model(), files=TEXT, run_code=True, test_command=f'{sys.executable} -c "{script}"')
+    assert (result.ok, result.test_command.summary) == (False, "exit status 3")
+    assert result.test_command.output.startswith("0.07")
+    assert "ANTHROPIC" not in result.test_command.output
+    assert not (out / "litter").exists()
+
+
+def test_cases_that_cannot_judge_are_discarded_and_a_hang_is_a_mismatch(make_kb, out, monkeypatch):
+    monkeypatch.setattr(observations, "CASE_SECONDS", 1)
+    kb = make_kb({"Odd.pm": "package Odd;\nsub pid { $$ }\nsub quit { exit 0 }\nsub one { 0 + 1 }\n1;\n"})
+    code = {"pid": "def pid():\n    return 1", "quit_": "def quit_():\n    exit()", "one": "def one():\n    while 1: 0"}
+    cases = {"Odd.pm": [[call(f"Odd::{name}")] for name in ("pid", "quit", "absent", "one")]}
+    result, _ = run(kb, Translator(code, cases=cases), out, run_code=True, repairs=0)
+    behaviour = result.files[0].behaviour
+    assert (str(behaviour.open_to_repair), behaviour.uncovered) == ("0 of 1", ("Odd::pid", "Odd::quit"))
+    assert "more than 1 s" in behaviour.mismatches[0]
+
+
+@pytest.mark.parametrize(
+    ("program", "seconds", "sign"),
+    [
+        ("while True: pass", 0.3, "stopped after 0.3 s"),
+        ("while True: print('x' * 9999)", 20, "MB of output"),
+        pytest.param(
+            "bytearray(5 * 2**30)",
+            20,
+            "MemoryError",
+            marks=pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces it"),
+        ),
+    ],
+)
+def test_limits(tmp_path, program, seconds, sign):
+    finished = process.run_limited([sys.executable, "-c", program], tmp_path, seconds)
+    assert finished.status
+    assert sign in finished.summary + finished.output[-200:]
+
+
+@pytest.mark.parametrize(
+    ("perl", "python", "same"),
+    [
+        (["3"], 3, True),
+        (["3"], {"float": "3.0"}, True),
+        (["0.3"], {"float": "0.30000000000000004"}, True),
+        (["9007199254740993"], 9007199254740992, False),
+        (["007"], 7, False),
+        (["3"], "3.0", False),
+        ([""], False, True),
+        (["2"], True, False),
+        ([""], None, False),
+        ([None], "", False),
+        (["0"], None, False),
+        ([], None, True),
+        ([], 0, False),
+        (["a", "b"], ["b", "a"], False),
+        (["a", "1"], {"hash": {"a": 1}}, True),
+        ([{"hash": {"a": "1"}}], {"hash": {"a": 1, "b": None}}, False),
+        ([{"object": "A", "text": "x"}], {"object": "A", "text": "y"}, False),
+        ([{"object": "A", "text": None}], {"object": "B", "text": "y"}, False),
+        ([{"code": 1}], None, False),
+    ],
+)
+def test_which_values_count_as_the_same(perl, python, same):
+    assert same_list(perl, python) is same
+
+
+def test_cases_are_data_in_any_wrapping_and_reach_only_the_project():
+    reply = """Here they are:
+    ```json
+    [{"name": "first", "steps": [{"call": "A->new", "save": "$a"}, {"call": "$a->add()", "args": ["$a", "$5"]}]},
+     [{"call": "POSIX::getpid"}], [{"call": "A::f; 1"}], [{"call": "$nobody->f"}], [{"call": "A::f", "args": 4}],
+     [{"call": "A::cut", "args": [1,"""
+    found = ["; ".join(map(str, case)) for case in read_cases(reply, {"A"})]
+    assert found == ['$a = A->new(); $a->add($a, "$5")', "A::f(4)"]
