@@ -26,7 +26,7 @@ INSERTS = ("logger.debug('step %s', step)", "attempts += 1", "assert ready, 'not
 class Plant:
     kind: str
     path: str
-    end_line: int
+    line: int
     copy_path: str
 
 
@@ -74,7 +74,7 @@ def plant(root: Path, each: int, seed: int) -> list[Plant]:
         copy = deepcopy(function)
         for change in CHANGES[kind]:
             change(copy, chance)
-        plants.append(Plant(kind, path, function.end_lineno or 0, f"planted/copy_{len(plants)}.py"))
+        plants.append(Plant(kind, path, function.lineno, f"planted/copy_{len(plants)}.py"))
         (root / plants[-1].copy_path).write_text(ast.unparse(copy) + "\n", encoding="utf-8")
     return plants
 
@@ -82,7 +82,7 @@ def plant(root: Path, each: int, seed: int) -> list[Plant]:
 def is_found(planted: Plant, groups: list[CloneGroup]) -> bool:
     return any(
         any(member.path == planted.copy_path for member in group.members)
-        and any((member.path, member.end_line) == (planted.path, planted.end_line) for member in group.members)
+        and any((member.path, member.start_line) == (planted.path, planted.line) for member in group.members)
         for group in groups
     )
 

@@ -1,17 +1,22 @@
 """Decides which lines of a passage matter most, for when it cannot be shown whole."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 from ..kb.outline import Symbol
 from ..kb.records import Span
 from ..kb.search.words import STOP_WORDS, is_unspaced, words
 
 LONGEST_SIGNATURE = 8
-SPREAD = 0.7
-"""The share of a matching line's score that passes to the next one, so that excerpts read as code, not as grep."""
-DOC_WEIGHT = 0.15
+BLOCK_LINES = 6
+"""Lines are chosen in blocks, so that an excerpt reads as code and not as the output of grep."""
+SPREAD = 0.5
+"""The share of a block's score that passes to the next one."""
+DOC_WEIGHT = 0.2
 """Documentation shares more words with a question than code does, and proves less."""
+
+_DOCSTRING = re.compile(r"""\s*[rRuU]?("{3}|'{3})""")
 
 
 def signature(lines: Sequence[str], symbol: Symbol) -> Span:
@@ -28,19 +33,22 @@ def signature(lines: Sequence[str], symbol: Symbol) -> Span:
 
 
 def by_importance(lines: Sequence[str], span: Span, symbol: Symbol | None, query: str) -> list[int]:
-    """Every line of the span: the signature, then the lines that match the query with their neighbours."""
+    """Every line of the span: the signature, the blocks that match the query, their neighbours, then from the top."""
     numbers = range(span.start_line, min(span.end_line, len(lines)) + 1)
-    texts = [lines[number - 1] for number in numbers]
-    scores = _matches(texts, query)
-    doc = " ".join(symbol.doc.split()) if symbol else ""
-    weights = [
-        DOC_WEIGHT if symbol and (number < symbol.start_line or _quotes(doc, text)) else 1.0
-        for number, text in zip(numbers, texts, strict=True)
-    ]
-    scores = _spread([score * weight for score, weight in zip(scores, weights, strict=True)])
-    order = sorted(range(len(numbers)), key=lambda index: -(scores[index] + 1e-3) * weights[index])
-    opening = range(symbol.start_line, signature(lines, symbol).end_line + 1) if symbol else ()
-    return [*opening, *(numbers[index] for index in order)]
+    opening = range(symbol.start_line, signature(lines, symbol).end_line + 1) if symbol else range(0)
+    docstring = _docstring(lines, opening.stop, numbers.stop) if symbol else range(0)
+    doc = {*range(numbers.start, opening.start), *docstring}
+    matches = _matches(lines, numbers, query)
+
+    blocks = list(_blocks(lines, [number for number in numbers if number not in opening], doc))
+    weights = [DOC_WEIGHT if block[0] in doc else 1.0 for block in blocks]
+    own = [weight * sum(matches[number] for number in block) for block, weight in zip(blocks, weights, strict=True)]
+    scores = _spread(own)
+    order = [*opening, *docstring[:1]]
+    for index in sorted(range(len(blocks)), key=lambda index: -(scores[index] + 1e-3) * weights[index]):
+        best = max(blocks[index], key=matches.__getitem__)
+        order += sorted(blocks[index], key=lambda number: abs(number - best))
+    return order
 
 
 def stems(query: str) -> list[str]:
@@ -54,13 +62,34 @@ def stems(query: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _matches(texts: Sequence[str], query: str) -> list[float]:
-    lowered = [text.lower() for text in texts]
-    scores = [0.0] * len(texts)
+def _docstring(lines: Sequence[str], first: int, stop: int) -> range:
+    opened = _DOCSTRING.match(lines[first - 1]) if first < stop else None
+    if opened is None:
+        return range(0)
+    closing = (number for number in range(first, stop) if lines[number - 1].count(opened[1]) > (number == first))
+    return range(first, next(closing, first) + 1)
+
+
+def _blocks(lines: Sequence[str], numbers: Sequence[int], doc: set[int]) -> Iterator[list[int]]:
+    """Short stretches that end at a blank line where they can, and never mix code with documentation."""
+    block: list[int] = []
+    for number in numbers:
+        is_new_paragraph = 2 * len(block) >= BLOCK_LINES and not lines[number - 2].strip()
+        if block and (len(block) >= BLOCK_LINES or is_new_paragraph or (number in doc) != (block[0] in doc)):
+            yield block
+            block = []
+        block.append(number)
+    if block:
+        yield block
+
+
+def _matches(lines: Sequence[str], numbers: range, query: str) -> dict[int, float]:
+    lowered = {number: lines[number - 1].lower() for number in numbers}
+    scores = dict.fromkeys(numbers, 0.0)
     for stem in stems(query):
-        found = [index for index, text in enumerate(lowered) if stem in text]
-        for index in found:
-            scores[index] += len(stem) * math.log(1 + len(texts) / len(found))
+        found = [number for number, text in lowered.items() if stem in text]
+        for number in found:
+            scores[number] += math.log(1 + len(numbers) / len(found)) / math.sqrt(len(found))
     return scores
 
 
@@ -70,8 +99,3 @@ def _spread(scores: Sequence[float]) -> list[float]:
         down[index] = max(down[index], down[index - 1] * SPREAD)
         up[-index - 1] = max(up[-index - 1], up[-index] * SPREAD)
     return [max(pair) for pair in zip(down, up, strict=True)]
-
-
-def _quotes(doc: str, line: str) -> bool:
-    text = " ".join(line.strip().strip("\"'").split())
-    return len(text) > 12 and text in doc

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..kb.errors import InputError
 from ..kb.records import Span
-from .packing import Passage, pack
+from .packing import Passage, contents, pack
 from .reading import read_lines
 from .rendered import DEFAULT_BUDGET, Context, check_budget, counted, notice_only
 
@@ -71,15 +71,15 @@ def file_context(snapshot: Snapshot, question: str, file: str, budget: int, mode
     if len(paths) == 1 and not (whole := read_lines(snapshot, paths[0], budget)).omitted:
         return whole
 
-    # "What does this do?" matches nothing, so the outline and the opening lines take the room that matches leave.
+    # "What does this do?" matches nothing, so the opening lines take the room that matches leave.
     wholes = [Span(path, 1, snapshot.files[path].lines) for path in paths[:MOST_PASSAGES]]
     if len(paths) > 1:
         heading = f"Searched {counted(len(paths), 'file')}." + ("" if passages else " Nothing matches; they begin:")
         return pack(snapshot, passages or map(Passage, wholes), budget, heading=heading, callees_within=paths)
-    outline = [Span(paths[0], symbol.start_line, symbol.start_line) for symbol in snapshot.outline(paths[0]).symbols]
-    heading = f"From {paths[0]}, {counted(wholes[0].end_line, 'line')}:"
+    heading = f"From {paths[0]}, {counted(wholes[0].end_line, 'line')}."
+    heading += contents(snapshot.outline(paths[0]).symbols, budget // 6)
     rest = Passage(wholes[0], question)
-    return pack(snapshot, [*passages, rest], budget, heading=heading, callees_within=paths, outline=outline)
+    return pack(snapshot, [*passages, rest], budget, heading=heading, callees_within=paths)
 
 
 def _search(

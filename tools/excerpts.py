@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -82,7 +82,8 @@ class Excerpts:
         return sorted(runs, key=lambda run: self._files[run.path].rank(run))
 
     def render(self) -> str:
-        return "".join(self._files[run.path].render(run) for run in self.spans())
+        texts = {run: text for file in self._files.values() for run, text in file.render()}
+        return "".join(texts[run] for run in self.spans())
 
     def _file(self, path: str) -> _File:
         if path not in self._files:
@@ -99,7 +100,8 @@ class _File:
         self._symbols = snapshot.outline(path).symbols
         self._budget = budget
         self._line_costs: dict[int, int] = {}
-        self._run_costs: dict[Span, int] = {}
+        self._run_costs: dict[tuple[Span, str], int] = {}
+        self._holders: dict[Span, Symbol | None] = {}
 
     def written(self, span: Span) -> list[int]:
         last = min(span.end_line, len(self.lines))
@@ -116,7 +118,7 @@ class _File:
         return self._line_costs[number]
 
     def price(self, added: Sequence[int]) -> int:
-        return sum(map(self._run_cost, self.runs(added)))
+        return sum(self._run_cost(run, header) for run, header in self._headed(self.runs(added)))
 
     def add(self, added: Sequence[int], rank: int) -> None:
         self.tokens = self.price(added)
@@ -134,31 +136,42 @@ class _File:
             runs.append(Span(self.path, runs.pop().start_line if joins else stretch[0], stretch[-1]))
         return runs
 
-    def render(self, run: Span) -> str:
-        body = (numbered(number, self.lines[number - 1]) for number in range(run.start_line, run.end_line + 1))
-        return "\n".join([self._header(run), *body]) + "\n\n"
+    def render(self) -> Iterator[tuple[Span, str]]:
+        for run, header in self._headed(self.runs(())):
+            body = (numbered(number, self.lines[number - 1]) for number in range(run.start_line, run.end_line + 1))
+            yield run, "\n".join([header, *body]) + "\n\n"
 
     def _is_cheap(self, gap: range) -> bool:
         if all(number in self.ranks for number in gap):
             return True
         return len(gap) < HEADER_TOKENS and sum(map(self.cost, gap)) <= HEADER_TOKENS
 
-    def _run_cost(self, run: Span) -> int:
-        if run not in self._run_costs:
-            edges = f"{self._header(run)}\n{numbered(run.end_line, self.lines[run.end_line - 1])}\n\n"
-            self._run_costs[run] = count_tokens(edges) + sum(map(self.cost, range(run.start_line, run.end_line)))
-        return self._run_costs[run]
+    def _run_cost(self, run: Span, header: str) -> int:
+        if (run, header) not in self._run_costs:
+            edges = count_tokens(f"{header}\n{numbered(run.end_line, self.lines[run.end_line - 1])}\n\n")
+            self._run_costs[run, header] = edges + sum(map(self.cost, range(run.start_line, run.end_line)))
+        return self._run_costs[run, header]
 
-    def _header(self, run: Span) -> str:
-        holder = innermost(self._symbols, run.start_line, run.end_line)
-        if holder is None or holder.kind == "module":
-            return citation(run)
-        name = " ".join(holder.qualified_name[:100].split())
-        if run.start_line <= holder.start_line and run.end_line == holder.end_line:
-            return f"{citation(run)} {name}"
-        return f"{citation(run)} in {name} ({holder.start_line}-{holder.end_line})"
+    def _headed(self, runs: Iterable[Span]) -> Iterator[tuple[Span, str]]:
+        """A header names the definition that holds its lines, unless the one before did."""
+        previous: Symbol | None = None
+        for run in runs:
+            if run not in self._holders:
+                self._holders[run] = innermost(self._symbols, run.start_line, run.end_line)
+            holder = self._holders[run]
+            yield run, citation(run) + (_label(run, holder) if holder and holder is not previous else "")
+            previous = holder
+
+
+def _label(run: Span, holder: Symbol) -> str:
+    name = " ".join(holder.qualified_name[:100].split())
+    if run.start_line <= holder.start_line and run.end_line == holder.end_line:
+        return f" {name}"
+    return f" in {name} ({holder.start_line}-{holder.end_line})"
 
 
 def innermost(symbols: Iterable[Symbol], start_line: int, end_line: int) -> Symbol | None:
-    holders = (symbol for symbol in symbols if symbol.lead_line <= start_line and end_line <= symbol.end_line)
+    """The smallest definition that holds these lines. A module is none: its path says as much."""
+    around = (symbol for symbol in symbols if symbol.lead_line <= start_line and end_line <= symbol.end_line)
+    holders = (symbol for symbol in around if symbol.kind != "module")
     return min(holders, key=lambda symbol: symbol.end_line - symbol.lead_line, default=None)

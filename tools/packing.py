@@ -6,6 +6,7 @@ the best ones call, and whatever is left completes the abridged ones.
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -44,12 +45,11 @@ def pack(
     *,
     heading: str = "",
     callees_within: Iterable[str] | None = None,
-    outline: Sequence[Span] = (),
 ) -> Context:
-    """`passages` come best first. `outline` follows the callees' signatures, and is not counted as omitted."""
+    """`passages` come best first. A heading that would take over a third of the budget is dropped."""
     check_budget(budget)
     ranked, copies = _distinct(snapshot, passages)
-    heading = heading + "\n\n" if heading and fits(heading + "\n\n", budget // 4) else ""
+    heading = heading + "\n\n" if heading and fits(heading + "\n\n", budget // 3) else ""
     room = budget - count_tokens(heading)
     allowed = snapshot.files.keys() if callees_within is None else set(callees_within)
 
@@ -59,7 +59,7 @@ def pack(
         excerpts = Excerpts(snapshot, room - count_tokens(notice))
         _share_out(snapshot, excerpts, ranked, reserve=int(room * CALLEE_SHARE))
     callees = [span for span in _callees(snapshot, ranked[:CALLERS_FOLLOWED], excerpts) if span.path in allowed]
-    for span in [*callees, *outline]:
+    for span in callees:
         if excerpts.room > HEADER_TOKENS:
             excerpts.take_whole(span, len(ranked))
     for rank, passage in enumerate(ranked):
@@ -74,6 +74,20 @@ def pack(
     text = heading + excerpts.render() + glimpse + notice
     trimmed = text.rstrip("\n")
     return Context.of(trimmed if fits(trimmed, budget) else text, excerpts.spans(), len(left_out))
+
+
+def contents(symbols: Iterable[Symbol], budget: int) -> str:
+    """Names with their lines: a map of what is too long to show, at a third of the cost of its signatures."""
+    listed = [symbol for symbol in symbols if symbol.kind in ("class", "type", "function", "method", "section")]
+    entries = [f"{symbol.name} {symbol.start_line}-{symbol.end_line}" for symbol in listed]
+    largest_first = sorted(range(len(listed)), key=lambda index: listed[index].start_line - listed[index].end_line)
+
+    def naming(count: int) -> str:
+        rest = [f"and {len(entries) - count} more (use semantic_ir)"] if count < len(entries) else []
+        return " Contents: " + ", ".join([*(entries[index] for index in sorted(largest_first[:count])), *rest]) + "."
+
+    count = bisect_right(range(1, len(entries) + 1), budget, key=lambda count: count_tokens(naming(count)))
+    return naming(count) if count else ""
 
 
 def _distinct(snapshot: Snapshot, passages: Iterable[Passage]) -> tuple[list[Passage], list[Span]]:
@@ -96,6 +110,7 @@ def _share_out(snapshot: Snapshot, excerpts: Excerpts, ranked: Sequence[Passage]
         if room < 3 * HEADER_TOKENS:
             return
         share = max(int(excerpts.budget * BEST_SHARE / (rank + 1) ** SHARE_DECAY), LEAST_ALLOWANCE)
+        share = max(share, room // (len(ranked) - rank))
         excerpts.take(passage.span.path, _order(snapshot, passage), min(share, room), rank, least=LEAST_LINES)
 
 
@@ -105,8 +120,7 @@ def _order(snapshot: Snapshot, passage: Passage) -> list[int]:
 
 
 def _definition(snapshot: Snapshot, span: Span) -> Symbol | None:
-    symbol = innermost(snapshot.outline(span.path).symbols, span.start_line, span.end_line)
-    return symbol if symbol and symbol.kind != "module" else None
+    return innermost(snapshot.outline(span.path).symbols, span.start_line, span.end_line)
 
 
 def _callees(snapshot: Snapshot, best: Sequence[Passage], excerpts: Excerpts) -> list[Span]:

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from ..kb.errors import InputError
-from ..kb.outline import CallSite, Edge, External, Symbol
+from ..kb.outline import Call, CallSite, Edge, External, Symbol
 from ..kb.records import FileRecord, Skip
 from ..kb.scan.syntax import SyntaxNode, read_tree
 
@@ -56,10 +56,16 @@ def neighbours(snapshot: Snapshot, scope: str) -> Neighbours:
 
 def definitions(snapshot: Snapshot, path: str) -> list[Definition]:
     outline = snapshot.outline(path)
-    calls: dict[str, dict[str, None]] = defaultdict(dict)
+    by_caller: dict[str, list[Call]] = defaultdict(list)
     for call in outline.calls:
-        calls[call.caller][f"{call.receiver}.{call.name}" if call.receiver else call.name] = None
-    return [Definition(symbol, tuple(calls[symbol.qualified_name])) for symbol in outline.symbols]
+        by_caller[call.caller].append(call)
+
+    def called(symbol: Symbol) -> tuple[str, ...]:
+        # Overloads share a name, so the lines tell whose call it is.
+        own = (call for call in by_caller[symbol.qualified_name] if symbol.start_line <= call.line <= symbol.end_line)
+        return tuple(dict.fromkeys(f"{call.receiver}.{call.name}" if call.receiver else call.name for call in own))
+
+    return [Definition(symbol, called(symbol)) for symbol in outline.symbols]
 
 
 def call_sites(snapshot: Snapshot, symbol: str) -> list[CallSite]:

@@ -11,7 +11,7 @@ from ..kb.records import Hit, Span
 from ..kb.scan.syntax import SyntaxNode
 from .abridge import signature
 from .listing import Row, render_page
-from .packing import Passage, pack
+from .packing import Passage, contents, pack
 from .queries import Census, Definition, FileCounts, Neighbours
 from .rendered import Context, citation, counted, first_that_fits, notice_only, numbered
 
@@ -73,7 +73,13 @@ def render_definitions(
 def render_symbols(snapshot: Snapshot, name: str, symbols: Sequence[Symbol], budget: int) -> Context:
     passages = [Passage(Span(symbol.path, symbol.lead_line, symbol.end_line)) for symbol in symbols]
     heading = f"{len(symbols)} definitions of {name}:" if len(symbols) > 1 else ""
-    return pack(snapshot, passages, budget, heading=heading)
+    context = pack(snapshot, passages, budget, heading=heading)
+    if context.omitted and len(symbols) == 1:
+        [symbol] = symbols
+        members = (member for member in snapshot.outline(symbol.path).symbols if member.parent == symbol.qualified_name)
+        if listed := contents(members, budget // 4):
+            return pack(snapshot, passages, budget, heading=f"{symbol.qualified_name} is too long to show.{listed}")
+    return context
 
 
 def render_unknown_symbol(name: str, similar: Sequence[str], budget: int) -> Context:

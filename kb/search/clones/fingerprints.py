@@ -1,7 +1,7 @@
 """One record for each function: its shape, which renaming leaves unchanged, and its words.
 
 The shape is the set of runs of `RUN` tokens. A run keeps each token's kind and which of its names are the same name,
-but no spelling. It is read from the stored syntax tree, so it needs no knowledge of any one language.
+but no spelling.
 """
 
 from __future__ import annotations
@@ -12,26 +12,22 @@ from weakref import WeakKeyDictionary
 from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...outline import Symbol
-from ...scan.syntax import Columns, unpack_tree
+from ...scan.syntax import unpack_tree
+from .leaves import Hashes, Leaves, Mask, read_leaves
 
 if TYPE_CHECKING:
     from ...snapshot import Snapshot
 
-FUNCTION_KINDS = ("function", "method", "property")
+FUNCTION_KINDS = ("function", "method")
 RUN = 6
 SHORT_BODY_TOKENS, SHORT_BODY_LINES, ONE_LINE_BODY_TOKENS = 15, 3, 30
 """Below these a body is an accessor or a plain delegation, and looks like a thousand others."""
 WORDS_WEIGHT = 0.1
 """A copy with every name changed scores `1 - WORDS_WEIGHT`."""
 
-_MEMBER_FIELDS = ("attribute", "property", "field", "name", "method", "key")
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-
-Hashes = NDArray[np.uint64]
-Integers = NDArray[np.int64]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -53,6 +49,8 @@ class Likeness:
     shape: float
     words: float
     exact: bool
+    size: int
+    """The runs of the shorter one."""
 
     @property
     def score(self) -> float:
@@ -60,7 +58,8 @@ class Likeness:
 
 
 def likeness(one: Fingerprint, other: Fingerprint) -> Likeness:
-    return Likeness(_dice(one.shape, other.shape), _dice(one.words, other.words), one.text == other.text)
+    size = min(len(one.shape), len(other.shape))
+    return Likeness(_dice(one.shape, other.shape), _dice(one.words, other.words), one.text == other.text, size)
 
 
 _known: WeakKeyDictionary[Snapshot, list[Fingerprint]] = WeakKeyDictionary()
@@ -78,73 +77,34 @@ def _of_file(snapshot: Snapshot, path: str) -> list[Fingerprint]:
     tree = snapshot.tree(path) if functions else None
     if tree is None:
         return []
-    tokens = _Tokens(unpack_tree(tree), snapshot.text(path).encode())
-    by_lines = {(symbol.start_line, symbol.end_line): symbol for symbol in reversed(functions)}
-    return [found for lines in sorted(by_lines) if (found := tokens.fingerprint(by_lines[lines]))]
+    leaves = read_leaves(unpack_tree(tree), snapshot.text(path).encode())
+    shaping = np.flatnonzero(~leaves.is_layout)
+    # In `self.size = size` the two may be renamed apart, so a member's name never equals a variable's.
+    names = leaves.texts * np.uint64(2) + leaves.is_member
+    runs = _runs(leaves.kinds[shaping], names[shaping], leaves.is_word[shaping])
+
+    by_lines = {(symbol.start_line, -symbol.end_line): symbol for symbol in reversed(functions)}
+    found: list[Fingerprint] = []
+    for _, symbol in sorted(by_lines.items()):
+        first, end = np.searchsorted(leaves.lines, [symbol.start_line, symbol.end_line + 1]).tolist()
+        low, high = np.searchsorted(shaping, [first, end]).tolist()
+        if high - low >= RUN and not _is_trivial(leaves, first, end):
+            texts = leaves.texts[first:end]
+            words = np.unique(texts[leaves.is_word[first:end]])
+            found.append(Fingerprint(symbol, _as_set(runs[low : high - RUN + 1]), words, crc32(texts.tobytes())))
+    return found
 
 
-class _Tokens:
-    """The leaves of a tree, without comments and docstrings, as columns."""
-
-    def __init__(self, columns: Columns, source: bytes) -> None:
-        kinds, fields, depths = np.array(columns.type), np.array(columns.field), np.array(columns.depth)
-        starts: Integers = np.cumsum(columns.start_delta)
-        ends: Integers = starts + columns.length
-        is_leaf = np.append(depths[1:] <= depths[:-1], True) & (ends > starts)
-        leaves = np.flatnonzero(is_leaf & ~_commentary(columns, kinds, starts, ends))
-        line_ends = np.flatnonzero(np.frombuffer(source, np.uint8) == ord("\n"))
-        self._lines: Integers = np.searchsorted(line_ends, starts[leaves]) + 1
-
-        present, kind_of = np.unique(kinds[leaves], return_inverse=True)
-        types = [columns.types[kind] for kind in present.tolist()]
-        self._kinds: Hashes = np.array([crc32(name.encode()) for name, _ in types], np.uint64)[kind_of]
-        self._named: NDArray[np.bool_] = np.array([named for _, named in types], np.bool_)[kind_of]
-        spans = zip(starts[leaves].tolist(), ends[leaves].tolist(), strict=True)
-        self._texts: Hashes = np.array([crc32(source[start:end]) for start, end in spans], np.uint64)
-
-        # In `self.size = size` the two may be renamed apart, so a member's name never equals a variable's.
-        members = np.isin(fields[leaves], _fields(columns, _MEMBER_FIELDS))
-        self._runs = _runs(self._kinds, self._texts * np.uint64(2) + members, self._named)
-        bodies = np.flatnonzero(np.isin(fields, _fields(columns, ("body",))))
-        self._body_starts: Integers = np.searchsorted(starts[leaves], starts[bodies])
-        self._body_ends: Integers = np.searchsorted(starts[leaves], ends[bodies])
-
-    def fingerprint(self, symbol: Symbol) -> Fingerprint | None:
-        first, end = np.searchsorted(self._lines, [symbol.start_line, symbol.end_line + 1]).tolist()
-        if self._is_trivial(first, end):
-            return None
-        runs = np.sort(self._runs[first : end - RUN + 1])
-        # The second time that a run occurs counts as a new member, so that length matters.
-        repeats = np.arange(len(runs)) - np.searchsorted(runs, runs)
-        texts = self._texts[first:end]
-        words = np.unique(texts[self._named[first:end]])
-        return Fingerprint(symbol, np.sort(runs + repeats.astype(np.uint64) * _MIXER), words, crc32(texts.tobytes()))
-
-    def _is_trivial(self, first: int, end: int) -> bool:
-        low, high = np.searchsorted(self._body_starts, [first, end]).tolist()
-        if low < high:
-            first = int(self._body_starts[low + np.argmax(self._body_ends[low:high])])
-        if end - first < SHORT_BODY_TOKENS:
-            return True
-        lines = set(self._lines[first:end][self._named[first:end]].tolist())
-        return len(lines) < SHORT_BODY_LINES and end - first < ONE_LINE_BODY_TOKENS
+def _is_trivial(leaves: Leaves, first: int, end: int) -> bool:
+    low, high = np.searchsorted(leaves.body_starts, [first, end]).tolist()
+    if low == high:
+        return True
+    body = int(leaves.body_starts[low + np.argmax(leaves.body_ends[low:high])])
+    lines = set(leaves.lines[body:end][leaves.is_word[body:end]].tolist())
+    return end - body < (SHORT_BODY_TOKENS if len(lines) >= SHORT_BODY_LINES else ONE_LINE_BODY_TOKENS)
 
 
-def _commentary(columns: Columns, kinds: Integers, starts: Integers, ends: Integers) -> NDArray[np.bool_]:
-    """Marks the nodes inside comments, and inside strings that stand as a statement."""
-    names = {kind: name for kind, (name, _) in columns.types.items()}
-    comments = np.isin(kinds, [kind for kind, name in names.items() if "comment" in name or name == "pod"])
-    statements = np.isin(kinds, [kind for kind, name in names.items() if name == "expression_statement"])
-    strings = np.isin(kinds, [kind for kind, name in names.items() if name == "string"])
-    docstrings = np.append(statements[:-1] & strings[1:] & (ends[:-1] == ends[1:]), False)
-    return starts < np.maximum.accumulate(np.where(comments | docstrings, ends, 0))
-
-
-def _fields(columns: Columns, names: tuple[str, ...]) -> list[int]:
-    return [field for field, name in columns.fields.items() if name in names]
-
-
-def _runs(kinds: Hashes, names: Hashes, named: NDArray[np.bool_]) -> Hashes:
+def _runs(kinds: Hashes, names: Hashes, is_word: Mask) -> Hashes:
     """A hash of the run that starts at each token."""
     count = max(len(kinds) - RUN + 1, 0)
     hashes = np.zeros(count, np.uint64)
@@ -152,10 +112,17 @@ def _runs(kinds: Hashes, names: Hashes, named: NDArray[np.bool_]) -> Hashes:
         here = slice(place, place + count)
         repeats = np.zeros(count, np.uint64)
         for earlier in range(place):
-            repeats[named[here] & (names[earlier : earlier + count] == names[here])] = earlier + 1
-        hashes = (hashes + kinds[here] * np.uint64(RUN) + repeats) * _MIXER
+            repeats[is_word[here] & (names[earlier : earlier + count] == names[here])] = earlier + 1
+        hashes = (hashes + kinds[here] * np.uint64(RUN) + repeats + np.uint64(1)) * _MIXER
         hashes ^= hashes >> np.uint64(29)
     return hashes
+
+
+def _as_set(runs: Hashes) -> Hashes:
+    """A run's second occurrence counts as a new member, so that length matters."""
+    runs = np.sort(runs)
+    occurrence = np.arange(len(runs)) - np.searchsorted(runs, runs)
+    return np.sort(runs + occurrence.astype(np.uint64) * _MIXER)
 
 
 def _dice(one: Hashes, other: Hashes) -> float:

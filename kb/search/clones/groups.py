@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from ...snapshot import Snapshot
 
 LEAST_SHAPE = 0.72
-LEAST_SHAPE_WITH_SAME_WORDS, SAME_WORDS = 0.55, 0.7
+LONG, LEAST_SHAPE_IF_LONG = 50, 0.62
+"""Long functions seldom look alike by chance."""
+SAME_WORDS, LEAST_SHAPE_IF_SAME_WORDS = 0.7, 0.55
 LEAST_SHAPE_IN_GROUP = 0.5
 """Between the first members of two groups that join, so that a chain of small edits cannot link unlike functions."""
 
@@ -59,8 +61,10 @@ def find_clones(snapshot: Snapshot, min_score: float = 0) -> list[CloneGroup]:
     ]
 
 
-def is_copy(found: Likeness) -> bool:
-    return found.shape >= (LEAST_SHAPE_WITH_SAME_WORDS if found.words >= SAME_WORDS else LEAST_SHAPE)
+def _is_copy(found: Likeness) -> bool:
+    if found.words >= SAME_WORDS:
+        return found.shape >= LEAST_SHAPE_IF_SAME_WORDS
+    return found.shape >= (LEAST_SHAPE_IF_LONG if found.size >= LONG else LEAST_SHAPE)
 
 
 def _links(functions: Sequence[Fingerprint]) -> Iterator[tuple[float, Fingerprint, Fingerprint]]:
@@ -71,7 +75,7 @@ def _links(functions: Sequence[Fingerprint]) -> Iterator[tuple[float, Fingerprin
     pairs = [pair for same in twins for pair in pairwise(same)]
     pairs += [(twins[one][0], twins[other][0]) for one, other in candidate_pairs([same[0].shape for same in twins])]
     for one, other in pairs:
-        if not one.holds(other) and not other.holds(one) and is_copy(found := likeness(one, other)):
+        if not one.holds(other) and not other.holds(one) and _is_copy(found := likeness(one, other)):
             yield found.score, one, other
 
 

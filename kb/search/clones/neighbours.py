@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ...snapshot import Snapshot
 
 LEAST_SHAPE = 0.5
-LEAST_COSINE = 0.45
+LEAST_COSINE = 0.5
 PURPOSE_WEIGHT = 0.6
 """Keeps a function that only sounds alike below a copy."""
 NEAREST_FETCHED = 100
