@@ -17,10 +17,14 @@ if TYPE_CHECKING:
 
 MIN_COMPONENTS = 5
 MAX_COMPONENTS = 30
+LEFTOVERS = " (other)"
+"""Ends the name of what remains of a folder once its larger parts have become components."""
 
 _USUAL_MOST = 22
+_SMALL = 5
 _CROWDED = 40
 _DOMINANT_SHARE = 0.8
+_LEADING_SHARE = 0.15
 _DEPTH_DISCOUNT = 0.3
 _FIRST_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
 
@@ -48,7 +52,8 @@ def components(snapshot: Snapshot, paths: Collection[str] | None = None, count: 
     root = _tree(weights)
     chosen = _choose(root, count or usual)
     found = [
-        Component(name, files, _kind(snapshot, files, sources)) for name, files in _named(root, chosen, sources).items()
+        Component(name, files, _kind(snapshot, files, sources))
+        for name, files in _named(root, chosen, weights, sources).items()
     ]
     if count is None:
         found = _cut_crowds(found, sources)
@@ -111,13 +116,18 @@ class _Unit:
 
 
 def _weights(snapshot: Snapshot, paths: Sequence[str]) -> dict[str, float]:
-    definitions = Counter(symbol.path for symbol in snapshot.symbols())
+    definitions = Counter(symbol.path for symbol in snapshot.symbols() if symbol.kind != "constant")
     links = {(edge.source, edge.target) for edge in snapshot.dependencies().edges}
     users = Counter(target for source, target in links if not is_test(source))
-    return {
-        path: 3 + definitions[path] + 2 * users[path] if snapshot.files[path].parsed and not is_test(path) else 0.5
-        for path in paths
-    }
+    linked = {path for link in links for path in link}
+
+    def weight(path: str) -> float:
+        if not snapshot.files[path].parsed or is_test(path):
+            return 0.5
+        # A file with no ties to the rest is often a vendored script.
+        return 3 + definitions[path] * (1 if path in linked else 0.1) + 2 * users[path]
+
+    return {path: weight(path) for path in paths}
 
 
 def _tree(weights: Mapping[str, float]) -> _Unit:
@@ -158,8 +168,10 @@ def _ranked(root: _Unit) -> list[_Unit]:
         unit, discount = pending.pop()
         for child in unit.children.values():
             claims.append((child.weight * discount * (1 if child.size > 1 else 0.5), child))
-            dominant = child.weight >= _DOMINANT_SHARE * unit.weight
-            pending.append((child, discount * (1 if dominant else _DEPTH_DISCOUNT)))
+            if child.weight >= _DOMINANT_SHARE * unit.weight and unit.size > _SMALL:
+                pending.append((child, discount))
+            else:
+                pending.append((child, discount * _DEPTH_DISCOUNT ** (1 if child.size > _SMALL else 3)))
     return [unit for _, unit in sorted(claims, key=lambda claim: (-claim[0], claim[1].path))]
 
 
@@ -178,7 +190,9 @@ def _choose(root: _Unit, count: int) -> set[_Unit]:
     return set(left)
 
 
-def _named(root: _Unit, chosen: set[_Unit], sources: set[str]) -> dict[str, tuple[str, ...]]:
+def _named(
+    root: _Unit, chosen: set[_Unit], weights: Mapping[str, float], sources: set[str]
+) -> dict[str, tuple[str, ...]]:
     members: dict[_Unit, list[str]] = defaultdict(list)
     pending = [root]
     while pending:
@@ -190,18 +204,19 @@ def _named(root: _Unit, chosen: set[_Unit], sources: set[str]) -> dict[str, tupl
     trunk = root
     while heavy := [c for c in trunk.children.values() if c.children and c.weight >= _DOMINANT_SHARE * root.weight]:
         trunk = heavy[0]
-    outside = {unit.path for unit in members}
+    full_names = {unit.path for unit in members}
 
     named: dict[str, tuple[str, ...]] = {}
     for unit, files in sorted(members.items(), key=lambda member: member[0].path):
-        name = unit.path.rpartition("/")[2] if unit is trunk else unit.path.removeprefix(f"{trunk.path}/")
-        if name in outside:
-            name = unit.path
-        own = [path for path in files if path in sources] or files
-        if unit is root:
-            name = own[0] if len(own) == 1 else "top level"
-        elif len(files) < unit.size and own != unit.files:
-            name += " (other)"
+        code = [path for path in files if path in sources]
+        is_one_file = len(code) == 1 and "__init__" not in code[0] and not unit.path.endswith("*")
+        path = splitext(code[0])[0] if is_one_file else unit.path
+        name = path.rpartition("/")[2] if path == trunk.path else path.removeprefix(f"{trunk.path}/")
+        name = (path if name in full_names else name) or "top level"
+        # What remains of `Routes/` is still Routes when `Routes.pm` is much of it.
+        is_led = sum(map(weights.__getitem__, unit.files)) >= _LEADING_SHARE * sum(map(weights.__getitem__, files))
+        if len(files) < unit.size and path and not (is_one_file or is_led):
+            name += LEFTOVERS
         while name in named:
             name += "'"
         named[name] = tuple(sorted(files))
@@ -229,6 +244,6 @@ def _cut_crowds(found: list[Component], sources: set[str]) -> list[Component]:
         for start in range(0, len(component.files), length):
             files = component.files[start : start + length]
             first, last = (splitext(path)[0].rpartition("/")[2] for path in (files[0], files[-1]))
-            name = f"{component.name.removesuffix(' (other)')} ({first} to {last})"
+            name = f"{component.name.removesuffix(LEFTOVERS)} ({first} to {last})"
             cut.append(replace(component, name=name, files=files))
     return cut

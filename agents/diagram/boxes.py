@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from posixpath import commonpath, dirname
+from posixpath import commonpath, dirname, splitext
 from typing import TYPE_CHECKING
 
-from ...kb.outline import Edge
-from ...tools.structure import MAX_COMPONENTS, Component, components, tangles
-from .figure import Arrow, Diagram, Evidence, Node, Size, counted
+from ...tools.structure import LEFTOVERS, MAX_COMPONENTS, Component, components
+from .arrows import arrows_between, hubs, strongest
+from .figure import Arrow, Diagram, Node, Size, counted
 from .scope import Scope, code_files
 
 if TYPE_CHECKING:
     from ...kb.snapshot import Snapshot
 
 _ALWAYS_READABLE_ARROWS = 30
-_ARROWS_PER_BOX = 1.6
+_FEWEST_WHEN_THINNED = 20
+_ARROWS_PER_BOX = 1.5
 
 
 def architecture(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
@@ -26,7 +26,10 @@ def architecture(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
     found = components(snapshot, paths, size.nodes)
     shown = [component for component in found if component.kind == "code"] or found
     nodes = _component_nodes(snapshot, shown)
-    arrows, omitted = _thin(_arrows(snapshot, nodes), len(nodes), size)
+    unmarked = [replace(arrow, in_cycle=False) for arrow in arrows_between(snapshot, nodes)]
+    arrows, omitted = _thin(unmarked, nodes, size)
+    if omitted:
+        nodes = _with_hubs_marked(nodes, unmarked)
     if hidden := [component.name for component in found if component not in shown]:
         omitted.append(f"tests and files that are not code ({', '.join(hidden)})")
     return Diagram("architecture", f"Architecture of {scope.title}", nodes, arrows, tuple(omitted))
@@ -49,16 +52,19 @@ def dependencies(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
         nodes = _component_nodes(snapshot, [Component(centre, (centre,)), *groups] if centre else groups)
         omitted.append(f"single files: {len(paths):,} are grouped into {len(nodes)} boxes")
 
-    arrows = _arrows(snapshot, nodes)
+    arrows = arrows_between(snapshot, nodes)
     if centre:
         middle = next(node.id for node in nodes if node.files == (centre,))
         own = [arrow for arrow in arrows if arrow.in_cycle or middle in (arrow.source, arrow.target)]
+        if len(own) > _ALWAYS_READABLE_ARROWS:
+            own = [arrow for arrow in own if middle in (arrow.source, arrow.target)]
+        size = replace(size, edges=size.edges or len(own))
         if between := len(arrows) - len(own):
             omitted.append(f"{counted(between, 'arrow')} between its neighbours")
         arrows = own
     tangled = {end for arrow in arrows if arrow.in_cycle for end in (arrow.source, arrow.target)}
     nodes = tuple(replace(node, in_cycle=node.id in tangled) for node in nodes)
-    kept, thinned = _thin(arrows, len(nodes), size, mark_cycles=True)
+    kept, thinned = _thin(arrows, nodes, size)
     return Diagram("dependencies", f"Dependencies of {scope.title}", nodes, kept, (*omitted, *thinned))
 
 
@@ -83,54 +89,34 @@ def _component_nodes(snapshot: Snapshot, found: Iterable[Component]) -> tuple[No
         folder = commonpath(files)
         is_whole = sum(path.startswith(f"{folder}/") for path in snapshot.files) == len(files)
         scope = folder if is_whole else named.get(component.files, "")
-        return Node(f"n{number}", component.name, files, details=(counted(len(sources), "file"),), scope=scope)
+        detail = _contents(sources, snapshot) if component.name.endswith(LEFTOVERS) else ""
+        details = (detail or counted(len(sources), "file"),)
+        return Node(f"n{number}", component.name, files, details=details, scope=scope)
 
     return tuple(node(number, component) for number, component in enumerate(found, 1))
 
 
-def _arrows(snapshot: Snapshot, nodes: Sequence[Node]) -> list[Arrow]:
-    """One arrow for each pair of boxes whose files depend on each other. A cycle is one among files, not boxes."""
-    box = {path: node.id for node in nodes for path in node.files}
-    edges = [edge for edge in snapshot.dependencies().edges if edge.source in box and edge.target in box]
-    groups = tangles((edge.source, edge.target) for edge in edges)
-    tangle = {path: number for number, group in enumerate(groups) for path in group}
-
-    def in_cycle(edge: Edge) -> bool:
-        return edge.source in tangle and tangle[edge.source] == tangle.get(edge.target)
-
-    bundles: dict[tuple[str, str], list[Edge]] = defaultdict(list)
-    for edge in edges:
-        if box[edge.source] != box[edge.target]:
-            bundles[box[edge.source], box[edge.target]].append(edge)
-    arrows: list[Arrow] = []
-    for (source, target), bundle in bundles.items():
-        proof = min(bundle, key=lambda edge: (not in_cycle(edge), edge.source, edge.line, edge.kind))
-        kind = "inherit" if any(edge.kind == "inherit" for edge in bundle if edge.line == proof.line) else proof.kind
-        weight = len({(edge.source, edge.target) for edge in bundle})
-        evidence = Evidence(proof.source, proof.line)
-        arrows.append(Arrow(source, target, evidence, kind, weight=weight, in_cycle=in_cycle(proof)))
-    return sorted(arrows, key=lambda arrow: (arrow.evidence, arrow.target))
+def _contents(sources: Sequence[str], snapshot: Snapshot) -> str:
+    """The largest things in a box of leftovers, whose name alone would say nothing."""
+    folder = commonpath([splitext(path)[0] for path in sources]) + "/"
+    sizes = Counter[str]()
+    for path in sources:
+        if path.startswith(folder):
+            sizes[splitext(path.removeprefix(folder).partition("/")[0])[0]] += snapshot.files[path].lines
+    names = [name for name, _ in sizes.most_common() if not name.startswith("__")]
+    return ", ".join(names[:3]) + (", …" if len(names) > 3 else "")
 
 
-def _thin(
-    arrows: list[Arrow], boxes: int, size: Size, mark_cycles: bool = False
-) -> tuple[tuple[Arrow, ...], list[str]]:
-    """The strongest arrows, and among them at least one for every box that has any."""
-    most = size.edges or max(_ALWAYS_READABLE_ARROWS, round(boxes * _ARROWS_PER_BOX))
-    if not mark_cycles:
-        arrows = [replace(arrow, in_cycle=False) for arrow in arrows]
-    if len(arrows) <= most:
+def _with_hubs_marked(nodes: Sequence[Node], arrows: Sequence[Arrow]) -> tuple[Node, ...]:
+    """Thinning takes most arrows from a box that nearly all others use, so it says so in words."""
+    notes = {box: (f"used by {count} of {len(nodes) - 1}",) for box, count in hubs(arrows).items()}
+    return tuple(replace(node, details=node.details + notes.get(node.id, ())) for node in nodes)
+
+
+def _thin(arrows: Sequence[Arrow], nodes: Sequence[Node], size: Size) -> tuple[tuple[Arrow, ...], list[str]]:
+    if len(arrows) <= (size.edges or _ALWAYS_READABLE_ARROWS):
         return tuple(arrows), []
-    users = Counter(arrow.target for arrow in arrows)
-
-    def strength(arrow: Arrow) -> float:
-        # An arrow to what everything uses says little.
-        return arrow.weight * (2 if arrow.in_cycle else 1) / math.sqrt(users[arrow.target])
-
-    ranked = sorted(arrows, key=strength, reverse=True)
-    best_out = {arrow.source: arrow for arrow in reversed(ranked)}
-    best_in = {arrow.target: arrow for arrow in reversed(ranked)}
-    anchors = {*best_out.values(), *best_in.values()}
-    kept = set(sorted(ranked, key=lambda arrow: arrow not in anchors)[:most])
-    phrase = f"{counted(len(arrows) - most, 'weaker arrow')} of {len(arrows):,}"
-    return tuple(arrow for arrow in arrows if arrow in kept), [phrase]
+    most = size.edges or max(_FEWEST_WHEN_THINNED, round(len(nodes) * _ARROWS_PER_BOX))
+    kept = strongest(arrows, most, minor={node.id for node in nodes if node.label.endswith(LEFTOVERS)})
+    left = len(arrows) - len(kept)
+    return tuple(kept), [f"{counted(left, 'weaker arrow')} of {len(arrows):,}"] if left else []

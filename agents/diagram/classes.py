@@ -14,8 +14,8 @@ from .scope import Scope, code_files, whole_project
 if TYPE_CHECKING:
     from ...kb.snapshot import Snapshot
 
-_MOST_CLASSES = 20
-_MEMBER_LINES = 90
+_MOST_CLASSES = 18
+_MEMBER_LINES = 60
 
 
 def classes(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
@@ -39,14 +39,19 @@ def classes(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
 
     ids = {symbol: f"n{number}" for number, symbol in enumerate(sorted(shown, key=_place), 1)}
     names = Counter(symbol.qualified_name for symbol in ids)
-    lines_each = max(3, min(12, _MEMBER_LINES // max(1, len(ids))))
+    members = {symbol: _members(snapshot, symbol) for symbol in ids}
+    total = sum(map(len, members.values()))
+    main = {
+        symbol: sorted(own[: max(3, min(20, len(own) * _MEMBER_LINES // max(1, total)))], key=_place)
+        for symbol, own in members.items()
+    }
     nodes = tuple(
         Node(
             id,
             symbol.qualified_name + (f" ({symbol.path})" if names[symbol.qualified_name] > 1 else ""),
             (symbol.path,),
             symbol.start_line,
-            (*_outside_bases(hierarchy.bases(symbol)), *_main_members(snapshot, symbol, lines_each)),
+            (*_outside_bases(hierarchy.bases(symbol)), *map(_member_line, main[symbol])),
         )
         for symbol, id in ids.items()
     )
@@ -59,6 +64,8 @@ def classes(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
     omitted: list[str] = []
     if left := sum(symbol not in shown for symbol in ranked):
         omitted.append(f"{counted(left, 'less central class', 'less central classes')} of {len(ranked):,}")
+    if unlisted := total - sum(map(len, main.values())):
+        omitted.append(f"{counted(unlisted, 'lesser member')} of {total:,}")
     if size.edges and len(arrows) > size.edges:
         omitted.append(counted(len(arrows) - size.edges, "arrow"))
     return Diagram("classes", f"Classes of {scope.title}", nodes, arrows[: size.edges], tuple(omitted))
@@ -95,7 +102,7 @@ class _Hierarchy:
         def score(symbol: Symbol) -> float:
             related = 1 + math.log1p(heirs[symbol]) + any(link.base for link in self.bases(symbol))
             body = math.sqrt(1 + members[symbol.path, symbol.qualified_name])
-            return body * related * math.log(2 + users[symbol.path]) * (1 if symbol.public else 0.3)
+            return body * related * math.log(5 + users[symbol.path]) * (1 if symbol.public else 0.3)
 
         return score
 
@@ -127,20 +134,22 @@ def _outside_bases(links: Iterable[Inheritance]) -> list[str]:
     return [f"extends {', '.join(outside)}"] if outside else []
 
 
-def _main_members(snapshot: Snapshot, owner: Symbol, most: int) -> list[str]:
+def _members(snapshot: Snapshot, owner: Symbol) -> list[Symbol]:
     """Public members before private ones, and then those with the most code and the most callers in their file."""
     outline = snapshot.outline(owner.path)
     calls = Counter(call.name for call in outline.calls)
     members = {
         symbol.name: symbol
         for symbol in outline.symbols
-        if symbol.parent == owner.qualified_name and symbol.kind in ("method", "function", "property")
+        if symbol.parent == owner.qualified_name and symbol.kind in ("method", "function", "declaration", "property")
     }
 
     def rank(member: Symbol) -> tuple[bool, float]:
         length = member.end_line - member.start_line + 1
         return member.public and not member.name.startswith("_"), math.sqrt(length) + min(4, calls[member.name])
 
-    main = sorted(sorted(members.values(), key=rank, reverse=True)[:most], key=_place)
-    lines = [member.name if member.kind == "property" else f"{member.name}()" for member in main]
-    return [*lines, f"{len(members) - most} more members"] if len(members) > most else lines
+    return sorted(members.values(), key=rank, reverse=True)
+
+
+def _member_line(member: Symbol) -> str:
+    return member.name if member.kind == "property" else f"{member.name}()"

@@ -38,6 +38,8 @@ class Arrow:
     label: str = ""
     weight: int = 1
     """How many pairs of files it stands for."""
+    strength: float = 1
+    """How tightly it ties its ends: inheritance and calls count for more than a bare import."""
     certain: bool = True
     in_cycle: bool = False
     depth: int = 0

@@ -2,11 +2,14 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
 from .figure import Arrow, Diagram, Node
 
+_THICK_FROM = 10
+_WIDE_COLUMNS = '%%{init: {"flowchart": {"rankSpacing": 180}}}%%'
 _CYCLE_COLOUR = "#d9480f"
 # Mermaid reads these as Markdown, icons, maths or its own keywords, even between quotes.
 _MARKUP = re.compile(r"(?<![^\W_])_|_(?![^\W_])|^\d+(?=[.)])|^[ +-]| $|(?<= ) |(?<=direction) |(?<=www)\.")
@@ -26,7 +29,7 @@ def escape(text: str) -> str:
     text = _PLACEHOLDERS.sub("\u2060", text)
     risky = {index for match in _MARKUP.finditer(text) for index in range(*match.span())}
     return "".join(
-        char if index not in risky and (char.isalnum() or char in " _./-,") else f"#{ord(_visible(char))};"
+        char if index not in risky and (char.isalnum() or char in " _./-,") else f"#{ord(visible(char))};"
         for index, char in enumerate(text)
     )
 
@@ -36,7 +39,7 @@ def _label(text: str) -> str:
     return text if _ORDINARY.fullmatch(text) and not _MARKUP.search(text) else escape(text)
 
 
-def _visible(char: str) -> str:
+def visible(char: str) -> str:
     """XML can't hold control characters, so they are drawn as their Unicode pictures."""
     if char < " ":
         return chr(0x2400 + ord(char))
@@ -44,16 +47,22 @@ def _visible(char: str) -> str:
 
 
 def _flowchart(diagram: Diagram) -> Iterator[str]:
-    yield "flowchart TB" if diagram.kind == "architecture" else "flowchart LR"
-    by_group = sorted(diagram.nodes, key=lambda node: node.group)
+    # The many neighbours of one file read best as columns.
+    is_star = any(all(node.id in (edge.source, edge.target) for edge in diagram.edges) for node in diagram.nodes)
+    yield from ("flowchart LR", _WIDE_COLUMNS) if is_star and len(diagram.nodes) > 5 else ("flowchart TB",)
+    # The layout breaks cycles in the order of declaration, so users come before what they use.
+    inflow = Counter[str]()
+    for edge in diagram.edges:
+        inflow.update({edge.target: 1, edge.source: -1})
+    by_group = sorted(diagram.nodes, key=lambda node: (node.group, inflow[node.id]))
     for number, (group, nodes) in enumerate(groupby(by_group, key=lambda node: node.group), 1):
         boxes = [f'{node.id}["{"<br>".join(map(_label, (node.label, *node.details)))}"]' for node in nodes]
         if group:
             boxes = [f'subgraph g{number}["{_label(group)}"]', *(f"  {box}" for box in boxes), "end"]
         yield from boxes
-    heaviest = max((edge.weight for edge in diagram.edges), default=1)
+    heaviest = max((edge.strength for edge in diagram.edges), default=1)
     for edge in diagram.edges:
-        yield f"{edge.source} {'==>' if edge.weight > max(2, heaviest / 3) else '-->'} {edge.target}"
+        yield f"{edge.source} {'==>' if edge.strength > max(_THICK_FROM, heaviest / 2) else '-->'} {edge.target}"
     if tangled := [node.id for node in diagram.nodes if node.in_cycle]:
         yield f"classDef cycle stroke:{_CYCLE_COLOUR},stroke-width:2px"
         yield f"class {','.join(tangled)} cycle"
@@ -64,6 +73,7 @@ def _flowchart(diagram: Diagram) -> Iterator[str]:
 def _classes(diagram: Diagram) -> Iterator[str]:
     yield "classDiagram"
     yield "direction LR"
+    yield _WIDE_COLUMNS
     for node in diagram.nodes:
         yield f'class {node.id}["{_label(node.label)}"]'
         yield from _members(node)

@@ -1,24 +1,40 @@
 """SVG and PNG for a diagram, drawn by Mermaid itself in an embedded JavaScript engine."""
 
+import re
 from functools import lru_cache
+from html import escape
 from importlib.util import find_spec
 from pathlib import Path
+from textwrap import wrap
 from typing import Any
 
 from ...kb.errors import CodekenError
 from .figure import Diagram
+from .mermaid import visible
 
+_FONT = "DejaVu Sans, Verdana, sans-serif"  # the first is what labels are measured in, and the second is as wide
 MERMAID_CONFIG = {
     "securityLevel": "strict",
-    "flowchart": {"wrappingWidth": 600, "nodeSpacing": 28, "rankSpacing": 55, "padding": 10},
-    "class": {"hideEmptyMembersBox": True, "nodeSpacing": 24},
-    "sequence": {"mirrorActors": False, "actorMargin": 24, "messageMargin": 24},
+    "fontFamily": _FONT,
+    "themeVariables": {"fontFamily": _FONT, "fontSize": "14px"},
+    # Boxes are see-through, so that an arrow which passes behind one does not seem to end there.
+    "themeCSS": ".node > rect, .node .outer-path > path:first-child, rect.actor {fill: #14b8a6; fill-opacity: 0.13}"
+    " .cluster rect {fill: #888; fill-opacity: 0.07; stroke-opacity: 0.4}",
+    "flowchart": {"wrappingWidth": 600, "nodeSpacing": 24, "rankSpacing": 80, "padding": 6},
+    "class": {"hideEmptyMembersBox": True, "padding": 8},
+    "sequence": {"mirrorActors": False, "actorMargin": 24, "messageAlign": "left", "height": 40},
 }
+
+_CAPTION_SIZE = 12
+_VIEW_BOX = re.compile(r'viewBox="([^"]+)"')
 
 
 def to_svg(diagram: Diagram | str, dark: bool = False) -> str:
-    """A standalone SVG document for a diagram or its Mermaid text."""
-    return _render(diagram if isinstance(diagram, str) else diagram.mermaid, dark)
+    """A standalone SVG document for a diagram, which says what it left out, or for Mermaid text."""
+    if isinstance(diagram, str):
+        return _render(diagram, dark)
+    svg = _render(diagram.mermaid, dark)
+    return _captioned(svg, f"Left out: {'; '.join(diagram.omitted)}.") if diagram.omitted else svg
 
 
 def to_png(diagram: Diagram | str) -> bytes:
@@ -31,6 +47,20 @@ def mermaid_script() -> Path:
     if spec is None or spec.origin is None:
         raise CodekenError("the mermaidx package is missing; install codeken again")
     return Path(spec.origin).parent / "assets" / "mermaid.js"
+
+
+def _captioned(svg: str, caption: str) -> str:
+    view = _VIEW_BOX.search(svg)
+    assert view
+    left, top, width, height = map(float, view[1].split())
+    lines = wrap("".join(map(visible, caption)), max(10, int(width / (0.62 * _CAPTION_SIZE))))
+    step = 1.5 * _CAPTION_SIZE
+    texts = "".join(
+        f'<text x="{left + 8}" y="{top + height + step * row}" font-size="{_CAPTION_SIZE}" fill="#777">{escape(line)}</text>'
+        for row, line in enumerate(lines, 1)
+    )
+    taller = f'viewBox="{left} {top} {width} {height + step * (len(lines) + 1)}"'
+    return svg.replace(view[0], taller, 1).removesuffix("</svg>") + texts + "</svg>"
 
 
 @lru_cache(maxsize=64)

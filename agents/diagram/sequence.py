@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING
 
 from ...kb.errors import InputError
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 _MOST_CALLS = 36
 _MOST_PARTICIPANTS = 10
 _FILES_TO_WEIGH = 25
+_AMPLE_REACH = 16
 _CALLABLE = ("function", "method")
 
 
@@ -58,24 +61,31 @@ def starting_points(snapshot: Snapshot, scope: Scope) -> list[Symbol]:
     named = [symbol for symbol in scope.symbols if symbol.kind in _CALLABLE]
     if named and not scope.retrieved:
         return named
-    if named:
-        discount = {symbol: 1 / (3 + rank) for rank, symbol in enumerate(named)}
-        return sorted(named, key=lambda symbol: _reach(snapshot, symbol) ** 0.5 * discount[symbol], reverse=True)
     links = Counter(end for edge in snapshot.dependencies().edges for end in (edge.source, edge.target))
     central = sorted(code_files(snapshot, scope), key=links.__getitem__, reverse=True)[:_FILES_TO_WEIGH]
     owners = {symbol.qualified_name for symbol in scope.symbols if not scope.retrieved}
+    relevance = {symbol: 1 / (5 + rank) for rank, symbol in enumerate(named)}
+
+    @cache
+    def callees(symbol: Symbol) -> frozenset[Symbol]:
+        sites = snapshot.graph.calls_from(symbol) if symbol.kind in _CALLABLE else ()
+        return frozenset(site.callee for site in sites if site.certain and site.callee.kind != "property")
+
+    def promise(symbol: Symbol) -> tuple[float, float]:
+        """How much of what was retrieved it ties together, and then how far it reaches."""
+        near = callees(symbol)
+        far = near.union(*map(callees, near))
+        reach = (len(near) + len(far) + len({_owner(callee) for callee in far})) * (1 if symbol.public else 0.5)
+        topical = math.fsum(relevance.get(each, 0) for each in (symbol, *near, *(far | {symbol})))
+        return topical * math.sqrt(min(reach, _AMPLE_REACH)), reach
+
     functions = [
         symbol
         for path in central
         for symbol in snapshot.outline(path).symbols
         if symbol.kind in _CALLABLE and (not owners or symbol.parent in owners)
     ]
-    return sorted(functions, key=lambda symbol: _reach(snapshot, symbol) * (1 if symbol.public else 0.5), reverse=True)
-
-
-def _reach(snapshot: Snapshot, symbol: Symbol) -> int:
-    callees = {site.callee for site in snapshot.graph.calls_from(symbol) if site.certain}
-    return len(callees) + len({_owner(callee) for callee in callees})
+    return sorted(functions, key=promise, reverse=True)
 
 
 def _owner(symbol: Symbol) -> tuple[str, str]:
@@ -108,19 +118,12 @@ def _trace(snapshot: Snapshot, start: Symbol, size: Size) -> tuple[list[_Step], 
 
 
 def _worth_drawing(sites: Iterable[CallSite], depth: int, left: Counter[str]) -> Iterator[CallSite]:
-    """A match by name alone is drawn only where one definition has that name. Below the top, repeats are not."""
-    by_call: dict[tuple[int, str], list[CallSite]] = {}
-    for site in sites:
-        by_call.setdefault((site.line, site.callee.name), []).append(site)
     drawn: set[Symbol] = set()
-    for candidates in by_call.values():
-        settled = [site for site in candidates if site.certain]
-        if not settled and len({site.callee for site in candidates}) > 1:
-            left["whose target is unclear"] += 1
-            continue
-        for site in settled or candidates[:1]:
-            if depth and site.callee in drawn:
-                left["repeated in one function"] += 1
-            else:
-                drawn.add(site.callee)
-                yield site
+    for site in sites:
+        if site.callee.kind == "property":
+            left["to a plain attribute"] += 1
+        elif depth and site.callee in drawn:
+            left["repeated within one function"] += 1
+        else:
+            drawn.add(site.callee)
+            yield site
