@@ -1,0 +1,1 @@
+"""The HTTP API. `server.py` puts it together."""

@@ -1,0 +1,37 @@
+"""Diagrams, drawn from the scan alone."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+
+from ...agents.diagram import Kind, draw, to_png, to_svg
+from ...agents.diagram.draw import MAX_DEPTH, MAX_EDGES, MAX_NODES
+from ...agents.diagram.figure import Size
+from .parameters import OptionalName, View
+
+router = APIRouter(tags=["diagrams"])
+
+
+@router.get("/diagrams/{kind}", responses={200: {"content": {"image/svg+xml": {}, "image/png": {}, "text/plain": {}}}})
+def diagram(
+    snapshot: View,
+    kind: Kind,
+    scope: OptionalName = None,
+    about: OptionalName = None,
+    depth: Annotated[int, Query(ge=1, le=MAX_DEPTH)] = Size().depth,
+    max_nodes: Annotated[int | None, Query(ge=2, le=MAX_NODES)] = None,
+    max_edges: Annotated[int | None, Query(ge=1, le=MAX_EDGES)] = None,
+    format: Literal["json", "mermaid", "svg", "png"] = "json",
+) -> Response:
+    """A diagram of a file, folder or symbol. As JSON, every arrow comes with the line that proves it."""
+    drawn = draw(snapshot, kind, scope, about=about, depth=depth, max_nodes=max_nodes, max_edges=max_edges)
+    match format:
+        case "json":
+            return JSONResponse(drawn.as_json())
+        case "mermaid":
+            return PlainTextResponse(drawn.mermaid)
+        case "svg":
+            return Response(to_svg(drawn), media_type="image/svg+xml")
+        case "png":
+            return Response(to_png(drawn), media_type="image/png")

@@ -1,0 +1,66 @@
+"""Markdown as the page shows it: safe HTML whose links are the page's own addresses."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from html import escape
+from urllib.parse import urlencode
+
+from ...agents.citations import Citation, find_citations
+from ...agents.docs.html import to_html
+
+# Stand-ins for citations while Markdown is parsed, which would otherwise make `__init__.py` bold.
+_STAND_INS = range(0xF0000, 0xFFFFE)
+
+
+@dataclass(frozen=True)
+class Markup:
+    html: str
+    diagrams: list[str]
+    """Mermaid texts. Each `<figure>` in the HTML holds the place of one, in order."""
+
+
+def page_address(view: str, **parameters: str) -> str:
+    return f"#/{view}?{urlencode({name: value for name, value in parameters.items() if value})}"
+
+
+def render(markdown: str, link: Callable[[str], str | None], may_draw: Callable[[str], bool]) -> Markup:
+    diagrams: list[str] = []
+
+    def picture(mermaid: str) -> str | None:
+        if not may_draw(mermaid):
+            return None
+        diagrams.append(mermaid)
+        return f"#{len(diagrams) - 1}"
+
+    return Markup(to_html(markdown, link=link, diagram=picture), diagrams)
+
+
+def render_answer(answer: str, citations: Sequence[Citation], files: Collection[str], drawn: Sequence[str]) -> Markup:
+    """Only checked citations become links, and only Mermaid that the diagram tool returned becomes a picture."""
+    checked = {str(citation): citation for citation in citations}
+    unused = (chr(code) for code in _STAND_INS if chr(code) not in answer)
+    stand_ins = dict(zip(checked, unused, strict=False))
+    parts: list[str] = []
+    position = 0
+    for mention in find_citations(answer, files):
+        written = answer[mention.start : mention.end]
+        parts += [answer[position : mention.start], stand_ins.get(written, written)]
+        position = mention.end
+
+    def was_drawn(mermaid: str) -> bool:
+        return any(f"```mermaid\n{mermaid}```" in result for result in drawn)
+
+    markup = render("".join(parts) + answer[position:], lambda _: None, was_drawn)
+    anchors = {ord(char): _anchor(checked[written], files) for written, char in stand_ins.items()}
+    return Markup(markup.html.translate(anchors), markup.diagrams)
+
+
+def _anchor(citation: Citation, files: Collection[str]) -> str:
+    label = escape(str(citation)[1:-1])
+    style = (
+        'class="citation"' if citation.verified else f'class="citation unverified" title="{escape(citation.problem)}"'
+    )
+    if citation.path not in files:
+        return f"<span {style}>{label}</span>"
+    address = page_address("files", path=citation.path, lines=f"{citation.start_line}-{citation.end_line}")
+    return f'<a {style} href="{escape(address)}">{label}</a>'

@@ -1,0 +1,63 @@
+"""Puts the API and the web page together behind the guard."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import APIRouter, Depends, FastAPI
+from starlette.responses import FileResponse, Response
+
+from ...agents.diagram.picture import MERMAID_CONFIG, mermaid_script
+from ...agents.model import Gateway
+from ...kb import KnowledgeBase
+from . import browse, chat, diagrams, reports, retrieval
+from .errors import EXPECTED, Failure, explain, failure
+from .guard import Guard
+
+_WEB = Path(__file__).parent.parent / "web"
+# Named here because the system's own table, on Windows, may call a script plain text.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+
+
+def create_app(
+    kb: KnowledgeBase,
+    model: Gateway | None = None,
+    *,
+    token: str | None = None,
+    catch_up: Callable[[], object] = lambda: None,
+) -> FastAPI:
+    """`catch_up` runs before each call of the API. Without a `token`, only loopback names are answered."""
+    # FastAPI's own pages for the schema load their scripts from the network.
+    app = FastAPI(title="codeken", version=version("codeken"), docs_url=None, redoc_url=None)
+    app.state.kb, app.state.model = kb, model
+    for routes in (retrieval, browse, diagrams, chat, reports):
+        app.include_router(
+            routes.router,
+            prefix="/api",
+            dependencies=[Depends(catch_up)],
+            responses={"4XX": {"model": Failure}, 503: {"model": Failure}},
+        )
+    app.include_router(_page())
+    for expected in EXPECTED:
+        app.add_exception_handler(expected, explain)
+    app.add_middleware(Guard, token=token)
+    return app
+
+
+def _page() -> APIRouter:
+    router = APIRouter(include_in_schema=False)
+    files = {file.relative_to(_WEB).as_posix(): file for file in _WEB.rglob("*") if file.suffix in _MEDIA_TYPES}
+    files["mermaid.js"] = mermaid_script()
+
+    def index() -> Response:
+        return FileResponse(_WEB / "index.html", media_type="text/html")
+
+    def static(name: str) -> Response:
+        if name not in files:
+            return failure(404, "the page has no such file")
+        return FileResponse(files[name], media_type=_MEDIA_TYPES[files[name].suffix])
+
+    router.get("/")(index)
+    router.get("/static/mermaid.json")(lambda: MERMAID_CONFIG)
+    router.get("/static/{name:path}")(static)
+    return router

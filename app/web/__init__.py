@@ -1,0 +1,1 @@
+"""The web page: static files with no build step."""

@@ -1,0 +1,18 @@
+// Markdown as the server rendered it, in which raw HTML is already text and only vetted links remain.
+
+import { h } from "../dom.js";
+import { figure } from "./picture.js";
+
+export function prose({ html, diagrams }) {
+  const { body } = new DOMParser().parseFromString(html, "text/html");
+  const stubs = [...body.querySelectorAll("figure")];
+  for (const stub of stubs) stub.replaceChildren();
+  const element = h("div.prose", [...body.childNodes]);
+  for (const [index, stub] of stubs.entries()) stub.replaceWith(figure(diagrams[index]));
+  for (const table of element.querySelectorAll("table")) {
+    const frame = h("div.table");
+    table.replaceWith(frame);
+    frame.append(table);
+  }
+  return element;
+}
