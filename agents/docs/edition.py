@@ -1,12 +1,13 @@
 """One project's documentation in one folder: what each page should say today, and how the folder differs."""
 
+import os
 from collections.abc import Iterator
 
 from ...kb.errors import InputError
 from ...kb.snapshot import Snapshot
 from ...tools.rendered import citation
 from ...tools.tokens import fit
-from ..summary.briefing import assign
+from ..summary.briefing import assign, key_code
 from ..summary.material import Assignment, Note, source_note
 from ..summary.plain import extent, plain_summary
 from ..summary.purpose import project_purpose
@@ -22,6 +23,8 @@ from .pages.overview import overview_page
 from .pages.parts import Desk
 from .pages.risks import risks_page
 from .prose import follow, pin
+
+_OVERVIEW_EXCERPTS = 8
 
 
 class Edition:
@@ -67,6 +70,7 @@ class Edition:
     def dead_links(self, name: str) -> Iterator[str]:
         """In the page as it is on disk, a person's additions included."""
         links = self.links.on(name)
+        pages = {page.path for page in self.contents.pages}  # one that is missing is reported once, not at each link
         for href in dict.fromkeys(html.links(self.folder.read(name) or "")):
             local, span = links.local_target(href), links.source_target(href)
             if span and span.path in self.snapshot.files:
@@ -75,14 +79,16 @@ class Edition:
                     yield f"dead citation {span.path}:{span.start_line}-{span.end_line}: the file ends at line {lines}"
             elif span and span.end_line:
                 yield f"dead citation {span.path}:{span.start_line}-{span.end_line}: there is no such file"
-            elif local and ("\0" in local or not (self.folder.path / local).exists()):
+            elif local and local not in pages and not os.path.exists(self.folder.path / local):
                 yield f"dead link {href}"
 
     def assignment(self, page: Page, limit: int) -> Assignment:
         if page.component:
             return assign(self.survey, "docs/component", page.title, page.files, limit)
         notes = tuple(map(self._component_note, self.contents.components))
-        return Assignment("docs/overview", page.title, tuple(self.snapshot.files), notes, self._project_facts())
+        paths = tuple(self.snapshot.files)
+        code = key_code(self.survey, paths)[:_OVERVIEW_EXCERPTS]
+        return Assignment("docs/overview", page.title, paths, notes, self._project_facts(), code)
 
     def _component_note(self, page: Page) -> Note:
         text = self.prose.get(page.path) or plain_summary(self.survey, page.title, page.files)
@@ -90,7 +96,7 @@ class Edition:
 
     def _project_facts(self) -> str:
         facts = [f"Most central files: {', '.join(reading_order(self.survey, self.contents))}"]
-        if purpose := project_purpose(self.snapshot, front_doors(self.survey)):
+        for purpose in project_purpose(self.snapshot, front_doors(self.survey)):
             span = purpose.source
             is_readme = not self.snapshot.files[span.path].parsed
             own_words = source_note(self.snapshot, span.path).text if is_readme else f"{purpose.text} {citation(span)}"

@@ -5,17 +5,22 @@ a stranger's: no path in it is followed out of the folder.
 """
 
 import os
+import re
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, ValidationError
 
 from ...kb.errors import CodekenError, InputError
+from ...kb.files.scope import DOCS_MANIFEST as MANIFEST
 from ...kb.records import text_hash
 from .anchors import Anchor
 
-MANIFEST = ".codeken-docs.json"
+_OUR_NAMES = re.compile(
+    r"(?:index|risks)\.html|components/[^/]+\.(?:md|html)|source/.+\.html|assets/[^/]+\.(?:css|js)", re.S
+)
 
 
 class Prose(BaseModel, frozen=True):
@@ -44,7 +49,7 @@ def fingerprint(content: str) -> str:
 class OutputFolder:
     def __init__(self, path: Path, *, force: bool = False) -> None:
         self.path = path.expanduser().resolve()
-        if any(folder.exists() and not folder.is_dir() for folder in (self.path, *self.path.parents)):
+        if any(os.path.exists(folder) and not folder.is_dir() for folder in (self.path, *self.path.parents)):
             raise InputError(f"{path} is not a folder; name a folder for the documentation")
         self._force = force
         self._saving = threading.RLock()
@@ -52,7 +57,12 @@ class OutputFolder:
 
     def read(self, name: str) -> str | None:
         file = self.path / name
-        return file.read_bytes().decode("utf-8", "replace") if self._is_inside(name) and file.is_file() else None
+        if not (self._is_inside(name) and os.path.isfile(file)):
+            return None
+        try:
+            return file.read_bytes().decode("utf-8", "replace")
+        except OSError as error:
+            raise CodekenError(f"{file} could not be read: {error.strerror}") from error
 
     def objection(self, name: str) -> str | None:
         """Why this file may not be replaced."""
@@ -76,6 +86,13 @@ class OutputFolder:
             self.manifest.files[name] = fingerprint(content)
         return changed
 
+    def announce(self, names: Iterable[str]) -> None:
+        """List files before they exist, so that the indexer leaves them alone even if this run is killed."""
+        for name in names:
+            if name not in self.manifest.files and not os.path.lexists(self.path / name):
+                self.manifest.files[name] = ""
+        self.save()
+
     def keep_prose(self, name: str, prose: Prose) -> None:
         with self._saving:
             self.manifest.prose[name] = prose
@@ -85,7 +102,8 @@ class OutputFolder:
         """Delete files that are no longer wanted. Returns those kept because they were edited."""
         kept: list[str] = []
         for name in sorted(names):
-            if (content := self.read(name)) is not None:
+            is_ours = _OUR_NAMES.fullmatch(name) and ".." not in name.split("/")
+            if is_ours and (content := self.read(name)) is not None:
                 if fingerprint(content) != self.manifest.files[name]:
                     kept.append(name)
                 else:
@@ -127,8 +145,10 @@ class OutputFolder:
             raise CodekenError(f"{file} could not be written: {error.strerror}") from error
 
     def _delete(self, name: str) -> None:
-        (self.path / name).unlink()
+        try:
+            (self.path / name).unlink()
+        except OSError as error:
+            raise CodekenError(f"{self.path / name} could not be removed: {error.strerror}") from error
         for parent in PurePosixPath(name).parents[:-1]:
-            if any((self.path / parent).iterdir()):
-                break
-            (self.path / parent).rmdir()
+            with suppress(OSError):  # unless it is empty
+                (self.path / parent).rmdir()

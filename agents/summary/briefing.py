@@ -24,10 +24,10 @@ def assign(
         if read_all or size(whole) < 0.75 * limit:
             return Assignment(prompt, subject, tuple(paths), whole, facts)
     outlines = tuple(outline_note(snapshot, path) for path in paths)
-    return Assignment(prompt, subject, tuple(paths), outlines, facts, _key_code(survey, paths))
+    return Assignment(prompt, subject, tuple(paths), outlines, facts, key_code(survey, paths))
 
 
-def _key_code(survey: Survey, paths: Sequence[str]) -> tuple[Span, ...]:
+def key_code(survey: Survey, paths: Sequence[str]) -> tuple[Span, ...]:
     flows = survey.flows(paths, 3)
     steps = [step.callee for flow in flows for step in flow.steps if step.callee.path in paths]
     mixed = chain.from_iterable(zip_longest(survey.key_callables(paths), steps))

@@ -12,8 +12,10 @@ from ...kb.snapshot import Snapshot
 from ...tools.excerpts import Excerpts
 from ...tools.rendered import counted, numbered
 from ...tools.tokens import clip, count_tokens
-from .purpose import file_purpose, first_sentence, shorten
+from .purpose import file_purpose, first_sentence, shorten, signature
+from .survey import CALLABLE
 
+_VALUES = ("variable", "constant", "property")
 _MOST_DEFINITIONS = 150
 _MOST_HEADINGS = 8
 
@@ -51,15 +53,19 @@ def source_note(snapshot: Snapshot, path: str) -> Note:
 
 def outline_note(snapshot: Snapshot, path: str) -> Note:
     """A file in about a tenth of its tokens: its purpose, then each definition's lines, signature and doc."""
-    symbols = [symbol for symbol in snapshot.outline(path).symbols if symbol.kind not in ("variable", "constant")]
+    outline = snapshot.outline(path).symbols
+    functions = {symbol.qualified_name for symbol in outline if symbol.kind in CALLABLE}
+    values = [symbol.name for symbol in outline if symbol.kind in _VALUES and symbol.public]
+    symbols = [symbol for symbol in outline if symbol.kind not in _VALUES and symbol.parent not in functions]
     most = _MOST_DEFINITIONS if snapshot.files[path].parsed and not is_test(path) else _MOST_HEADINGS
-    kept = set(sorted(symbols, key=lambda symbol: (not symbol.public, symbol.kind == "property"))[:most])
+    kept = set(sorted(symbols, key=lambda symbol: not symbol.public)[:most])
     purpose = file_purpose(snapshot, path)
     lines = [
         _heading(snapshot, path),
         *([first_sentence(purpose.text)] if purpose else []),
-        *(_outline_line(symbol) for symbol in symbols if symbol in kept),
+        *(_outline_line(snapshot, symbol) for symbol in symbols if symbol in kept),
         *([f"({len(symbols) - most} more)"] if len(symbols) > most else []),
+        *([f"Values: {', '.join(list(dict.fromkeys(values))[: most // 4])}"] if values else []),
     ]
     return Note.of(path, "\n".join(lines))
 
@@ -129,7 +135,7 @@ def _heading(snapshot: Snapshot, path: str) -> str:
     return f"File {path} ({counted(snapshot.files[path].lines, 'line')})"
 
 
-def _outline_line(symbol: Symbol) -> str:
-    signature = shorten(" ".join((symbol.signature or symbol.name).split()), 120)
+def _outline_line(snapshot: Snapshot, symbol: Symbol) -> str:
+    head = shorten(signature(snapshot, symbol), 120)
     doc = f"  # {first_sentence(symbol.doc, 120)}" if symbol.doc and symbol.public else ""
-    return f"{symbol.start_line}-{symbol.end_line}{'   ' if symbol.parent else ' '}{signature}{doc}"
+    return f"{symbol.start_line}-{symbol.end_line}{'   ' if symbol.parent else ' '}{head}{doc}"

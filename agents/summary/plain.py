@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from ...kb.outline import Symbol
 from ...tools.rendered import citation, counted
-from .purpose import file_purpose, first_sentence, group_purpose, span_of
+from .purpose import described, file_purpose, first_sentence, group_purpose, span_of
 from .survey import Survey
 
 
 def plain_summary(survey: Survey, subject: str, paths: Sequence[str]) -> str:
     snapshot, inside = survey.snapshot, set(paths)
-    purpose = group_purpose(snapshot, paths)
+    brief = group_purpose(snapshot, paths)
+    purpose = brief and described(snapshot, brief)
     types = survey.key_types(paths)[:6]
     used = Counter(target for path in paths for target in sorted(survey.used(path)) if target not in inside)
     users = Counter(user for path in paths for user in sorted(survey.users(path)) if user not in inside)

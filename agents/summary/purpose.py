@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 from ...kb.outline import Symbol
 from ...kb.records import Span
 from ...kb.snapshot import Snapshot
+from .perl import pod_section, with_parameters
 
 _FOLDER_DOCS = ("readme", "__init__", "doc", "package-info", "mod", "lib", "index")
 _INLINE_MARKUP = (
@@ -15,7 +17,9 @@ _INLINE_MARKUP = (
     (re.compile(r"`([^`<]+?)\s*(?:<[^`>]*>)?`__?"), r"\1"),  # reST links
     (re.compile(r"``(.+?)``"), r"`\1`"),
     (re.compile(r"\bC<([^<>]+)>"), r"`\1`"),  # POD
-    (re.compile(r'\b[LBIF]</?"?([^<>|"]+)"?(?:\|[^<>]*)?>'), r"\1"),
+    (re.compile(r"\b[LBIF]<([^<>|]+)(?:\|[^<>]*)?>"), r"\1"),
+    (re.compile(r'(?<![\w:])(?:[A-Z][\w:]*)?/"([^"`]+)"'), r"`\1`"),
+    (re.compile(r"\A[\w:./]+ - (?=\w)"), ""),  # the NAME line of a manual page
     (re.compile(r"\{@(?:link|code) ([^}]+)\}"), r"`\1`"),  # Javadoc
     (re.compile(r"\[([^\[\]]+)\](?:\([^()]*\)|\[[^\[\]]*\])"), r"\1"),  # Markdown links
     (re.compile(r"\*\*(\w[^*]*)\*\*"), r"\1"),
@@ -68,6 +72,23 @@ def file_purpose(snapshot: Snapshot, path: str) -> Quote | None:
     return None
 
 
+def described(snapshot: Snapshot, purpose: Quote) -> Quote:
+    """The same, followed by the start of the file's DESCRIPTION if it has one."""
+    lines = snapshot.lines(purpose.source.path)
+    section = pod_section(lines, "DESCRIPTION")
+    paragraph = list(takewhile(str.strip, lines[section.start : section.stop]))
+    if not paragraph:
+        return purpose
+    source = Span(purpose.source.path, section.start + 1, section.start + len(paragraph))
+    return Quote(f"{purpose.text.rstrip('.')}. {first_paragraph(' '.join(paragraph))}", source)
+
+
+def signature(snapshot: Snapshot, symbol: Symbol) -> str:
+    if snapshot.files[symbol.path].language == "perl" and symbol.signature.startswith("sub "):
+        return with_parameters(snapshot.lines(symbol.path), symbol)
+    return " ".join((symbol.signature or symbol.name).split())
+
+
 def group_purpose(snapshot: Snapshot, paths: Sequence[str]) -> Quote | None:
     """From the file that speaks for the group: a README, a package's doc, or the module named like its folder."""
     if len(paths) == 1:
@@ -82,10 +103,13 @@ def group_purpose(snapshot: Snapshot, paths: Sequence[str]) -> Quote | None:
     return next((quote for path in speakers + namesakes if (quote := file_purpose(snapshot, path))), None)
 
 
-def project_purpose(snapshot: Snapshot, front_doors: Sequence[str]) -> Quote | None:
+def project_purpose(snapshot: Snapshot, front_doors: Sequence[str]) -> list[Quote]:
+    """From its README, else from each of its top packages."""
     readmes = [path for path in snapshot.files if re.fullmatch(r"readme(\.\w+)?", path, re.IGNORECASE)]
-    quotes = (file_purpose(snapshot, path) for path in [*readmes, *front_doors])
-    return next(filter(None, quotes), None) or group_purpose(snapshot, list(snapshot.files))
+    for paths in (readmes[:1], front_doors):
+        if quotes := [quote for path in paths if (quote := file_purpose(snapshot, path))]:
+            return quotes
+    return [quote] if (quote := group_purpose(snapshot, list(snapshot.files))) else []
 
 
 def span_of(symbol: Symbol) -> Span:

@@ -49,8 +49,14 @@ class Reviewer:
 
     def review(self, text: str, paths: Sequence[str] = ()) -> Review:
         """A shortened path in a citation is looked for among `paths`."""
+        review = self._once(wrapped[1] if (wrapped := _WRAPPED.fullmatch(text)) else text, paths)
+        # What closes over a gap can read as a new citation or arrow.
+        while review.faults and (again := self._once(review.text, paths)).faults:
+            review = Review(again.text, review.faults + again.faults)
+        return review
+
+    def _once(self, text: str, paths: Sequence[str]) -> Review:
         faults: list[Fault] = []
-        text = wrapped[1] if (wrapped := _WRAPPED.fullmatch(text)) else text
         for block in _FENCE.finditer(text):
             opening = " ".join(block["body"].split())[:80]
             faults.append(Fault(f'the block "{opening}"', "code and diagrams come only from the scan"))

@@ -6,15 +6,19 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache
+from posixpath import dirname, splitext
 
 from ...kb.outline import CallSite, Symbol
-from ...kb.records import text_hash
-from ...kb.search.roles import is_test
+from ...kb.records import FileRecord, text_hash
+from ...kb.search.roles import is_test, role_of
 from ...kb.snapshot import Snapshot
 from .purpose import length
 
 CALLABLE = ("function", "method")
+_PLUMBING = ("__repr__", "__str__", "__eq__", "__hash__", "toString", "equals", "hashCode")
 _FILES_TO_WEIGH = 30
+_MINIFIED_LINE = 120
+"""Bytes in the average line."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,19 +56,24 @@ class Survey:
     def _centrality(self, path: str) -> float:
         """High for a file that is substantial, widely used, and draws on much else."""
         definitions = sum(symbol.kind in CALLABLE for symbol in self.snapshot.symbols(path))
-        return math.sqrt((1 + len(self.users(path))) * (2 + len(self.used(path)))) * math.log(2 + definitions) ** 2
+        users, used = len(self.users(path)), len(self.used(path))
+        weight = 0.2 if role_of(path) == "example" else 1
+        return weight * math.log(3 + users) * math.sqrt(1 + used) * math.log(2 + definitions) ** 2
 
     def code_files(self, paths: Iterable[str]) -> list[str]:
-        """Tests count only where there is nothing else."""
+        """Tests and bundled libraries count only where there is nothing else."""
         parsed = [path for path in paths if self.snapshot.files[path].parsed]
-        return [path for path in parsed if not is_test(path)] or parsed
+        return [path for path in parsed if not is_test(path) and not _is_bundled(self.snapshot.files[path])] or parsed
 
     def key_files(self, paths: Iterable[str]) -> list[str]:
         return sorted(self.code_files(paths), key=self.centrality, reverse=True)
 
-    def key_types(self, paths: Iterable[str]) -> list[Symbol]:
+    def key_types(self, paths: Collection[str]) -> list[Symbol]:
+        folders = set(map(dirname, paths))
+
         def weight(symbol: Symbol) -> float:
-            return self.importance(symbol) * math.log(3 + len(self._members(symbol)))
+            names_a_folder = splitext(symbol.path)[0] in folders
+            return self.importance(symbol) * math.log(3 + len(self._members(symbol))) * (2 if names_a_folder else 1)
 
         types = [symbol for symbol in self._symbols(paths) if self._is_type(symbol)]
         return sorted(types, key=weight, reverse=True)
@@ -89,7 +98,9 @@ class Survey:
         def weight(flow: Flow) -> float:
             reach = len(flow.steps) + sum(width.get(step.callee, 0) for step in flow.steps) / 2
             is_setup = flow.start.name in ("__init__", "new", "constructor", "import")
-            return math.sqrt(reach) * self.importance(flow.start) ** 0.5 * (0.5 if is_setup else 1)
+            return math.sqrt(reach * self.importance(flow.start) * self.centrality(flow.start.path)) * (
+                0.5 if is_setup else 1
+            )
 
         chosen: list[Flow] = []
         for flow in sorted((flow for flow in flows if len(flow.steps) >= 2), key=weight, reverse=True):
@@ -122,8 +133,9 @@ class Survey:
 
     def _importance(self, symbol: Symbol) -> float:
         users = sum(symbol.name in self._mentions(user) for user in self.users(symbol.path))
-        size = math.log2(2 + min(length(symbol), 200))
-        return math.sqrt(1 + users) * size * (1 if symbol.public else 0.3) * (1 if symbol.doc else 0.7)
+        size = math.log2(4 + min(max(0, length(symbol) - symbol.doc.count("\n") // 2), 200))
+        is_hook = symbol.kind in CALLABLE and (symbol.name.isupper() or symbol.name in _PLUMBING)
+        return math.sqrt(1 + users) * size * (1 if symbol.public and not is_hook else 0.3) * (1 if symbol.doc else 0.7)
 
     def _find_mentions(self, path: str) -> frozenset[str]:
         """Names are enough to rank by, and far cheaper than resolving every call in the project."""
@@ -134,6 +146,10 @@ class Survey:
             *(mention.name for mention in (*outline.parents, *outline.references)),
         }
         return frozenset(written).union(re.findall(r"\w+", " ".join(written)))
+
+
+def _is_bundled(file: FileRecord) -> bool:
+    return role_of(file.path) == "vendored" or file.size > _MINIFIED_LINE * file.lines + 2_000
 
 
 def _repeats(flow: Flow, other: Flow) -> bool:

@@ -98,5 +98,8 @@ def _report(result: "DocsOutput", mode: "Mode", output: Path) -> None:
         print_line(f"Pages: {counts}.{spent} Start at {output / result['start']}", "bold")
     elif result["ok"]:
         print_line(f"All {len(pages)} pages are up to date, and every citation resolves.", "green")
+    places: dict[str, list[str]] = {}
     for problem in result["problems"]:
-        log.warning("%s: %s", problem.page, problem.reason)
+        places.setdefault(problem.reason, []).append(problem.page)
+    for reason, names in places.items():
+        log.warning("%s%s: %s", ", ".join(names[:5]), f" and {len(names) - 5} more" if names[5:] else "", reason)

@@ -12,7 +12,7 @@ from ...diagram.draw import build
 from ...diagram.figure import Size
 from ...diagram.scope import Scope
 from ...summary.plain import extent
-from ...summary.purpose import first_paragraph, group_purpose, shorten, span_of
+from ...summary.purpose import first_paragraph, group_purpose, shorten, signature, span_of
 from ...summary.survey import Flow
 from .. import markdown as md
 from ..contents import Page
@@ -45,8 +45,10 @@ def component_page(desk: Desk, page: Page) -> str:
 
 def _purpose(desk: Desk, page: Page) -> str:
     central = desk.survey.key_files(page.files)[:4] if len(page.files) > 4 else []
+    purpose = group_purpose(desk.snapshot, page.files)
     return md.blocks(
-        desk.quote(group_purpose(desk.snapshot, page.files)) or ("" if central else desk.about_page(page)),
+        desk.quote(purpose) or ("" if central else desk.about_page(page)),
+        desk.synopsis(purpose),
         "Its most central files:" if central else "",
         md.bullets(f"{desk.links.file(path)}: {desk.about_file(path)}".removesuffix(": ") for path in central),
     )
@@ -57,7 +59,8 @@ def _diagram(desk: Desk, page: Page) -> str:
     imports = draw(desk.snapshot, "dependencies", files, max_nodes=16, max_edges=24)
     if not imports.edges:
         imports = draw(desk.snapshot, "dependencies", desk.survey.key_files(files)[:1], max_nodes=16, max_edges=24)
-    drawn = figure(imports, "An arrow points from a file to one that it uses.")
+    cycles = " Orange marks a cycle." if any(arrow.in_cycle for arrow in imports.edges) else ""
+    drawn = figure(imports, f"An arrow points from a file to one that it uses.{cycles}")
     if not drawn:
         classes = draw(desk.snapshot, "classes", files)
         drawn = md.fence(classes.mermaid if classes.nodes else imports.mermaid, "mermaid")
@@ -66,7 +69,8 @@ def _diagram(desk: Desk, page: Page) -> str:
 
 def _definitions(desk: Desk, page: Page) -> str:
     types = desk.survey.key_types(page.files)
-    functions = _shown(desk.survey.key_functions(page.files))[:_FUNCTIONS]
+    functions = desk.survey.key_functions(page.files)
+    functions = ([symbol for symbol in functions if symbol.public] if types else _shown(functions))[:_FUNCTIONS]
     others = [desk.links.symbol(symbol) for symbol in _shown(types)[_TYPES:]]
     return md.blocks(
         md.section(
@@ -101,7 +105,7 @@ def _shown(symbols: Sequence[Symbol]) -> list[Symbol]:
 
 
 def _signatures(desk: Desk, heading: str, symbols: Sequence[Symbol]) -> str:
-    rows = ((desk.links.symbol(s, shorten(md.one_line(s.signature or s.name), 140)), gist(s)) for s in symbols)
+    rows = ((desk.links.symbol(s, shorten(signature(desk.snapshot, s), 140)), gist(s)) for s in symbols)
     return md.table((heading, "What it does"), rows)
 
 
@@ -168,7 +172,8 @@ def _neighbours(desk: Desk, edges: Sequence[Edge], far_end: Callable[[Edge], str
         files = md.listed([desk.links.file(path, _short_name(path)) for path in targets], 3)
         neighbour = desk.links.page(desk.contents.page_of[far_end(proof)])
         rows.append((neighbour, len(pairs), files, desk.links.line(proof.source, proof.line)))
-    return md.table(("Component", "Imports", heading, "For example"), sorted(rows, key=lambda row: (-row[1], row[0])))
+    rows.sort(key=lambda row: (-row[1], row[0]))
+    return md.table(("Component", "Imports", heading, "For example"), rows)
 
 
 def _files(desk: Desk, page: Page) -> str:
@@ -184,7 +189,7 @@ def _files(desk: Desk, page: Page) -> str:
     ]
     return md.section(
         "Files",
-        md.table(("File", "Lines", "Users", "What it holds"), rows),
+        md.table(("File", "Lines", "Used by", "What it holds"), rows),
         lead=f"In {md.code(folder + '/')}:" if folder else "",
     )
 

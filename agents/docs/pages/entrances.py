@@ -16,7 +16,7 @@ _DECLARED = {
     "package.json": re.compile(r'^\s*("(?:bin|main)"\s*:\s*(?:"[^"]*"|\{[^}]*\}))', re.M),
     "setup.cfg": re.compile(r"^console_scripts\s*=\n((?:[ \t]+.*\n?)+)", re.M),
 }
-_READINGS = 10
+_READINGS = 12
 
 
 def programs(survey: Survey) -> list[Span]:
@@ -53,16 +53,24 @@ def front_doors(survey: Survey) -> list[str]:
     return sorted(doors, key=lambda path: -sizes[path])
 
 
+def unimported(survey: Survey) -> list[str]:
+    """Files that draw on the project while nothing in it imports them, those nearest the root first."""
+    roots = [path for path in survey.key_files(survey.snapshot.files) if survey.used(path) and not survey.users(path)]
+    return sorted(roots, key=lambda path: path.count("/"))
+
+
 def reading_order(survey: Survey, contents: Contents) -> list[str]:
-    """The most central files, at most two from a component, from those that direct the work to those that do it."""
-    candidates = [
-        path
-        for page in contents.components
-        if page.component and page.component.kind == "code"
-        for path in survey.key_files(page.files)[:2]
-    ]
-    doors = front_doors(survey)[:1]
-    central = [path for path in survey.key_files(candidates) if path not in doors][: _READINGS - len(doors)]
+    """The front door, then central files of different components, from those that direct work to those that do it."""
+    doors = survey.key_files(front_doors(survey))[:1]
+    reached = {*(span.path for span in programs(survey)), *filter(survey.users, survey.snapshot.files)}
+    pages = [page for page in contents.components if page.component and page.component.kind == "code"]
+    ranked = [[path for path in survey.key_files(page.files) if path not in doors] for page in pages]
+    weight = {
+        path: survey.centrality(path) * (1 if path in reached else 0.3) / (1 + place)
+        for paths in ranked
+        for place, path in enumerate(paths)
+    }
+    central = sorted(weight, key=lambda path: -weight[path])[: _READINGS - len(doors)]
 
     def height(path: str) -> float:
         return (1 + len(survey.used(path))) / (1 + len(survey.users(path)))

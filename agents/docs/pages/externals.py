@@ -20,7 +20,9 @@ _STANDARD = {
     "perl": r"[a-z][\w:]*|B|Carp|Config|Cwd|Data::Dumper|Digest::(?:MD5|SHA)|Encode(?:::.*)?|Errno|Exporter|Fcntl"
     r"|File::(?:Basename|Copy|Find|Glob|Path|Spec(?:::.*)?|Temp|stat)|FindBin|Getopt::\w+|IO::(?:File|Handle|Poll|Select)"
     r"|IO::Socket(?:::(?:INET|IP|UNIX))?|JSON::PP|(?:Hash|List|Scalar|Sub)::Util|MIME::Base64|POSIX|Socket|Storable"
-    r"|Symbol|Sys::Hostname|Test::More|Time::(?:HiRes|Local|Piece)",
+    r"|Symbol|Sys::Hostname|Test::More|Time::(?:HiRes|Local|Piece)|Benchmark|CPAN::Meta(?:::.*)?|Compress::(?:Raw::)?Zlib"
+    r"|Hash::Util::FieldHash|IO::(?:Compress|Uncompress)::(?:Gzip|Gunzip|Zip|Unzip|RawInflate|RawDeflate)|IPC::Open\d"
+    r"|Math::Big(?:Int|Float)|Pod::Usage|Term::ANSIColor|Text::(?:ParseWords|Wrap)|Tie::\w+|Unicode::Normalize",
     "rust": r"(?:std|core|alloc)\b.*",
 }
 _SAME_RUNTIME = {"typescript": "javascript", "tsx": "javascript"}

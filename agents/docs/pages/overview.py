@@ -9,7 +9,7 @@ from ...summary.plain import extent, language_name
 from ...summary.purpose import project_purpose
 from .. import markdown as md
 from ..contents import Page
-from .entrances import declared_commands, front_doors, programs, reading_order
+from .entrances import declared_commands, front_doors, programs, reading_order, unimported
 from .externals import libraries
 from .parts import Desk, figure
 
@@ -25,7 +25,7 @@ def overview_page(desk: Desk, page: Page) -> str:
     return md.blocks(
         f"# {md.text(page.title)}",
         f"{size} Before a port or a large change, read the {desk.links.page(desk.contents.risks, 'risks')}.",
-        desk.opening(page, desk.quote(project_purpose(desk.snapshot, doors))),
+        desk.opening(page, md.blocks(*map(desk.quote, project_purpose(desk.snapshot, doors)))),
         md.section("Architecture", figure(architecture, caption) or md.fence(architecture.mermaid, "mermaid")),
         _reading_order(desk),
         _components(desk),
@@ -66,10 +66,15 @@ def _entry_points(desk: Desk, doors: Sequence[str]) -> str:
         *((desk.links.file(path), "package", desk.about_file(path)) for path in doors),
     ]
     rest = [desk.links.cite(span) for span in starts[_PROGRAMS:]]
+    listed = {*doors, *(span.path for span in starts)}
+    roots = [desk.links.file(path) for path in unimported(desk.survey) if path not in listed]
     return md.section(
         "Entry points",
         md.table(("Where", "Kind", "What it is"), rows) or "The scan found no file that starts as a program.",
         f"More programs: {md.listed(rest, 30)}." if rest else "",
+        f"Imported by nothing here, so used from outside, loaded by name, or dead: {md.listed(roots, 10)}."
+        if roots
+        else "",
     )
 
 

@@ -2,16 +2,20 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from textwrap import dedent
 
 from ....kb.outline import Symbol
 from ....kb.snapshot import Snapshot
 from ...diagram import Diagram
-from ...summary.purpose import Quote, file_purpose, first_sentence, group_purpose
+from ...summary.perl import pod_section
+from ...summary.purpose import Quote, described, file_purpose, first_sentence, group_purpose
 from ...summary.survey import Survey
 from .. import markdown as md
 from ..contents import Contents, Page
 from ..links import Links
 from ..prose import inline, lead_sentence, to_markdown
+
+_SYNOPSIS_LINES = 16
 
 
 @dataclass(frozen=True)
@@ -31,18 +35,32 @@ class Desk:
         return to_markdown(self.snapshot, text, self.links) if text else otherwise
 
     def quote(self, quote: Quote | None) -> str:
+        quote = quote and described(self.snapshot, quote)
         return f"{inline(quote.text)} {self.links.cite(quote.source)}" if quote else ""
+
+    def synopsis(self, quote: Quote | None) -> str:
+        """The example of use in the POD that a quotation comes from."""
+        lines = self.snapshot.lines(quote.source.path) if quote else ()
+        section = pod_section(lines, "SYNOPSIS")
+        example = lines[section.start : section.stop]
+        shown = dedent("\n".join(example[:_SYNOPSIS_LINES])) + ("\n..." if len(example) > _SYNOPSIS_LINES else "")
+        return md.fence(shown, "perl") if example else ""
 
     def about_file(self, path: str) -> str:
         """Its own words; failing that, what it defines."""
         purpose = file_purpose(self.snapshot, path)
-        return inline(first_sentence(purpose.text)) if purpose else self._defines([path])
+        if purpose:
+            return inline(first_sentence(purpose.text))
+        gathered = len(self.survey.used(path))
+        return self._defines([path]) or (f"Gathers names from {gathered} files." if gathered > 1 else "")
 
     def about_page(self, page: Page) -> str:
         if text := self.prose.get(page.path):
             return inline(lead_sentence(self.snapshot, text))
         if purpose := group_purpose(self.snapshot, page.files):
-            return inline(first_sentence(purpose.text))
+            sentence = inline(first_sentence(purpose.text))
+            rest = [path for path in page.files if path != purpose.source.path]
+            return f"{sentence.rstrip('.')}. {self._defines(rest)}".rstrip() if len(rest) > 3 else sentence
         return self._defines(page.files) or md.listed([md.code(path.rpartition("/")[2]) for path in page.files], 4)
 
     def footer(self, page: Page) -> str:
@@ -55,6 +73,8 @@ class Desk:
     def _defines(self, paths: Iterable[str]) -> str:
         paths = list(paths)
         symbols = [*self.survey.key_types(paths), *self.survey.key_functions(paths)]
+        if not any(symbol.public for symbol in symbols):
+            symbols = [s for path in paths for s in self.snapshot.symbols(path) if s.kind in ("constant", "variable")]
         names = list(dict.fromkeys(md.code(symbol.name) for symbol in symbols if symbol.public))
         return f"Defines {', '.join(names[:4])}{' and more' if len(names) > 4 else ''}." if names else ""
 

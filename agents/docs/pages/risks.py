@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ....kb.records import Span
 from ....kb.search.clones import find_clones
 from ....tools.rendered import counted
 from ....tools.structure import cycles
@@ -16,13 +15,15 @@ from .parts import Desk
 
 _TOP = 12
 _ROWS = 100
+_LEAST_CLONE = 8
 
 
 def risks_page(desk: Desk, page: Page) -> str:
     code = desk.survey.code_files(desk.snapshot.files)
     return md.blocks(
         f"# {page.title}",
-        f"What will make {desk.links.page(desk.contents.overview)} hard to port or to change. Tests are left out.",
+        f"What will make {desk.links.page(desk.contents.overview)} hard to port or to change."
+        " Tests and bundled libraries are left out.",
         _cycles(desk, code),
         _most_used(desk, code),
         _largest(desk, code),
@@ -51,7 +52,7 @@ def _cycles(desk: Desk, code: Sequence[str]) -> str:
         steps = [desk.links.line(source, lines[source, target]) for source, target in pairwise(loop)]
         others = [desk.links.file(path) for path in ranked if path not in loop]
         rows.append((len(group), " → ".join([*steps, "back"]), md.listed(others, 8)))
-    lead = "The files of a group all depend on each other, so none can be ported or tested before the rest."
+    lead = "The files of a group all reach each other, if only for types. Break the loop, or port them together."
     return _section("Cycles", lead, ("Files", "One loop, by the line of each import", "Also in the group"), rows)
 
 
@@ -80,7 +81,7 @@ def _most_used(desk: Desk, code: Sequence[str]) -> str:
         for path in sorted(filter(users, code), key=lambda path: -len(users(path)))[:_TOP]
     ]
     lead = "A change to one of these reaches furthest. Port them first, and test them best."
-    return _section("Most depended-on files", lead, ("File", "Users", "In components", "What it holds"), rows)
+    return _section("Most depended-on files", lead, ("File", "Used by", "In components", "What it holds"), rows)
 
 
 def _largest(desk: Desk, code: Sequence[str]) -> str:
@@ -111,16 +112,14 @@ def _clones(desk: Desk, code: Sequence[str]) -> str:
     groups = [[member for member in group.members if member.path in inside] for group in find_clones(desk.snapshot)]
     rows = [
         (
-            sum(member.end_line - member.start_line + 1 for member in members[1:]),
-            md.listed(
-                [f"{md.code(m.name)} {desk.links.cite(Span(m.path, m.start_line, m.end_line))}" for m in members], 4
-            ),
+            sum(length(member) for member in members[1:]),
+            md.listed([f"{md.code(m.name)} {desk.links.cite(span_of(m))}" for m in members], 4),
         )
         for members in groups
-        if len(members) > 1
+        if len(members) > 1 and min(map(length, members)) >= _LEAST_CLONE
     ]
     largest = sorted(rows, key=lambda row: -row[0])[: 2 * _TOP]
-    lead = f"{counted(len(rows), 'group')} of functions that are alike; a fix to one may belong in all."
+    lead = f"{counted(len(rows), 'group')} of {_LEAST_CLONE} lines or more; a fix to one may belong in all."
     rest = " These are the largest, and `codeken clones` lists them all." if len(rows) > len(largest) else ""
     return _section("Clones", lead + rest, ("Repeated lines", "Functions"), largest)
 

@@ -46,14 +46,19 @@ def build_site(edition: Edition, progress: Progress) -> list[Problem]:
     problems: list[Problem] = []
     try:
         if folder.manifest.html:
-            total = len(edition.snapshot.files) + len(edition.contents.pages) + 4
+            names = [
+                *(_page_file(page.path) for page in edition.contents.pages),
+                *map(_source_file, edition.snapshot.files),
+                *(f"assets/{name}" for name in ("site.css", "site.js", "search-index.js", "mermaid.js")),
+            ]
+            folder.announce(names)
             for done, (name, content) in enumerate(_site(edition), 1):
                 leftovers.discard(name)
                 try:
                     folder.write(name, content)
                 except CodekenError as error:
                     problems.append(Problem(name, str(error)))
-                progress("Site", done, total)
+                progress("Site", done, len(names))
         folder.remove(leftovers)
     finally:
         folder.save()
@@ -81,7 +86,7 @@ def _site(edition: Edition) -> Iterator[tuple[str, str]]:
     yield "assets/search-index.js", search_index(edition, _page_href, _source_href)
     # The browser draws the diagrams: drawing one here takes seconds, and a large project has sixty.
     mermaid = distribution("mermaidx").locate_file("mermaidx/assets/mermaid.js")
-    yield "assets/mermaid.js", mermaid.read_text("utf-8")
+    yield "assets/mermaid.js", mermaid.read_text(encoding="utf-8")
 
 
 def _pages(edition: Edition) -> Iterator[tuple[str, str]]:

@@ -96,8 +96,10 @@ def test_the_record_cannot_lead_out_of_the_folder(docs, folder, tmp_path):
     manifest = json.loads((folder / MANIFEST).read_text())
     outside = shutil.copy(folder / "risks.md", tmp_path / "outside.md")
     manifest["files"][str(outside)] = manifest["files"]["risks.md"]
+    bystander = shutil.copy(folder / "risks.md", folder / "notes.txt")
+    manifest["files"]["notes.txt"] = manifest["files"]["risks.md"]
     (folder / MANIFEST).write_text(json.dumps(manifest))
-    assert docs("--force").status == 0 and outside.exists()
+    assert docs("--force").status == 0 and outside.exists() and bystander.exists()
 
     (folder / MANIFEST).write_text("<<<<<<< ours")
     assert docs().status == 2 and docs("--force").status == 0

@@ -53,5 +53,9 @@ def test_citations_are_mended_or_dropped(review):
     assert [fault.claim for fault in reviewed.faults] == ["[nope.py:1-2]", "[shop/billing/prices.py:80-90]"]
 
 
+def test_an_arrow_cannot_hide_behind_a_citation(review):
+    assert review("Fine. So `net` [shop/billing/prices.py:6-8] → `checkout`.").text == "Fine."
+
+
 def test_nothing_empty_is_left_behind(review):
     assert review("Fine.\n\n## A\n- `ghost` one\n\n## B\nKept.\n\n## C\n`ghost`").text == "Fine.\n\n## B\nKept."
