@@ -49,9 +49,8 @@ def dependency_pieces(file: FileRecord, dependencies: Dependencies, limits: Limi
     return _pieces("dependency", lines, file, limits.max_chunk_chars)
 
 
-def oversize_piece(skip: Skip, is_target: bool) -> Piece:
+def oversize_piece(skip: Skip) -> Piece:
     lines = [
-        f"Project: {'target' if is_target else 'source'}",
         f"Path: {skip.path}",
         f"Language: {language_of(skip.path)}",
         f"Size: {skip.oversize:,} bytes",

@@ -140,7 +140,10 @@ class Catalog:
             " FROM entries JOIN files ON bundle = scan WHERE snapshot = ? ORDER BY path",
             self.snapshot_id(key),
         )
-        return {row[0]: FileRecord(*row[:6], bool(row[6]), row[7]) for row in rows}
+        return {
+            path: FileRecord(path, language, encoding, lines, sha256, size, bool(parsed), notice)
+            for path, language, encoding, lines, sha256, size, parsed, notice in rows
+        }
 
     def skipped(self, key: str) -> list[Skip]:
         rows = self.rows(

@@ -16,7 +16,7 @@ Attempt = Callable[[Callable[[], Any]], Any]
 """Makes one call to Chroma, and turns its failures into ours."""
 
 SHELVES: tuple[Shelf, ...] = ("chunks", "files", "vectors")
-BATCH_RECORDS = 1000
+BATCH_RECORDS = 2000
 _LARGE_RECORDS_PER_READ = 50
 
 # Text collections are only ever filtered, so their index is the cheapest that Chroma builds.
@@ -117,7 +117,7 @@ class Chroma:
     def ids(self, shelf: Shelf, where: Metadata | None = None) -> set[str]:
         found: set[str] = set()
         collection = self._existing(shelf)
-        page_size, offset = 5 * BATCH_RECORDS, 0
+        page_size, offset = 2 * BATCH_RECORDS, 0
         while collection is not None:
             read = functools.partial(collection.get, where=where, include=[], limit=page_size, offset=offset)
             page = self._attempt(read)["ids"]
@@ -133,7 +133,7 @@ class Chroma:
         if collection is None:
             return
         field = "embeddings" if shelf == "vectors" else "metadatas"
-        for batch in _batches(ids, _LARGE_RECORDS_PER_READ if shelf == "files" else BATCH_RECORDS // 2):
+        for batch in _batches(ids, _LARGE_RECORDS_PER_READ if shelf == "files" else BATCH_RECORDS // 4):
             page = self._attempt(functools.partial(collection.get, ids=list(batch), include=[field]))
             for record_id, value in zip(page["ids"], page[field], strict=True):
                 yield Record(record_id, vector=value) if shelf == "vectors" else Record(record_id, value or {})

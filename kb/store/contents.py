@@ -2,7 +2,8 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from ..errors import DamageError, InputError
 from ..outline import Dependencies, Outline
@@ -10,6 +11,11 @@ from ..records import FileRecord, Piece, Skip
 from .catalog import Catalog, Entry
 from .codec import unpack
 from .manifest import Header
+
+if TYPE_CHECKING:  # pyright does not take a cached property for the property that a Protocol asks for
+    cached_property = property
+else:
+    from functools import cached_property
 
 _CACHED_OUTLINES = 2048
 _CACHED_TEXTS = 32

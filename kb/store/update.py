@@ -135,7 +135,7 @@ class Update:
                 if file.parsed or links.edges or links.external:
                     bundle = self._store_links(path, links, dependency_pieces(file, links, self._header.limits))
             elif entry.oversize:
-                overview = oversize_piece(Skip(path, entry.reason or "", entry.oversize), self._header.is_target)
+                overview = oversize_piece(Skip(path, entry.reason or "", entry.oversize))
                 bundle = self._store_links(path, Dependencies(), [overview])
             self._entries[path] = replace(entry, links=bundle)
 

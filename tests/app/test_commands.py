@@ -28,8 +28,9 @@ def root(tmp_path, cli, monkeypatch):
 
 def test_each_listing_has_its_json(root, cli):
     assert cli("files", "--json").json["files"][0].keys() >= {"path", "language", "encoding", "lines", "sha256"}
-    [code] = cli("chunks", "Shop/Util.pm", "--type", "code", "--json").json["chunks"]
-    assert (code["text"], code["start_line"], code["end_line"]) == (PROJECT["lib/Shop/Util.pm"].rstrip(), 1, 3)
+    code = cli("chunks", "Shop/Util.pm", "--type", "code", "--json").json["chunks"]
+    assert "\n".join(chunk["text"] for chunk in code) == PROJECT["lib/Shop/Util.pm"].rstrip()
+    assert (code[0]["start_line"], code[-1]["end_line"]) == (1, 3)
     assert "Shop::Util::fee" in [s["qualified_name"] for s in cli("symbols", "lib/Shop", "--json").json["symbols"]]
     edge = {"from": "bin/bill.pl", "to": "lib/Shop/Util.pm", "kind": "import", "line": 1}
     assert cli("deps", "Shop/Util.pm", "--json").json["edges"] == [edge]

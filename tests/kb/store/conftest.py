@@ -5,7 +5,7 @@ from tests.support.projects import WordEmbeddings, write_files
 
 SHOP = {
     "shop/__init__.py": "",
-    "shop/money.py": 'def round_cents(amount):\n    """Round an amount to whole cents."""\n    return round(amount, 2)\n',
+    "shop/money.py": 'def round_cents(amount):\n    """Round an amount to cents."""\n    return round(amount, 2)\n',
     "shop/cart.py": (
         "from shop.money import round_cents\n\n\nclass Cart:\n    def total(self, prices):\n"
         '        """Add up the prices in the basket."""\n        return round_cents(sum(prices))\n'
