@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from pydantic import TypeAdapter
 
 from ..agents.chat.conversation import NOT_FOUND
-from ..agents.chat.events import Answer, Discard, ToolUse
+from ..agents.chat.events import REPAIRING, Answer, ToolUse
 from ..agents.chat.threads import Threads
 from ..agents.citations import Citation
 from ..agents.model import Gateway, Usage
@@ -85,7 +85,7 @@ def ask(kb: KnowledgeBase, gateway: Gateway, question: Question) -> Outcome:
         return Outcome(question.question, Answer("", (), False, gateway.name, Usage(), str(error)))
     assert isinstance(answer, Answer)
     tools = tuple(event.name for event in events if isinstance(event, ToolUse))
-    return Outcome(question.question, answer, tools, Discard("repairing citations") in events)
+    return Outcome(question.question, answer, tools, REPAIRING in events)
 
 
 def run(roots: dict[str, Path], gateway: Gateway, results: Path, jobs: int) -> None:

@@ -63,4 +63,6 @@ class Answer:
     """Why the answer is less than whole, such as a reply that was cut off."""
 
 
+REPAIRING = Discard("repairing citations")
+
 Event = ToolUse | Evidence | Token | Discard | Spent | Answer

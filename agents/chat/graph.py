@@ -19,7 +19,7 @@ from ..citations import CheckedText, check_citations
 from ..model import DEFAULT_MAX_PROMPT_TOKENS, Gateway, Model, ModelError
 from ..model.request import Request, without_reasoning
 from .conversation import NOT_FOUND, Conversation, Retrieve
-from .events import Answer, Discard, Evidence, Spent, Token, ToolUse
+from .events import REPAIRING, Answer, Discard, Evidence, Spent, Token, ToolUse
 from .history import as_message, cited_before, finished_turns, sightings, still_current
 from .lookups import run_call, tool_schemas
 from .passages import best_passages, quote_passages
@@ -143,7 +143,7 @@ class _Chat:
         if reply.cut_off or not (checked.wrong or _lacks_citations(checked)):
             return Command(update=self._written(state, checked, CUT_OFF if reply.cut_off else ""), goto="__end__")
 
-        emit(Discard("repairing citations"))
+        emit(REPAIRING)
         repair = HumanMessage(render("chat/repair", wrong=checked.wrong, not_found=NOT_FOUND))
         conversation = inquiry.conversation.followed_by(AIMessage(reply.text), repair)
         return Command(update={"inquiry": replace(inquiry, conversation=conversation, draft=checked)}, goto="consult")

@@ -23,7 +23,7 @@ def best_passages(snapshot: "Snapshot", query: str, scope: str | None) -> list[S
     openings = [Span(path, 1, snapshot.files[path].lines) for path in (within or [])[:MOST_PASSAGES]]
     chosen: list[Span] = []
     for span in [_to_end_of_definition(snapshot, hit) for hit in hits] or openings:
-        end_line = min(span.end_line, span.start_line + PASSAGE_LINES - 1)
+        end_line = _last_line(snapshot.lines(span.path), span)
         overlaps = any(
             e.path == span.path and e.start_line <= end_line and span.start_line <= e.end_line for e in chosen
         )
@@ -40,6 +40,14 @@ def quote_passages(snapshot: "Snapshot", spans: Sequence[Span]) -> CheckedText:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
         quotes.append(f"{citation}\n{fence}{snapshot.files[citation.path].language}\n{code}\n{fence}")
     return CheckedText("\n\n".join(quotes) or "Nothing matches. Try other words, or a name from the code.", citations)
+
+
+def _last_line(lines: Sequence[str], span: Span) -> int:
+    """A long passage is cut before a blank line, if one is near."""
+    most = span.start_line + PASSAGE_LINES - 1
+    if span.end_line <= most:
+        return span.end_line
+    return next((number for number in range(most, most - PASSAGE_LINES // 2, -1) if not lines[number].strip()), most)
 
 
 def _to_end_of_definition(snapshot: "Snapshot", hit: Hit) -> Span:
