@@ -20,11 +20,13 @@ for (const file of fs.readFileSync(0, "utf8").split("\\n").map((name) => path.re
   const host = { ...ts.sys, readDirectory: () => [], onUnRecoverableConfigFileDiagnostic() {} };
   const options = (config && ts.getParsedCommandLineOfConfigFile(config, {}, host)?.options) ?? {};
   const found = ts.preProcessFile(fs.readFileSync(file, "utf8"), true, true);
+  const resolve = (name) => ts.resolveModuleName(name, file, options, ts.sys).resolvedModule?.resolvedFileName;
   const targets = [
-    ...found.importedFiles.map((i) => ts.resolveModuleName(i.fileName, file, options, ts.sys).resolvedModule?.resolvedFileName),
+    ...found.importedFiles.map((i) => resolve(i.fileName)),
     ...found.referencedFiles.map((i) => ts.resolveTripleslashReference(i.fileName, file)),
   ];
-  for (const target of targets.filter(Boolean)) console.log(path.relative(".", file) + "\\t" + path.relative(".", target));
+  for (const target of targets.filter(Boolean))
+    console.log(path.relative(".", file) + "\\t" + path.relative(".", target));
 }
 """
 _NOT_CODE = re.compile(r"""/\*.*?\*/|//[^\n]*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""", re.DOTALL)

@@ -67,9 +67,8 @@ def main() -> None:
     parser.add_argument("--files", type=int, default=100, help="for each language and encoding")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    print(
-        "| Encodings | Files | One comment | Five comments | charset-normalizer, one | five |\n|---|--:|--:|--:|--:|--:|"
-    )
+    print("| Encodings | Files | One comment | Five comments | charset-normalizer, one | five |")
+    print("|---|--:|--:|--:|--:|--:|")
     for family, cases in CASES.items():
         texts = [(messages(options.locales, language), encoding) for language, encoding in cases]
         if not all(found for found, _ in texts):

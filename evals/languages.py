@@ -38,7 +38,7 @@ def measure(language: str, root: Path) -> str:
     for path in paths:
         for found in {(found.module, found.line): found for found in project.outline(path).imports}.values():
             files = names.resolver(path).files(path, found)
-            resolved += bool(files)
+            resolved += files is None or bool(files)  # None: a whole namespace of the project
             if files is not None and not files and _looks_internal(found, tails, index, index.family(path)):
                 unresolved.append(f"{path}:{found.line} {found.module}")
     internal = resolved + len(unresolved)
@@ -46,7 +46,7 @@ def measure(language: str, root: Path) -> str:
     certain = sum(site.certain for path in paths for site in project.graph.calls_in(path))
     return "\n".join(
         [
-            f"{language} {root.name}: {len(paths)} files, {1 - len(silent) / max(len(paths), 1):.1%} yield their symbols "
+            f"{language} {root.name}: {len(paths)} files, {1 - len(silent) / max(len(paths), 1):.1%} yield symbols "
             f"({with_symbols} have some, {flawed} have a notice); {resolved} of {internal} internal imports resolve "
             f"({resolved / max(internal, 1):.1%}); {certain} of {calls} calls are certain",
             *(f"  no symbols: {path}" for path in silent[:10]),
@@ -68,6 +68,8 @@ def _tails(path: str) -> list[str]:
 
 
 def _looks_internal(found: Import, tails: set[str], index: Index, family: str) -> bool:
+    if found.kind == "system" and "/" not in found.module:
+        return False  # `<errno.h>`, whatever the project's own headers are called
     as_path = re.sub(r"::|[.\\]", "/", found.module)
     if _RELATIVE.match(found.module) or (re.search(r"\W", found.module) and {found.module, as_path} & tails):
         return True

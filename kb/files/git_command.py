@@ -55,7 +55,7 @@ def run_git(folder: Path | str, *arguments: str) -> str:
     if process.returncode:
         complaints = [line for line in errors.decode(errors="replace").splitlines() if not line.startswith("warning")]
         raise GitError(complaints[0].removeprefix("fatal: ") if complaints else f"git {arguments[0]} failed")
-    return output.decode("utf-8", "surrogateescape")
+    return os.fsdecode(output)
 
 
 @cache

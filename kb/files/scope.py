@@ -1,5 +1,6 @@
 """What the user chose to index, on top of git's rules: `.codekenignore`, `--include` and `--exclude`."""
 
+import contextlib
 import json
 import os
 import stat
@@ -66,7 +67,7 @@ def read_rules(file: str, follow_link: bool = False) -> bytes:
             return b""
         with open(file, "rb") as stream:
             return stream.read(min(status.st_size, _MAX_RULE_BYTES))
-    except OSError:
+    except (OSError, ValueError):
         return b""
 
 
@@ -74,6 +75,8 @@ def printable(path: str) -> str:
     """A name that is not UTF-8 is stored with its odd bytes spelled `%E9`, since JSON and SQLite refuse them."""
     if path.isascii():
         return path
+    with contextlib.suppress(UnicodeError):  # in an ASCII locale, Python leaves even UTF-8 names undecoded
+        path = path.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
     return "".join(f"%{ord(char) & 0xFF:02X}" if "\ud800" <= char <= "\udfff" else char for char in path)
 
 

@@ -108,12 +108,13 @@ class Graph:
 
     def _call_sites(self, path: str) -> list[CallSite]:
         sites: list[CallSite] = []
+        named = lru_cache(None)(self._index.named)
         for call in self._index.outline(path).calls:
             target = self._target(path, call)
             if isinstance(target, Symbol):
                 sites.append(CallSite(path, call.line, call.caller, target, True))
             elif target is None and self._index.count_files_naming(name := last_part(call.name)) <= 3:
-                like = self._namesakes(path, call, self._index.named(name))
+                like = self._namesakes(path, call, named(name))
                 if len({(symbol.path, symbol.qualified_name) for symbol in like}) == 1:
                     sites.append(CallSite(path, call.line, call.caller, like[-1], False))
         return sites

@@ -67,6 +67,8 @@ class Draft:
     marked: Captures = field(default_factory=Captures)
     """The nodes of every other capture, such as `comment`, `entry` and a dialect's own."""
     doc: str = ""
+    redeclares: bool = False
+    """Each of `variables` is a new declaration, so one's type says nothing of a namesake in the same function."""
 
     def text(self, node: Node) -> str:
         return self.source[node.start_byte : node.end_byte].decode("utf-8", "replace")

@@ -146,7 +146,7 @@ def _variables(draft: Draft, scopes: Scopes, calls: tuple[Call, ...]) -> tuple[V
     for at, name, _, known, _ in sorted(found for found in draft.variables if found.name in wanted):
         key = (name, scopes.name_at(at))
         first = types.setdefault(key, known)
-        if first != known and (first.endswith(")") or (known and not known.endswith(")"))):
+        if first != known and (draft.redeclares or first.endswith(")") or (known and not known.endswith(")"))):
             types[key] = ""
     return tuple(Variable(name, scope, known) for (name, scope), known in types.items())
 

@@ -37,6 +37,11 @@ class JavaResolver(Resolver):
             target = self.names.member(path, target, member)
         return target
 
+    def first_name(self, path: str, scope: str, name: str) -> Target | None:
+        if name in ("this", "super") and "anonymous" in scope.split(".")[:-1]:
+            return None
+        return super().first_name(path, scope, name)
+
     def _outermost_type(self, path: str, name: str) -> Symbol | None:
         parts = name.split(".")
         for length in range(1, len(parts) + 1):

@@ -32,6 +32,10 @@ class JavaScriptResolver(Resolver):
         # `module.exports` may be a class or an object of its own; a function's properties stay with the module.
         return member if isinstance(member, Symbol) and member.kind != "function" else module
 
+    def offers(self, target: Target, name: str) -> bool:
+        own = self.names.defined(target.files[0], name) if isinstance(target, Module) else None
+        return own is None or own.public
+
     def first_name(self, path: str, scope: str, name: str) -> Target | None:
         if name in ("exports", "module"):
             return Module((path,)) if name == "exports" else None

@@ -1,9 +1,12 @@
-"""Reads the project's own build files. They are often hand-edited, so a broken one counts as empty."""
+"""Reads the project's own build files. A broken one is reported, and counts as empty."""
 
 import json
+import logging
 import re
 import tomllib
 from typing import cast
+
+from ..index import Index
 
 Table = dict[str, object]
 
@@ -12,18 +15,15 @@ _COMMENTS = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMAS = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])")
 
 
-def read_json(text: str) -> Table:
-    """With the comments and trailing commas that `tsconfig.json` allows."""
+def read_manifest(index: Index, file: str) -> Table:
+    """TOML, or JSON with the comments and trailing commas that `tsconfig.json` allows."""
+    text = index.text(file) if file in index.files else ""
     try:
-        return table(json.loads(_TRAILING_COMMAS.sub(r"\1", _COMMENTS.sub(r"\1", text))))
-    except (ValueError, RecursionError):
-        return {}
-
-
-def read_toml(text: str) -> Table:
-    try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError):
+        if file.endswith(".toml"):
+            return tomllib.loads(text)
+        return table(json.loads(_TRAILING_COMMAS.sub(r"\1", _COMMENTS.sub(r"\1", text)).strip() or "{}"))
+    except (ValueError, RecursionError) as error:
+        logging.getLogger(__name__).warning("%s is not valid, so imports are resolved without it: %s", file, error)
         return {}
 
 

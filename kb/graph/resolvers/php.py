@@ -7,7 +7,7 @@ from ...outline import Import, Symbol
 from ..index import folder_of, folders_above, join, last_part, nearest
 from ..resolver import Resolver
 from ..targets import OUTSIDE, Namespace, Target
-from .manifests import read_json, strings, table
+from .manifests import read_manifest, strings, table
 
 
 class PhpResolver(Resolver):
@@ -59,7 +59,7 @@ class PhpResolver(Resolver):
         """Namespace prefixes with their folders, longest first."""
         roots: list[tuple[str, str]] = []
         for file in self.index.ending_with("composer.json"):
-            manifest = read_json(self.index.text(file))
+            manifest = read_manifest(self.index, file)
             for section in ("autoload", "autoload-dev"):
                 for prefix, folders in table(manifest, section, "psr-4").items():
                     roots += [(prefix, join(folder_of(file), folder)) for folder in strings(folders)]

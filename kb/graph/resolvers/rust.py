@@ -1,5 +1,6 @@
 """Rust: the module tree that `mod` declares, the crates of a Cargo workspace, and paths through both."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -7,8 +8,9 @@ from ...outline import Import, Symbol
 from ..index import folder_of, folders_above, join, nearest
 from ..resolver import Resolver
 from ..targets import OUTSIDE, Module, Target
-from .manifests import read_toml, strings, table
+from .manifests import read_manifest, strings, table
 
+_CRATE_ROOT = re.compile(r"(?:^|/)(?:lib|main|build|(?:bin|tests|examples|benches)/[^/]+)\.rs$")
 _OWNS_ITS_FOLDER = ("mod.rs", "lib.rs", "main.rs")
 
 
@@ -101,7 +103,7 @@ class RustResolver(Resolver):
         while path not in seen and path in self._parents:
             seen.add(path)
             path = self._parents[path].files[0]
-        if path.endswith(("lib.rs", "main.rs")) or self.index.outline(path).entry_points:
+        if _CRATE_ROOT.search(path) or self.index.outline(path).entry_points:
             return path
         # No `mod` names it, or a macro does: take the crate whose folder it lies in.
         roots = (join(folder, name) for folder in folders_above(path) for name in ("lib.rs", "main.rs"))
@@ -139,7 +141,7 @@ class RustResolver(Resolver):
         """The root file of each library crate, by the name that code calls it."""
         libraries: dict[str, list[str]] = {}
         for file in self.index.ending_with("Cargo.toml"):
-            manifest = read_toml(self.index.text(file))
+            manifest = read_manifest(self.index, file)
             library = table(manifest, "lib")
             names = strings([library.get("name"), table(manifest, "package").get("name")])
             roots = (join(folder_of(file), root) for root in strings([library.get("path"), "src/lib.rs"]))

@@ -4,10 +4,10 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from ..index import Index, folder_of, folders_above, join, nearest
-from .manifests import Table, read_json, strings, table
+from .manifests import Table, read_manifest, strings, table
 
 _TYPESCRIPT = (".ts", ".tsx", ".d.ts", ".mts", ".cts")
 _JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs")
@@ -28,7 +28,7 @@ class _CompilerOptions:
 class ModuleFinder:
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._json = cache(lambda file: read_json(index.text(file)) if file in index.files else Table())
+        self._json = cache(partial(read_manifest, index))
         self._options = cache(self._read_options)
 
     def find(self, path: str, specifier: str) -> str | None:
@@ -139,6 +139,6 @@ def _mapped(mapping: Mapping[str, object], name: str) -> list[str]:
 def _with_sources(folder: str, entries: list[str]) -> Iterator[str]:
     """A package names its built files, which are seldom in the project; each then stands for its source."""
     for entry in entries:
-        if built := _BUILT.match(join(entry)):
-            yield join(folder, "src", built[1])
-        yield join(folder, entry)
+        built = _BUILT.match(join(entry))
+        places = [join(folder, "src", built[1]), join(folder, entry)] if built else [join(folder, entry)]
+        yield from reversed(places) if join(entry).startswith("lib/") else places  # which may be source itself

@@ -17,6 +17,7 @@ _NAMES_NO_TYPE = frozenset(
 
 
 def refine(draft: Draft) -> None:
+    draft.redeclares = True
     for found in draft.definitions:
         _read_modifiers(draft, found)
     for node in draft.nodes("using"):

@@ -8,6 +8,7 @@ from ..scopes import CALLABLE
 
 
 def refine(draft: Draft) -> None:
+    draft.redeclares = True
     draft.definitions = [found for found in draft.definitions if found.name != "_"]
     for found in draft.definitions:
         found.visibility = "public" if found.kind == "module" or found.name[:1].isupper() else "private"

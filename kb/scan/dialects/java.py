@@ -7,6 +7,7 @@ _PUBLIC_BODIES = ("interface_body", "annotation_type_body")
 
 
 def refine(draft: Draft) -> None:
+    draft.redeclares = True
     for found in draft.definitions:
         if found.kind in ("module", "scope"):
             continue

@@ -8,14 +8,17 @@ from tree_sitter import Node
 
 from ...outline import Export, Import
 from ..draft import Definition, Draft, line_of
+from .callbacks import unsettle_callback_names
 from .modifiers import apply_modifiers, modifiers_of, node_of
 
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 _EXPORTS = ("exports", "module.exports")
+_LONGEST_TITLE = 60
 _REFERENCE = re.compile(r"""///\s*<reference\s+path=["']([^"']+)""")
 
 
 def refine(draft: Draft) -> None:
+    draft.redeclares = True
     _read_imports(draft)
     for node in draft.nodes("object"):
         _read_object(draft, node)
@@ -25,6 +28,8 @@ def refine(draft: Draft) -> None:
         _read_export(draft, node)
     _cover_anonymous_classes(draft)
     _read_visibility(draft)
+    unsettle_callback_names(draft)
+    draft.definitions += [_test(draft, call) for call in draft.nodes("test")]
 
 
 def _read_imports(draft: Draft) -> None:
@@ -156,6 +161,13 @@ def _cover_anonymous_classes(draft: Draft) -> None:
     for node in draft.nodes("class_value"):
         if node.end_byte not in bodies and not (node.parent and node.parent.end_byte in bodies):
             _define(draft, _field(draft, node, "name") or "anonymous", node, node)
+
+
+def _test(draft: Draft, call: Node) -> Definition:
+    """Named with its call, as `describe("Cart")`, so that it is never taken for the `Cart` under test."""
+    title = " ".join(_bare(draft, call.named_children[-1].named_children[0]).split())[:_LONGEST_TITLE]
+    name = f'{_field(draft, call, "function").partition(".")[0]}("{title}")'
+    return Definition("function", name, call.start_byte, call.end_byte, role="test", visibility="private")
 
 
 def _read_visibility(draft: Draft) -> None:

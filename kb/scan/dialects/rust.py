@@ -19,6 +19,7 @@ _PATH_ATTRIBUTE = re.compile(r'#\[\s*path\s*=\s*"([^"]+)"')
 
 
 def refine(draft: Draft, depth: int = 0) -> None:
+    draft.redeclares = True
     for found in draft.definitions:
         _read_modifiers(draft, found)
     draft.definitions += [_impl(draft, node) for node in draft.nodes("impl")]
@@ -31,8 +32,9 @@ def refine(draft: Draft, depth: int = 0) -> None:
         for call in draft.calls
     ]
     if depth < DEEPEST_MACRO:
+        functions = [(found.start, found.end) for found in draft.definitions if found.kind == "function"]
         for tokens in draft.nodes("tokens"):
-            _read_macro(draft, tokens, depth + 1)
+            _read_macro(draft, tokens, functions, depth + 1)
 
 
 def _read_modifiers(draft: Draft, found: Definition) -> None:
@@ -96,7 +98,7 @@ def _paths(draft: Draft) -> Iterator[Mention]:
             yield Mention(node.start_byte, path, line_of(node))
 
 
-def _read_macro(draft: Draft, tokens: Node, depth: int) -> None:
+def _read_macro(draft: Draft, tokens: Node, functions: list[tuple[int, int]], depth: int) -> None:
     """The parser leaves a macro's arguments as tokens. Most are plain code, so they are parsed again as such."""
     holds_items = tokens.child_count > 1 and tokens.children[0].type == "{"
     if not (_ITEM if holds_items else _CALL_OR_PATH).search(draft.source, tokens.start_byte, tokens.end_byte):
@@ -110,7 +112,7 @@ def _read_macro(draft: Draft, tokens: Node, depth: int) -> None:
     draft.variables += inner.variables
     draft.references += inner.references
     # Inside a function, such items are a template for generated code, as in `quote!`.
-    if holds_items and not any(f.kind == "function" and f.start < span.start_byte < f.end for f in draft.definitions):
+    if holds_items and not any(start < span.start_byte < end for start, end in functions):
         draft.definitions += inner.definitions
         draft.imports += inner.imports
         draft.bases += inner.bases

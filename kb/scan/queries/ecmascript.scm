@@ -31,6 +31,10 @@
 (assignment_expression left: (member_expression)) @assignment
 (export_statement) @exported
 (class) @class_value
+(call_expression
+  function: [(identifier) (member_expression)] @_runner
+  arguments: (arguments . [(string) (template_string)] . [(arrow_function) (function_expression)])
+  (#match? @_runner "^(describe|suite|it|test)(\\.\\w+)?$")) @test
 
 ; Imports
 

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from codeken.kb.errors import InputError
+from codeken.kb.files.scope import printable
 
 from .folders import commit, paths, reasons, tree, write
 
@@ -97,6 +98,10 @@ def test_any_name_is_listed_and_read(tmp_path):
     source = tree(write(tmp_path, {name: os.fsencode(name) for name in names}))
     read = {candidate.path: source.read(candidate) for candidate in source.list().candidates}
     assert read == {name: name.encode() for name in names[:-1]} | {"caf%E9/%FF.py": b"caf\xe9/\xff.py"}
+
+
+def test_names_do_not_depend_on_the_locale():
+    assert printable("é/表".encode().decode("ascii", "surrogateescape")) == "é/表"
 
 
 def test_an_escaped_name_never_hides_a_real_one(tmp_path):
