@@ -106,6 +106,8 @@ class Outline:
     parents: tuple[Parent, ...] = ()
     variables: tuple[Variable, ...] = ()
     references: tuple[Reference, ...] = ()
+    blocks: tuple[tuple[int, int], ...] = ()
+    """First and last lines of what groups members without being a symbol, as Rust's `impl` does."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,11 +1,12 @@
 """Cuts a file into code chunks: on the bounds of its definitions or sections, else in line windows."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from ..outline import Symbol
+from ..outline import Outline, Symbol
 from ..records import Piece
 from ..settings import Limits
 from .lines import Lines
@@ -16,7 +17,7 @@ Bounds = tuple[int, int]
 WINDOW_OVERLAP = 16
 WHOLE_CLASS_LINES = 60
 """A longer class is cut at its members."""
-SMALL_MEMBERS_LINES = 30
+SMALL_MEMBERS_LINES = 50
 """Neighbours inside a class share a chunk while it stays this short."""
 
 _INK = re.compile(r"\S")
@@ -57,10 +58,11 @@ class Cutter:
         cuts = sorted({1, *starts, self.lines.count + 1})
         return self._fitted(self._trimmed(first, after - 1) for first, after in pairwise(cuts))
 
-    def at_definitions(self, symbols: Sequence[Symbol], headings: Iterable[int] = ()) -> list[Piece]:
+    def at_definitions(self, outline: Outline, headings: Iterable[int] = ()) -> list[Piece]:
         file = _Block(1, self.lines.count, "module")
         holders = [file]
-        spans = [(s.lead_line, s.end_line, s.kind) for s in symbols if s.end_line - s.lead_line > 2 or _has_body(s)]
+        sizable = (s for s in outline.symbols if s.end_line - s.lead_line > 2 or _has_body(s))
+        spans = [(s.lead_line, s.end_line, s.kind) for s in sizable] + [(*block, "class") for block in outline.blocks]
         for first, last, kind in sorted(spans, key=lambda span: (span[0], -span[1])):
             while len(holders) > 1 and first > holders[-1].last:
                 holders.pop()
@@ -72,7 +74,7 @@ class Cutter:
         return self._fitted(bounds)
 
     def _cut(self, whole: Bounds, cuts: list[int]) -> Iterator[Bounds]:
-        inside = [whole[0], *(line for line in cuts if whole[0] < line <= whole[1]), whole[1] + 1]
+        inside = [whole[0], *cuts[bisect_right(cuts, whole[0]) : bisect_right(cuts, whole[1])], whole[1] + 1]
         return (bounds for first, after in pairwise(inside) if (bounds := self._trimmed(first, after - 1)))
 
     def _divide(self, block: _Block) -> list[Bounds]:

@@ -92,11 +92,9 @@ class _File:
                 return self.in_windows(f"over {MOST_NODES:,} syntax nodes")
             outline = extract_outline(self.record.path, source, tree.root_node, grammar)
             packed = pack_tree(tree, language)
-        notice = "syntax errors: some symbols may be missing" if tree.root_node.has_error else ""
+        notice = "syntax that the grammar cannot read: some symbols may be missing" if tree.root_node.has_error else ""
         record = replace(self.record, parsed=True, notice=notice)
-        code = (
-            self._cutter.at_lines(cells) if cells else self._cutter.at_definitions(outline.symbols, self._pod(outline))
-        )
+        code = self._cutter.at_lines(cells) if cells else self._cutter.at_definitions(outline, self._pod(outline))
         return self._scan(record, outline, code, packed)
 
     def _pod(self, outline: Outline) -> list[int]:

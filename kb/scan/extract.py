@@ -53,6 +53,11 @@ def extract_outline(path: str, source: bytes, root: Node, grammar: Grammar) -> O
         parents=parents,
         variables=_variables(draft, scopes, calls),
         references=_references(draft, scopes),
+        blocks=tuple(
+            (leads.above(lines.number_at(found.start))[0], lines.number_at(found.end - 1))
+            for found in scopes.definitions
+            if found.kind == "scope"
+        ),
     )
 
 

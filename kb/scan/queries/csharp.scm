@@ -2,7 +2,8 @@
 
 [(namespace_declaration name: (_) @name) (file_scoped_namespace_declaration name: (_) @name)] @definition.module
 
-[(class_declaration name: (_) @name) (struct_declaration name: (_) @name)] @definition.class
+[(class_declaration name: (_) @name) (struct_declaration name: (_) @name) (union_declaration name: (_) @name)]
+  @definition.class
 (interface_declaration name: (_) @name (#set! role "interface")) @definition.class
 (record_declaration name: (_) @name (#set! role "data")) @definition.class
 (enum_declaration name: (_) @name (#set! role "enum")) @definition.class
@@ -65,7 +66,7 @@
 (catch_declaration type: (_) @variable.type name: (_) @variable)
 (implicit_parameter) @variable
 
-(comment) @comment
+[(comment) (documentation_comment)] @comment
 (attribute_list) @decorator
 
 (method_declaration name: (_) @entry (#eq? @entry "Main"))

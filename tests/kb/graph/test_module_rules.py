@@ -240,3 +240,9 @@ def test_half_written_code_is_scanned_and_linked(language):
             assert "failed" not in file.notice
             lines = [found.line for found in (*project.graph.links(path).edges, *project.graph.calls_in(path))]
             assert all(1 <= line <= file.lines for line in lines)
+
+
+def test_a_rust_impl_is_one_chunk_like_a_class():
+    project, path = scan({"a.rs": "struct A;\n\n/// Doc.\nimpl A {\n    fn f() {}\n\n    fn g() {}\n}\n"})
+    code = [(piece.start_line, piece.end_line) for piece in project.scans[path].pieces if piece.chunk_type == "code"]
+    assert code == [(1, 1), (3, 8)]
