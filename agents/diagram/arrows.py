@@ -37,7 +37,7 @@ def arrows_between(snapshot: Snapshot, nodes: Sequence[Node]) -> list[Arrow]:
             bundles[box[edge.source], box[edge.target]].append(edge)
     arrows: list[Arrow] = []
     for (source, target), bundle in bundles.items():
-        proof = min(bundle, key=lambda edge: (not in_cycle(edge), edge.kind != "import", edge.source, edge.line))
+        proof = max(bundle, key=lambda edge: (in_cycle(edge), edge.kind == "import", coupling(edge)))
         arrows.append(
             Arrow(
                 source,

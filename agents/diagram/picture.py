@@ -55,9 +55,9 @@ def _captioned(svg: str, caption: str) -> str:
     left, top, width, height = map(float, view[1].split())
     lines = wrap("".join(map(visible, caption)), max(10, int(width / (0.62 * _CAPTION_SIZE))))
     step = 1.5 * _CAPTION_SIZE
+    look = f'x="{left + 8}" font-size="{_CAPTION_SIZE}" fill="#777"'
     texts = "".join(
-        f'<text x="{left + 8}" y="{top + height + step * row}" font-size="{_CAPTION_SIZE}" fill="#777">{escape(line)}</text>'
-        for row, line in enumerate(lines, 1)
+        f'<text {look} y="{top + height + step * row}">{escape(line)}</text>' for row, line in enumerate(lines, 1)
     )
     taller = f'viewBox="{left} {top} {width} {height + step * (len(lines) + 1)}"'
     return svg.replace(view[0], taller, 1).removesuffix("</svg>") + texts + "</svg>"

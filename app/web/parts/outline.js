@@ -4,25 +4,38 @@ import { get } from "../api.js";
 import { arrowKeys, h, section } from "../dom.js";
 import { link } from "../route.js";
 
+const FOLDED_FROM = 6;
+
 export async function outline(path) {
   const [{ symbols }, { edges, external }] = await Promise.all([get("symbols", { path }), get("graph", { path })]);
   const once = (items, key) => [...new Map(items.map((item) => [item[key], item])).values()];
   const uses = once(edges.filter((edge) => edge.from === path), "to");
   const users = once(edges.filter((edge) => edge.to === path), "from");
-  const sections = [
-    ["Symbols", symbols.map((symbol) => symbolRow(symbol, symbols))],
+  const links = [
     ["Uses", uses.map((edge) => row(edge.to, null, edge.to))],
     ["Used by", users.map((edge) => row(edge.from, edge.line, edge.from))],
     ["External", once(external, "module").map(({ module, line }) => row(path, line, module))],
   ].filter(([, rows]) => rows.length);
-  const body = sections.map(([title, rows]) => section(title, rows.length, true, rows));
-  return arrowKeys(h("div", body.length ? body : h("p.note", "No symbols or dependencies.")), "a.row, summary");
+  const body = h(
+    "div",
+    links.map(([title, rows]) => section(title, rows.length, rows.length < FOLDED_FROM, rows)),
+    symbols.length ? section("Symbols", symbols.length, true, symbolRows(symbols)) : h("p.note", "No symbols."),
+  );
+  return arrowKeys(body, "a.row, summary");
+}
+
+function symbolRows(symbols) {
+  let outerEnd = 0;
+  return symbols.map((symbol) => {
+    const nested = symbol.start_line <= outerEnd;
+    outerEnd = Math.max(outerEnd, symbol.end_line);
+    return symbolRow(symbol, nested);
+  });
 }
 
 const row = (path, lines, label) => h("a.row", { href: link("files", { path, lines }), title: label }, label);
 
-function symbolRow({ name, qualified_name, kind, path, start_line, end_line, parent }, symbols) {
-  const nested = parent && symbols.some((symbol) => symbol.qualified_name === parent);
+function symbolRow({ name, qualified_name, kind, path, start_line, end_line }, nested) {
   const diagram = { class: "classes", function: "sequence", method: "sequence" }[kind];
   return h(
     nested ? "div.with-action.nested" : "div.with-action",

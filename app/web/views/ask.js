@@ -118,7 +118,8 @@ export function askView(project) {
 function welcome({ name, files, lines, model }) {
   return emptyState(
     `Ask about ${name}`,
-    h("p", `${counted(files, "file")}, ${counted(lines, "line")}. Every citation is checked, and a click opens its lines.`),
+    h("p", `${counted(files, "file")}, ${counted(lines, "line")}`),
+    h("p", "Every citation is checked, and a click opens its lines."),
     h(
       "p.note",
       model

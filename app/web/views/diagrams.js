@@ -7,7 +7,7 @@ import { viewport } from "../parts/viewport.js";
 import { link, placeLink, placeName, update } from "../route.js";
 
 const LEGENDS = {
-  architecture: "An arrow means “uses”, and a thick one stands for many imports. Click a box to look inside.",
+  architecture: "An arrow means “uses”, and a thick one a strong tie. Click a box to look inside.",
   dependencies: "An arrow means “uses”. Orange marks a cycle. Click a box to open it.",
   classes: "An arrow points at the base class. Click a class to open it.",
   sequence: "Calls in source order. A dashed call matches by name alone.",

@@ -13,7 +13,7 @@ HOSTILE = [
     "constructor",
     "Mojo::Base (other)",
     "wrap::style::x",
-    'say "hi" and \'bye\'',
+    "say \"hi\" and 'bye'",
     "List<T> Map~K~",
     "<script>alert(1)</script>",
     "<img src=x onerror=alert(1)><br>",
