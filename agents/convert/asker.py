@@ -25,10 +25,13 @@ class Said:
 
 
 class Asker:
-    def __init__(self, gateway: Gateway, ledger: Ledger, max_total_tokens: int | None) -> None:
+    def __init__(
+        self, gateway: Gateway, ledger: Ledger, max_total_tokens: int | None, interrupt: threading.Event
+    ) -> None:
         self.usage = Usage()
         self.stopped = ""
         self._gateway, self._ledger, self._cap = gateway, ledger, max_total_tokens
+        self._interrupt = interrupt
         self._reserved = 0
         self._changed = threading.Condition()
 
@@ -62,6 +65,8 @@ class Asker:
             most = int(count_tokens(prompt()) * MODEL_TOKENS_PER_TOKEN) + self._gateway.output_limit(output_tokens)
         with self._changed:
             self._changed.wait_for(lambda: not self._reserved or self._fits(most))
+            if self._interrupt.is_set():
+                self.stopped = "it was interrupted; run again to go on"
             if not (self.stopped or self._fits(most)):
                 self.stopped = f"the next request could pass the cap of {self._cap:,} tokens; run again to go on"
             if self.stopped:

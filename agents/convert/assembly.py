@@ -45,7 +45,7 @@ def assemble(target: Target, file: FilePlan, entries: Mapping[str, Entry]) -> As
     for line in target.prologue(file.target, (item.block.text for item in imports)):
         words = set(re.findall(r"\w+", line))
         lines.append((line, next((item.unit for item in imports if item.words() - {"js"} <= words), 0)))
-    lines += [("", 0)] * bool(lines and body) + list(_lines(target, body, ""))
+    lines += [("", 0)] * (1 if target.class_end else 2) * bool(lines and body) + list(_lines(target, body, ""))
     return Assembled("".join(f"{text}\n" for text, _ in lines), tuple(unit for _, unit in lines))
 
 

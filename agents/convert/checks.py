@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from ...tools.tokens import count_tokens
 from .definitions import Definition, without_comments
+from .imports import check_imports
 from .plan import FilePlan
-from .targets.target import Block, Imported, UnparsableError
+from .targets.target import Block
 from .units import Unit
 from .workspace import Workspace
 
@@ -14,10 +15,11 @@ ELISION = re.compile(
     r"(?:^|\s)(?:#|//|/\*|\"\"\")[^\n]*?(?P<words>"
     r"\b(?:rest|remainder|remaining|other|more|additional|existing)\b[^\n]{0,40}"
     r"\b(?:unchanged|omitted|elided|as (?:before|above)|the same|(?:go|goes) here|similarly|not shown)"
-    r"|\.\.\. ?\(?(?:rest|remaining|more|other|existing|same|and so on|etc|snip)\b|\brest of (?:the )?(?:code|function|"
-    r"method|file|class|implementation|table|entries|logic)\W*$"
+    r"|\.\.\. ?\(?(?:rest|remaining|more|other|existing|same|and so on|etc|snip)\b"
+    r"|\brest of (?:the )?(?:code|function|method|file|class|implementation|table|entries|logic)\W*$"
     r"|for brevity|(?:code|implementation) goes here|your code here"
-    r"|(?:TODO|FIXME)\W+(?:implement|convert|translate|port|finish|complete|fill)|not (?:yet )?(?:converted|translated))"
+    r"|(?:TODO|FIXME)\W+(?:implement|convert|translate|port|finish|complete|fill)"
+    r"|not (?:yet )?(?:converted|translated))"
     r"|^\s*(?P<dots>(?:#|//) ?\.\.\.)\s*$",
     re.I | re.M,
 )
@@ -101,65 +103,3 @@ def check_abridged(source: str, code: str) -> Iterator[str]:
 
 def _squeezed(text: str) -> str:
     return re.sub(r"[\W_]+", "", text).lower()
-
-
-def imports_in(work: Workspace, file: FilePlan, blocks: Sequence[Block]) -> Iterator[Imported]:
-    for block in blocks:
-        if block.kind not in ("comment", "header") and re.search(r"\b(?:import|from)\b", block.text):
-            try:
-                yield from work.plan.target.imported(block.text, file.target)
-            except UnparsableError:
-                continue  # the check of the whole file reports this
-
-
-def libraries_in(work: Workspace, file: FilePlan, blocks: Sequence[Block]) -> set[str]:
-    """The imports that are neither the project's nor the language's."""
-    imported = imports_in(work, file, blocks)
-    return {
-        each.module for each in imported if not (work.plan.target.is_standard(each.module) or _is_local(work, each))
-    }
-
-
-def check_imports(work: Workspace, file: FilePlan, blocks: Sequence[Block]) -> Iterator[str]:
-    plan = work.plan
-    for imported in imports_in(work, file, blocks):
-        module = imported.module
-        if module in plan.modules or module in plan.packages:
-            for name in imported.names:
-                if not _provides(work, module, name):
-                    yield f"`{module}` has no `{name}`: use only the names that are listed for it"
-        elif plan.target.is_standard(module) or module in work.example_modules:
-            continue
-        elif _is_local(work, imported) or not _may_use_library(work, file, module):
-            known = ", ".join(plan.target.module(plan.project[path].target) for path in file.uses[:8])
-            yield f"it imports `{module}`, which does not exist" + (f": this file can use {known}" if known else "")
-
-
-def _is_local(work: Workspace, imported: Imported) -> bool:
-    return imported.relative or work.plan.target.distribution(imported.module) in work.plan.distributions
-
-
-def _provides(work: Workspace, module: str, name: str) -> bool:
-    plan = work.plan
-    if f"{module}.{name}" in plan.modules or f"{module}.{name}" in plan.packages:
-        return True
-    if (file := plan.modules.get(module)) is None:
-        return False
-    top = ("", plan.target.file_class(file.target))
-    if any(definition.target == name and definition.owner in top for definition in file.definitions):
-        return True
-    if file.source not in work.settled:
-        return True  # asked again when it is
-    loose = (b for b in work.blocks(file) if b.owner in top and b.kind in ("statement", "import"))
-    named = any(block.name == name and block.owner in top for block in work.blocks(file))
-    return named or any(re.search(rf"\b{re.escape(name)}\b", block.text) for block in loose)
-
-
-def _may_use_library(work: Workspace, file: FilePlan, module: str) -> bool:
-    """One that the user named, or the model's own choice where an external module has no mapping."""
-    conventions, library = work.plan.conventions, work.plan.target.distribution(module)
-    wished = " ".join([*conventions.mappings.values(), *conventions.rules])
-    if re.search(rf"(?<!\w){re.escape(library)}(?!\w)", wished, re.I):
-        return True
-    known = {work.plan.target.distribution(each) for each in work.example_modules}
-    return library in known or any(conventions.counterpart(each) is None for each in file.external)

@@ -4,15 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ...kb.records import text_hash
 from .behaviour.differential import Suite, Trial
 from .behaviour.toolchain import Compiled
-from .checks import libraries_in
+from .imports import libraries_in
 from .ledger import Entry
 from .plan import FilePlan, Plan
 from .results import Behaviour, Conversion, Estimate, ExternalModule, FileResult, Tally, UnitResult
 from .targets.target import UnparsableError
 from .translation import Translation
 from .units import Unit
+from .workspace import Workspace
 
 OUTPUT_PER_SOURCE_TOKEN = 1.2
 UNPARSED = "it has no syntax tree, so it is converted by windows and is unchecked for lost definitions"
@@ -51,20 +53,20 @@ def file_result(
     """`trials` are the file's own cases, and `ran` those of any file."""
     work, file, result = translation.work, translation.file, _planned_file(translation.file)
     text = translation.assembled().text
-    problems, notes = [*translation.problems, *(compiled.problems if compiled else ())], list(result.notes)
+    problems, notes = list(translation.problems), list(result.notes)
     if notice := work.snapshot.files[file.source].notice:
         notes.append(f"its scan may have missed definitions: {notice}")
     if libraries := libraries_in(work, file, list(work.blocks(file))):
         notes.append(f"it imports {', '.join(sorted(libraries))}, from outside the project")
     if absent := [path for path in file.uses if not (work.output.folder / work.plan.project[path].target).exists()]:
         notes.append(f"it needs files that are not converted yet: {', '.join(absent)}")
-    if translation.is_edited:
-        if work.output.was_written(file.target, text):
-            notes.append("a person has edited it, so it was left alone; the units below are as they were converted")
-        else:
-            work.output.write(f"{file.target}.new", text)
-            problems.append(f"a person made or edited it, so the conversion is in {file.target}.new; merge the two")
-        text = (work.output.folder / file.target).read_text(encoding="utf-8-sig", errors="replace")
+    if translation.is_unfinished:
+        notes.append("the run stopped first, so the file that an earlier run wrote was left in place")
+    elif translation.is_edited and work.output.offer(file.target, text):
+        problems.append(f"a person made or edited it; merge {file.target}.new into it, then delete that file")
+    elif translation.is_edited:
+        notes.append("a person has edited it, so it was left alone; its units are shown as they were converted")
+    text = (work.output.folder / file.target).read_text(encoding="utf-8-sig", errors="replace")
     try:
         work.plan.target.parse(text)
         parses = True
@@ -73,9 +75,11 @@ def file_result(
         problems.append(f"it {error}")
 
     behaviour = _behaviour(suite, trials) if suite and trials else None
+    faults = list(compiled.problems if compiled else ())
     if behaviour and behaviour.mismatches:
-        problems.append(f"it differs from the original on {len(behaviour.mismatches)} of {len(trials)} cases")
-    elif suite and not trials:
+        faults.append(f"it differs from the original on {len(behaviour.mismatches)} of {len(trials)} cases")
+    problems += _with_earlier(work, file, text, faults if compiled else None)
+    if suite and not trials:
         problems.append(
             f"behaviour was not compared: {(*suite.discarded, 'the model proposed no usable case')[0][:300]}"
         )
@@ -89,6 +93,15 @@ def file_result(
     status = "failed" if problems or any(unit.status == "failed" for unit in units) else "converted"
     checked = replace(result, parses=parses, compiles=compiled and compiled.passed, behaviour=behaviour)
     return replace(checked, status=status, units=units, problems=tuple(problems), notes=tuple(notes))
+
+
+def _with_earlier(work: Workspace, file: FilePlan, text: str, faults: list[str] | None) -> list[str]:
+    """A run that runs no code must not forget what running the same code showed."""
+    key = f"{file.target} {text_hash(text)}"
+    if faults is not None:
+        work.output.ledger.put("faults", key, faults)
+        return faults
+    return [f"when it was last run: {fault}" for fault in work.output.ledger.get("faults", key, list[str]) or ()]
 
 
 def _unit_result(base: UnitResult, file: FilePlan, unit: Unit, entry: Entry, trials: Sequence[Trial]) -> UnitResult:

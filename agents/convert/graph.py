@@ -3,7 +3,9 @@
 # LangGraph's generics are partly untyped.
 # pyright: reportUnknownMemberType=false, reportMissingTypeStubs=false
 
+import logging
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, cast
@@ -29,6 +31,8 @@ from .run import Run, check_output_folder
 
 if TYPE_CHECKING:
     from ...kb import KnowledgeBase
+
+log = logging.getLogger(__name__)
 
 PARALLEL_FILES = 4
 MAX_STEPS = 1_000_000
@@ -67,6 +71,9 @@ class Task(TypedDict):
     sources: list[str]
 
 
+Agent = CompiledStateGraph[State, None, Request, Outcome]
+
+
 class _Steps:
     """The ledger holds the work, so a checkpoint needs only the job and the wave that it has reached."""
 
@@ -76,6 +83,7 @@ class _Steps:
         self.kb, self.gateway, self.progress = kb, gateway, progress
         self.cap = gateway.limit if gateway else max_prompt_tokens
         self.runs: dict[str, Run] = {}
+        self.interrupt = threading.Event()
         self.starting = threading.Lock()
 
     def plan(self, state: State) -> dict[str, Any]:
@@ -90,7 +98,7 @@ class _Steps:
     def next_wave(self, state: State) -> str | list[Send]:
         if groups := self._wave(state):
             return [_send("outline", state, group) for group in groups]
-        return "compile" if _job(state).run_code else "report"
+        return "compile" if _job(state).run_code and not self._run(state).work.asker.stopped else "report"
 
     def outline(self, state: Task) -> None:
         self._run(state).outline(tuple(state["sources"]))
@@ -134,10 +142,7 @@ class _Steps:
         with self.starting:
             if (key := state.get("run", "")) not in self.runs:
                 assert self.gateway is not None
-                job, snapshot = _job(state), self.kb.snapshot()
-                check_output_folder(job, snapshot, self.kb)
-                plan = make_plan(snapshot, job, self.cap)
-                self.runs[key] = Run(self.kb, snapshot, self.gateway, job, plan, self.progress)
+                self.runs[key] = Run(self.kb, self.gateway, _job(state), self.progress, self.interrupt)
             return self.runs[key]
 
 
@@ -148,9 +153,12 @@ def conversion_agent(
     max_prompt_tokens: int = DEFAULT_MAX_PROMPT_TOKENS,
     checkpointer: BaseCheckpointSaver[Any] | None = None,
     progress: Progress = silent,
-) -> CompiledStateGraph[State, None, Request, Outcome]:
+) -> Agent:
     """Invoke it with `{"to": "python", "output": "out"}`. With no model it gives the plan."""
-    steps = _Steps(kb, Gateway.of(model, max_prompt_tokens), max_prompt_tokens, progress)
+    return _graph(_Steps(kb, Gateway.of(model, max_prompt_tokens), max_prompt_tokens, progress), checkpointer)
+
+
+def _graph(steps: _Steps, checkpointer: BaseCheckpointSaver[Any] | None) -> Agent:
     graph = StateGraph(State, input_schema=Request, output_schema=Outcome)
     for name in ("plan", "outline", "convert", "settle", "compile", "propose", "compare", "report"):
         graph.add_node(name, getattr(steps, name))
@@ -181,10 +189,17 @@ def convert_project(
     """Runs the agent, with the output folder closed to other conversions meanwhile."""
     writes = model is not None and not job.plan_only
     if writes:
-        check_output_folder(job, kb.snapshot(), kb)
-    with exclusive(job.folder) if writes else nullcontext():
-        agent = conversion_agent(kb, model, max_prompt_tokens=max_prompt_tokens, progress=progress)
-        return msgspec.convert(agent.invoke(cast(Request, msgspec.to_builtins(job)))["result"], Conversion)
+        check_output_folder(job, kb)
+    steps = _Steps(kb, Gateway.of(model, max_prompt_tokens), max_prompt_tokens, progress)
+    # The graph waits for its threads before it lets Ctrl-C through, so it runs where Ctrl-C does not land.
+    with exclusive(job.folder) if writes else nullcontext(), ThreadPoolExecutor(1) as beside:
+        running = beside.submit(_graph(steps, None).invoke, cast(Request, msgspec.to_builtins(job)))
+        try:
+            return msgspec.convert(running.result()["result"], Conversion)
+        except KeyboardInterrupt:
+            steps.interrupt.set()
+            log.warning("Stopping once the replies under way are saved.")
+            raise
 
 
 def _wait(state: State) -> None:

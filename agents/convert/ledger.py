@@ -13,7 +13,7 @@ from ...kb.errors import CodekenError
 from .targets.target import Block
 
 Value = TypeVar("Value")
-Shelf = Literal["units", "skeleton", "cases", "reply", "written"]
+Shelf = Literal["units", "skeleton", "cases", "faults", "reply", "written"]
 
 
 @dataclass(frozen=True)

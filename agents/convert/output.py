@@ -40,16 +40,17 @@ class Output:
         self.ledger.put("written", path, [_digest(data)])
         return True
 
-    def is_edited(self, path: str) -> bool:
-        file = self._inside(path)
-        return file.is_file() and _digest(file.read_bytes()) not in self._written(path)
+    def offer(self, path: str, text: str) -> bool:
+        """Puts `text` beside a person's file. False if they began from this very text, or have dealt with it."""
+        digest, beside = _digest(text.encode()), f"{path}.new"
+        if digest in self._written(path) or (digest in self._written(beside) and not self._inside(beside).exists()):
+            return False
+        self.write(beside, text)
+        return True
 
-    def was_written(self, path: str, text: str) -> bool:
-        return _digest(text.encode()) in self._written(path)
-
-    def remove(self, path: str) -> None:
-        if not self.is_edited(path):
-            self._inside(path).unlink(missing_ok=True)
+    def present(self) -> list[str]:
+        """The files that this or an earlier run wrote."""
+        return [path for path in self.ledger.keys("written") if (self.folder / path).is_file()]
 
     def _written(self, path: str) -> list[str]:
         return self.ledger.get("written", path, list[str]) or []

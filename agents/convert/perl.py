@@ -11,7 +11,9 @@ _HEREDOC = re.compile(r"""<<~?(?:"([^"\n]+)"|'([^'\n]+)'|([A-Za-z_]\w*))""")
 _INVOCANT = re.compile(r"\$(?:self|class|this|proto)\b|\bshift\s*->\s*[a-z_]|\bbless\b")
 _OBJECT_SYSTEM = re.compile(r"\bbless\b|\bsub new\b|\$(?:self|class)\b|^\s*use (?:Moo|Moose|Mouse|Mojo::Base)\b", re.M)
 
-PRAGMA = re.compile(r"(?:(?:use|no) (?:strict|warnings|utf8|diagnostics|v?5[\d._]*)\b[^;]*|require 5[\d._]*|1);")
+PRAGMA = re.compile(
+    r"\b(?:(?:use|no) (?:strict|warnings|utf8|diagnostics|v?5[\d._]*)\b[^;]*|require 5[\d._]*|package [\w:]+|1);"
+)
 """Statements that mean nothing in any other language."""
 
 

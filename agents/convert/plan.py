@@ -101,7 +101,7 @@ def _select(snapshot: "Snapshot", job: Job, target: Target) -> tuple[set[str], s
     for path, file in snapshot.files.items():
         if file.language == target.name:
             reasons[path] = f"already in {target.title}"
-        elif root and job.output and job.folder != root and (root / path).is_relative_to(job.folder):
+        elif root and job.output and root in job.folder.parents and (root / path).is_relative_to(job.folder):
             reasons[path] = "inside the output folder"
         elif not is_code(file):
             reasons[path] = "not known as code; name it to convert it by windows"

@@ -1,5 +1,7 @@
 """One conversion, as the steps that the graph puts in order."""
 
+import logging
+import threading
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -15,7 +17,7 @@ from .evidence import file_result, planned
 from .job import Job
 from .latest import remember
 from .output import Output
-from .plan import Plan
+from .plan import make_plan
 from .report import write_report
 from .results import CommandResult, Conversion
 from .skeleton import settle_skeleton
@@ -24,23 +26,26 @@ from .workspace import Workspace
 
 if TYPE_CHECKING:
     from ...kb import KnowledgeBase
-    from ...kb.snapshot import Snapshot
 
+
+log = logging.getLogger(__name__)
 
 KEPT_OUTPUT_CHARACTERS = 4_000
 
 
 class Run:
     def __init__(
-        self, kb: "KnowledgeBase", snapshot: "Snapshot", gateway: Gateway, job: Job, plan: Plan, progress: Progress
+        self, kb: "KnowledgeBase", gateway: Gateway, job: Job, progress: Progress, interrupt: threading.Event
     ) -> None:
+        check_output_folder(job, kb)
+        snapshot = kb.snapshot()
+        plan = make_plan(snapshot, job, gateway.limit)
         self._kb, self._progress = kb, progress
         has_examples = not snapshot.is_target and any(each.is_target and not each.rev for each in kb.snapshots())
         examples = kb.at(target=True, rev=None).snapshot() if has_examples else None
         output = Output(job.folder)
-        self.work = Workspace(
-            job, plan, snapshot, examples, output, Asker(gateway, output.ledger, job.max_total_tokens)
-        )
+        asker = Asker(gateway, output.ledger, job.max_total_tokens, interrupt)
+        self.work = Workspace(job, plan, snapshot, examples, output, asker)
         self.comparable = [file.source for file in plan.files if job.run_code and is_comparable(self.work, file)]
         if job.run_code:  # a missing program is better found before anything is paid for
             with scratch({}) as folder:
@@ -55,6 +60,9 @@ class Run:
         targets = {file.target for file in plan.project.values()}
         for path in plan.target.support_files([file.target for file in plan.files]) - targets:
             output.write(path, "")
+        targets |= plan.target.support_files(targets)
+        if left := [path for path in output.present() if path.endswith(plan.target.suffix) and path not in targets]:
+            log.warning("An earlier run wrote files that are not in this plan: %s", ", ".join(left[:10]))
 
     def outline(self, group: tuple[str, ...]) -> None:
         """In turn, so that each member of a cycle sees the skeletons before its own."""
@@ -78,11 +86,8 @@ class Run:
         self._progress("Compiling", 1, 1)
 
     def propose(self, source: str) -> None:
-        file = self.work.plan.project[source]
-        if any(
-            unit.needs_model and self._translations[source].entries[unit.key].status == "converted"
-            for unit in file.units
-        ):
+        file, entries = self.work.plan.project[source], self._translations[source].entries
+        if any(unit.needs_model and entries[unit.key].status == "converted" for unit in file.units):
             self._suites[source] = build_suite(self.work, file)
         self._progress("Proposing cases", len(self._suites), len(self.comparable))
 
@@ -99,7 +104,9 @@ class Run:
 
     def finish(self) -> Conversion:
         work, tested = self.work, None
-        if work.job.test_command:
+        for translation in self._translations.values():
+            translation.write()  # once more, since a repair may have changed a signature that it relies on
+        if work.job.test_command and self._compiled:
             finished = run_test_command(work)
             tested = CommandResult(finished.status == 0, finished.summary, finished.output[-KEPT_OUTPUT_CHARACTERS:])
         trials = {source: self._comparison.trials(source) for source in self._suites if self._comparison}
@@ -118,10 +125,8 @@ class Run:
         return result
 
 
-def check_output_folder(job: Job, snapshot: "Snapshot", kb: "KnowledgeBase") -> None:
+def check_output_folder(job: Job, kb: "KnowledgeBase") -> None:
     if not job.output:
         raise InputError("a conversion needs an output folder; give one with -o")
-    if job.folder.is_relative_to(kb.directory) or (
-        snapshot.root and snapshot.root.resolve().is_relative_to(job.folder)
-    ):
-        raise InputError(f"{job.folder} holds the source or lies in the knowledge base; choose another -o")
+    if job.folder.is_relative_to(kb.directory) or job.folder == kb.snapshot().root:
+        raise InputError(f"{job.folder} is the source's own folder or lies in the knowledge base; choose another -o")

@@ -11,7 +11,7 @@ from .asker import StoppedError
 from .assembly import Assembled, assemble, shown_code, stub_blocks
 from .attempts import CUT_OFF, Attempt, feedback, try_batch, try_parts
 from .batches import SMALLEST_BATCH, cost, pack
-from .checks import check_imports
+from .imports import check_cycles, check_imports
 from .ledger import Entry
 from .plan import FilePlan
 from .targets.target import Block, UnparsableError
@@ -25,13 +25,16 @@ class Translation:
         self.problems: list[str] = []
         """Those of the file as a whole."""
         self.is_edited = False
+        self.is_unfinished = False
+        """The run stopped first, so the whole file that an earlier run wrote was left in place."""
         self.fresh: set[int] = set()
         self._compiled = False
         self._limit = work.plan.sizes.batch_tokens
         self._tries, self._asked = Counter[int](), Counter[int]()
         self._latest: dict[int, Attempt] = {}
         self._best: dict[int, Attempt] = {}
-        stored, conventions = work.entries(file), work.conventions(file)
+        self._stored = stored = work.entries(file)
+        conventions = work.conventions(file)
         self.entries = {unit.key: self._by_code(unit) for unit in file.units if not unit.needs_model} | {
             unit.key: entry
             for unit in file.units
@@ -53,7 +56,7 @@ class Translation:
             while pending := self.pending():
                 for batch in pack(pending, self._limit, self._size):
                     self._try(batch)
-                    self.work.keep(self.file, self.entries, durably=False)
+                    self.work.keep(self.file, self.entries)
             found = self._check_whole()
             if not found:
                 break
@@ -91,9 +94,14 @@ class Translation:
 
     def write(self) -> None:
         self.work.keep(self.file, self.entries)
-        self.work.stamp(self.file)
-        self.entries = dict(self.work.entries(self.file))
-        self.is_edited = not self.work.output.write(self.file.target, self.assembled().text)
+        self.entries |= self.work.stamped(self.file, [self.file.units[number - 1].key for number in self.fresh])
+        self.work.keep(self.file, self.entries)
+        if self.is_unfinished:
+            done = {key: entry for key, entry in self.entries.items() if entry.status != "failed"}
+            self.work.output.ledger.put("units", self.file.target, {**self._stored, **done})
+        else:
+            self.work.output.ledger.put("units", self.file.target, self.entries)
+            self.is_edited = not self.work.output.write(self.file.target, self.assembled().text)
 
     def assembled(self) -> Assembled:
         return assemble(self.target, self.file, self.entries)
@@ -117,6 +125,9 @@ class Translation:
             else:
                 attempts = try_batch(self.work, self.file, batch, self._latest, tries)
         except StoppedError as error:
+            was_whole = {entry.status for entry in self._stored.values()} in ({"converted"}, {"converted", "omitted"})
+            is_there = (self.work.output.folder / self.file.target).exists()
+            self.is_unfinished = was_whole and is_there and not self._compiled
             for unit in batch:
                 self._fail(unit, f"the run stopped: {error}")
             return
@@ -171,8 +182,9 @@ class Translation:
         found: defaultdict[int, list[str]] = defaultdict(list)
         helpers: dict[str, Block] = {}
         for number, entry in converted.items():
-            for problem in check_imports(self.work, self.file, entry.blocks):
-                found[number].append(problem)
+            for check in (check_imports, check_cycles):
+                for problem in check(self.work, self.file, entry.blocks):
+                    found[number].append(problem)
             for block in entry.blocks:
                 if block.kind == "function" and not self.target.overloads:
                     other = helpers.setdefault(full_name(block), block)

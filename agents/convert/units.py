@@ -105,7 +105,8 @@ def _stretches(
     classes = [definition for definition in definitions if definition.kind == "class"]
     cuts = sorted({line for found in classes for line in (lead(found), found.symbol.end_line + 1)})
     position = 1
-    for start, end, kind in [*merged, (len(lines) + 1, len(lines), "code")]:
+    merged.append((len(lines) + 1, len(lines), "code"))
+    for start, end, kind in merged:
         for first, following in pairwise([position, *(cut for cut in cuts if position < cut < start), start]):
             yield "code", first, following - 1
         yield kind, start, end

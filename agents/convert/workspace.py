@@ -1,7 +1,7 @@
 """What the steps of one run share: the plan, the model, and each file's entries in the ledger."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -45,10 +45,8 @@ class Workspace:
             self._entries.setdefault(file.source, stored or {})
         return self._entries[file.source]
 
-    def keep(self, file: FilePlan, entries: Mapping[str, Entry], durably: bool = True) -> None:
+    def keep(self, file: FilePlan, entries: Mapping[str, Entry]) -> None:
         self._entries[file.source] = dict(entries)
-        if durably:
-            self.output.ledger.put("units", file.target, entries)
 
     def skeleton(self, file: FilePlan) -> Skeleton:
         return self.output.ledger.get("skeleton", file.target, Skeleton) or Skeleton()
@@ -57,7 +55,7 @@ class Workspace:
         return (block for entry in self.entries(file).values() if entry.status == "converted" for block in entry.blocks)
 
     def signatures(self, file: FilePlan) -> dict[str, str]:
-        """Of the converted functions and classes that a file can call: its own, and those of the files it uses."""
+        """Of the converted functions that a file can call: its own, and those of the files it uses."""
         return {
             f"{other.target}:{full_name(block)}": block.signature
             for other in (self.plan.project[path] for path in (file.source, *file.uses))
@@ -65,25 +63,24 @@ class Workspace:
             if block.kind == "function"
         }
 
-    def stamp(self, file: FilePlan) -> None:
-        """Notes which signatures each unit relies on, so that a later run can tell what a change reaches."""
+    def stamped(self, file: FilePlan, keys: Iterable[str]) -> dict[str, Entry]:
+        """These entries with the signatures that each relies on, so that a later run can tell what a change reaches."""
         by_word: dict[str, dict[str, str]] = {}
         for key, signature in self.signatures(file).items():
             *_, outer, name = re.split(r"[:.]", key)
             is_constructor = name == self.plan.target.constructor_name(outer)
             by_word.setdefault(outer if is_constructor else name, {})[key] = signature
 
-        def stamped(entry: Entry) -> Entry:
+        def stamp(entry: Entry) -> Entry:
             called = {word for block in entry.blocks for word in re.findall(r"(\w+)\(", block.text)}
             return replace(entry, relies_on={k: v for word in sorted(called) for k, v in by_word.get(word, {}).items()})
 
-        self.keep(file, {key: stamped(entry) for key, entry in self.entries(file).items()})
+        return {key: stamp(self.entries(file)[key]) for key in keys}
 
     def conventions(self, file: FilePlan) -> str:
         chosen = self.plan.conventions
-        return text_hash(
-            repr((chosen.rules, [chosen.counterpart(module) for module in file.external if chosen.counterpart(module)]))
-        )[:16]
+        counterparts = list(filter(None, map(chosen.counterpart, file.external)))
+        return text_hash(repr((chosen.rules, counterparts)))[:16]
 
     @cached_property
     def example_modules(self) -> set[str]:

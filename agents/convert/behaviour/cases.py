@@ -1,6 +1,7 @@
 """The calls that the model proposes for a Perl module. They are data, never code, and carry no expected result."""
 
 import json
+import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,16 +26,19 @@ CALL = re.compile(
 
 @dataclass(frozen=True)
 class Step:
-    form: Literal["function", "class", "method", "closure"]
+    form: Literal["function", "class", "method", "closure", "program"]
     on: str
-    """A package, or the name of a saved result."""
+    """A package, the name of a saved result, or a program's path."""
     name: str
     args: list[Any]
     save: str
     void: bool
     needs: tuple[str, ...]
+    stdin: str = ""
 
     def __str__(self) -> str:
+        if self.form == "program":
+            return f"{self.on} with the arguments {json.dumps(self.args)} and the input {json.dumps(self.stdin)}"
         callee = {"function": "{}::{}", "class": "{}->{}", "method": "${}->{}", "closure": "${}->{}"}[self.form]
         args = re.sub(r'\{"\$saved": "(\w+)"\}', r"$\1", json.dumps(self.args)[1:-1])
         return f"{f'${self.save} = ' if self.save else ''}{callee.format(self.on, self.name)}({args})"
@@ -44,6 +48,8 @@ Case = tuple[Step, ...]
 
 
 def public_subs(file: FilePlan) -> list[Definition]:
+    if file.is_program:
+        return []
     callables = (each for each in file.definitions if each.kind in ("function", "accessor"))
     return [each for each in callables if not re.match(r"_|[A-Z]+$|(?:un)?import$", each.name.rpartition("::")[2])]
 
@@ -51,12 +57,20 @@ def public_subs(file: FilePlan) -> list[Definition]:
 def propose_cases(work: Workspace, file: FilePlan, subs: Sequence[Definition], round_: int) -> list[Case] | None:
     """None if the run stopped first."""
     system, cases = render("convert/cases_system"), list[Case]()
-    most = max(1, min(SUBS_PER_REQUEST, work.job.max_output_tokens // (CASES_PER_SUB * TOKENS_PER_CASE)))
-    requests = -(-len(subs) // most)
+    affordable = min(
+        work.job.max_output_tokens // (CASES_PER_SUB * TOKENS_PER_CASE), work.plan.sizes.batch_tokens // 40
+    )
+    requests = max(1, math.ceil(len(subs) / max(1, min(SUBS_PER_REQUEST, affordable))))
     for group in (subs[index::requests] for index in range(requests)):
         count = max(CASES_PER_SUB * len(group), 0 if round_ else FEWEST_CASES)
         calls = [_call_form(each) for each in group]
-        task = render("convert/cases", file=file, calls=calls, count=count, each=CASES_PER_SUB - 1)
+        task = render(
+            "convert/runs" if file.is_program else "convert/cases",
+            file=file,
+            calls=calls,
+            count=count,
+            each=CASES_PER_SUB - 1,
+        )
         room = min(work.job.max_output_tokens, 1_000 + 2 * TOKENS_PER_CASE * count)
         try:
             said = work.asker.ask(system, task, lambda budget, g=group: _source(work, file, g, budget), room, round_)
@@ -64,7 +78,7 @@ def propose_cases(work: Workspace, file: FilePlan, subs: Sequence[Definition], r
             return None
         except ModelError:
             continue
-        cases += read_cases(said.text, perl_packages(work).keys())
+        cases += read_cases(said.text, perl_packages(work).keys(), file.source if file.is_program else "")
     return cases
 
 
@@ -103,15 +117,22 @@ def perl_packages(work: Workspace) -> dict[str, dict[str, Any]]:
     return packages
 
 
-def read_cases(reply: str, packages: Collection[str]) -> Iterator[Case]:
+def read_cases(reply: str, packages: Collection[str], program: str = "") -> Iterator[Case]:
     """Takes lines, one array of cases, or objects with `steps`. A case that is cut off or malformed is passed over."""
     decoder, position = json.JSONDecoder(parse_constant=str), 0
-    while opening := re.compile(r'\[\s*\{\s*"(?:call|args|save|void)"').search(reply, position):
+    while opening := re.compile(r'\[\s*\{\s*"(?:call|args|save|void|stdin)"').search(reply, position):
         try:
             steps, position = decoder.raw_decode(reply, opening.start())
-            yield tuple(_steps(steps, packages))
-        except (ValueError, KeyError, TypeError, RecursionError):
+            yield from _runs(steps, program) if program else [tuple(_steps(steps, packages))]
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             position = max(position, opening.end())
+
+
+def _runs(runs: list[Any], program: str) -> list[Case]:
+    return [
+        (Step("program", program, "", list(map(str, run.get("args", []))), "", True, (), str(run.get("stdin") or "")),)
+        for run in runs
+    ]
 
 
 def _steps(steps: list[Any], packages: Collection[str]) -> Iterator[Step]:
@@ -121,8 +142,8 @@ def _steps(steps: list[Any], packages: Collection[str]) -> Iterator[Step]:
         if not call or not (call["saved"] in saved or call["on"] in packages) or call["method"] == "new":
             raise ValueError(step["call"])
         needs = [call["saved"]] if call["saved"] else []
-        given = step.get("args") or []
-        args = _with_references(given if isinstance(given, list) else [given], saved, needs)
+        given: Any = step.get("args")
+        args = _with_references([] if given is None else given if isinstance(given, list) else [given], saved, needs)
         save = str(step.get("save") or "").lstrip("$")
         saved.add(save)
         if call["saved"]:

@@ -48,8 +48,9 @@ class Suite:
 
 
 def is_comparable(work: Workspace, file: FilePlan) -> bool:
-    is_module = file.language == "perl" and not file.is_program
-    return work.plan.target.name == "python" and is_module and bool(public_subs(file))
+    """A test script is not: its output is that of Perl's own test library."""
+    has_cases = bool(public_subs(file)) or (file.is_program and not file.source.endswith(".t"))
+    return work.plan.target.name == "python" and file.language == "perl" and has_cases
 
 
 def build_suite(work: Workspace, file: FilePlan) -> Suite:
@@ -69,6 +70,8 @@ def build_suite(work: Workspace, file: FilePlan) -> Suite:
         for case, expected in zip(cases, in_perl(work, cases), strict=True):
             if expected.broken:
                 discarded.append(expected.broken.strip())
+            elif all(s.void and e.error is None and not e.output for s, e in zip(case, expected.steps, strict=False)):
+                discarded.append("it has no result, error or output to compare")
             else:
                 held_back = len(trials) % HOLD_BACK_EVERY == HOLD_BACK_EVERY - 1
                 trials.setdefault(repr(case), Trial(case[: len(expected.steps)], expected, held_back))

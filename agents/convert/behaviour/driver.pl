@@ -38,6 +38,21 @@ sub argument {
     return { map { $_ => argument( $value->{$_}, $saved ) } keys %$value };
 }
 
+sub run_program {
+    my ($step) = @_;
+    my @perl = ( $^X, map {"-I$_"} @{ $work->{roots} } );
+    open my $input, '>:utf8', "input-$$" or die $!;
+    print {$input} $step->{stdin};
+    close $input;
+    open STDIN,  '<', "input-$$"  or die $!;
+    open STDOUT, '>', "output-$$" or die $!;
+    open STDERR, '>', "errors-$$" or die $!;
+    my $read = sub { open my $in, '<', shift or die $!; local $/; scalar <$in> };
+    return { broken => 'the original does not load: ' . $read->("errors-$$") } if system @perl, '-c', "./$step->{on}";
+    my $status = system @perl, "./$step->{on}", @{ $step->{args} };
+    return { steps => [ { $status ? ( error => '' ) : ( value => [] ), output => $read->("output-$$") } ] };
+}
+
 sub call {
     my ( $step, $saved ) = @_;
     my ( $form, $on, $name ) = @$step{qw(form on name)};
@@ -51,6 +66,7 @@ sub call {
 
 sub observe {
     my ($case) = @_;
+    return run_program( $case->{steps}[0] ) if $case->{steps}[0]{form} eq 'program';
     eval { require "$_" for @{ $case->{load} }; 1 } or return { broken => "the original does not load: $@" };
     my ( %saved, @seen );
     for my $step ( @{ $case->{steps} } ) {

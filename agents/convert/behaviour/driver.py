@@ -12,6 +12,7 @@ import io
 import itertools
 import json
 import os
+import runpy
 import signal
 import sys
 import traceback
@@ -81,10 +82,11 @@ def check_imports(work: Any) -> int:
 
 
 class Session:
-    """One case. `packages` gives each Perl package's module, class and names."""
+    """One case. The work gives each Perl package's module, class and names."""
 
-    def __init__(self, packages: Any) -> None:
-        self.packages = packages
+    def __init__(self, work: Any) -> None:
+        self.work = work
+        self.packages = packages = work["packages"]
         self.by_class = {(each["module"], each["class"]): name for name, each in packages.items()}
         self.saved: dict[str, Any] = {}
 
@@ -109,12 +111,14 @@ class Session:
             seen = {"error": str(error), "error_type": type(error).__name__}
         finally:
             sys.setprofile(None)
-        printed = cast(io.BytesIO, output.buffer).getvalue().decode("latin-1")
+        printed = output.buffer.getvalue().decode("latin-1")
         return {**seen, "output": printed, "ran": sorted((own_path(file), at) for file, at in ran if own_path(file))}
 
     def call(self, step: Any) -> Any:
         form, on, name = step["form"], step["on"], step["name"]
         args: list[Any] = self.argument(step["args"])
+        if form == "program":
+            return run_program(self.work["targets"][on], args, step["stdin"])
         if form == "closure":
             return self.saved[on](*args)
         if form == "method":
@@ -176,6 +180,15 @@ class Session:
             return {"object": package, "text": None}
 
 
+def run_program(path: str, args: list[str], stdin: str) -> None:
+    sys.argv[1:], sys.stdin = args, io.TextIOWrapper(io.BytesIO(stdin.encode()), encoding="utf-8", newline="\n")
+    try:
+        runpy.run_path(os.path.abspath(path), run_name="__main__")
+    except SystemExit as ending:
+        if ending.code:
+            raise
+
+
 def with_options(function: Callable[..., Any], args: list[Any]) -> Any:
     """Perl's trailing `key => value` pairs, where the function takes them as keywords."""
     kinds = [parameter.kind for parameter in inspect.signature(function).parameters.values()]
@@ -189,7 +202,7 @@ def with_options(function: Callable[..., Any], args: list[Any]) -> Any:
 
 def make_calls(work: Any, results: str, first: int) -> int:
     for case in work["cases"][first:]:
-        session, steps = Session(work["packages"]), list[dict[str, object]]()
+        session, steps = Session(work), list[dict[str, object]]()
         with afresh(work["seconds"]):
             for step in case["steps"]:
                 steps.append(session.observe(step))

@@ -75,7 +75,8 @@ def in_perl(work: Workspace, cases: Sequence[Case]) -> list[Observed]:
 
 def in_python(work: Workspace, cases: Sequence[Case], instead: Mapping[str, bytes]) -> list[Observed]:
     """With the files of `instead` in place of those in the output folder."""
-    task = {"packages": perl_packages(work), "cases": [{"steps": case} for case in cases]}
+    targets = {file.source: file.target for file in work.plan.files}
+    task = {"packages": perl_packages(work), "targets": targets, "cases": [{"steps": case} for case in cases]}
     with scratch(instead, work.output.folder) as folder:
         return _drive(work, [*interpreter(), str(DRIVER), "call"], folder, task, len(cases))
 
@@ -169,6 +170,8 @@ def _message(error: str) -> str:
 
 
 def _told(seen: Seen, from_perl: bool) -> str:
+    if from_perl and seen.error == "":
+        return "failed"
     if seen.error is None:
         return (
             f"returned the list ({_short(seen.value)[1:].removesuffix(']')})"

@@ -57,7 +57,7 @@ def run_limited(command: Sequence[str] | str, folder: Path, seconds: float, **va
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
             _with_limits(command),
-            shell=sys.platform == "win32" and isinstance(command, str),
+            shell=os.name == "nt" and isinstance(command, str),
             cwd=folder,
             env=environment | {"PYTHONHASHSEED": "0"} | variables,
             stdin=subprocess.DEVNULL,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..checks import libraries_in
+from ..imports import libraries_in
 from ..targets.target import Diagnostic
 from ..translation import Translation
 from ..workspace import Workspace

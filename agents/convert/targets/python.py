@@ -28,6 +28,7 @@ class Python(Target):
     reserved = frozenset(keyword.kwlist)
     class_end = ""
     empty_class = "pass"
+    imports_run_modules = True
     judges_each_file = True
 
     def path(self, folders: Sequence[str], stem: str, has_children: bool) -> str:
@@ -72,11 +73,23 @@ class Python(Target):
         return module.split(".")[0] in sys.stdlib_module_names
 
     def prologue(self, path: str, imports: Iterable[str]) -> list[str]:
-        def order(line: str) -> tuple[bool, bool, bool, str]:
-            module = line.split()[1]
-            return module != "__future__", not self.is_standard(module), line.startswith("from"), line
-
-        return sorted({FUTURE, *imports}, key=order)
+        standard: set[str] = set()
+        others: set[str] = set()
+        names: dict[str, set[str]] = {}
+        for line in set(imports) | {FUTURE}:
+            opening, _, listed = line.partition(" import ")
+            if not self.is_standard(line.split()[1]):
+                others.add(line)  # these can fail, so each stays on a line that one unit answers for
+            elif listed and listed != "*":
+                names.setdefault(opening, set()).update(listed.split(", "))
+            else:
+                standard.add(line)
+        future, *merged = (
+            f"{opening} import {', '.join(sorted(names[opening]))}"
+            for opening in sorted(names, key=lambda opening: not FUTURE.startswith(opening))
+        )
+        groups = [sorted(group, key=lambda line: (line[0] == "f", line)) for group in (standard | set(merged), others)]
+        return [future, *(line for group in groups if group for line in ("", *group))]
 
     def read(self, code: str, scope: Scope) -> list[Block]:
         return read(code, scope)

@@ -67,6 +67,8 @@ class Target(ABC):
     class_end = "}"
     empty_class = ""
     overloads = False
+    imports_run_modules = False
+    """An import runs the module there and then, so a cycle of imports can fail."""
     judges_each_file = False
     """Its toolchain checks every file to the end, even when another has errors."""
 

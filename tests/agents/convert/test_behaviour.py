@@ -53,6 +53,8 @@ def test_a_held_back_mismatch_is_reported_and_never_shown_to_the_model(convert_s
     assert (result.ok, text.status, text.compiles) == (False, "failed", True)
     assert (str(text.behaviour.open_to_repair), str(text.behaviour.held_back)) == ("3 of 3", "0 of 1")
     assert not any("1234" in request.text for request in requests)
+    later, _ = convert_shop([], files=TEXT)
+    assert later.files[0].problems == ("when it was last run: it differs from the original on 1 of 4 cases",)
 
 
 def test_a_repair_that_makes_things_worse_is_not_kept(convert_shop, out):
@@ -81,6 +83,17 @@ def test_the_test_command_gets_a_copy_and_no_key(convert_shop, out, monkeypatch)
     assert result.test_command.output.startswith("0.07")
     assert "ANTHROPIC" not in result.test_command.output
     assert not (out / "litter").exists()
+
+
+def test_a_program_is_compared_by_its_output_and_whether_it_fails(make_kb, out):
+    kb = make_kb({"shout.pl": 'my $mark = shift or die "usage\\n";\nwhile (<STDIN>) { chomp; print uc, "$mark\\n" }\n'})
+    right = "import sys\nmark = sys.argv[1]\nfor line in sys.stdin:\n    print(line.rstrip('\\n').upper() + mark)"
+    name = 'my $mark = shift or die "usage\\n";'
+    cases = {"shout.pl": [[{"call": "run", "args": args, "stdin": "a \nb\n"}] for args in (["!"], [], [7])]}
+    model = Translator({name: right}, {name: [right.replace("rstrip('\\n')", "strip()")]}, cases=cases)
+    result, _ = run(kb, model, out, run_code=True)
+    behaviour = result.files[0].behaviour
+    assert (result.ok, str(behaviour.before_repair), behaviour.error_cases) == (True, "1 of 3", 1)
 
 
 def test_cases_that_cannot_judge_are_discarded_and_a_hang_is_a_mismatch(make_kb, out, monkeypatch):
