@@ -19,7 +19,10 @@ def read_captures(path: str, source: bytes, root: Node, grammar: Grammar) -> Dra
     cursor = QueryCursor(grammar.query)
     cursor.set_max_start_depth(DEEPEST_MATCH)
     handlers: dict[int, Callable[[Captures, Settings, int], None]] = {}
-    for pattern, captures in cursor.matches(root):
+    matches = cursor.matches(root)
+    matches.reverse()
+    while matches:  # each is freed as it is read
+        pattern, captures = matches.pop()
         if captures:
             if pattern not in handlers:
                 handlers[pattern] = reader.handler_for(captures)
@@ -38,6 +41,8 @@ class _Reader:
         self.definitions: dict[tuple[int, str], Definition] = {}
         self.calls: dict[int, Mention] = {}
         self.variables: dict[int, Mention] = {}
+        self._kinds: dict[int, tuple[str, str]] = {}
+        self._function_body = range(0)
 
     def handler_for(self, captures: Captures) -> Callable[[Captures, Settings, int], None]:
         handlers = {
@@ -53,8 +58,15 @@ class _Reader:
         return next((handler for group, handler in handlers.items() if group in groups), self._mark)
 
     def _definition(self, captures: Captures, settings: Settings, pattern: int) -> None:
-        capture = next(capture for capture in captures if capture.startswith("definition."))
-        kind, node = capture.partition(".")[2], captures[capture][0]
+        if pattern not in self._kinds:
+            capture = next(capture for capture in captures if capture.startswith("definition."))
+            self._kinds[pattern] = capture, capture.partition(".")[2]
+        capture, kind = self._kinds[pattern]
+        node = captures[capture][0]
+        if kind in ("function", "class"):
+            self._function_body = range(node.start_byte + 1, node.end_byte if kind == "function" else 0)
+        elif kind == "variable" and not settings and node.start_byte in self._function_body:
+            return  # a local: `Scopes` would drop it, and most assignments are
         named = captures.get("name")
         for name in self._names(named, settings) if named else [settings.get("name", "")]:
             key = (named[0].start_byte if named else -node.end_byte, name)

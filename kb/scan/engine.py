@@ -20,8 +20,10 @@ from .syntax import pack_tree
 MINIFIED_SIZE = 10_000
 MINIFIED_LINE = 1_000
 """A file of that size, whose lines are this long on average, was written by a program."""
-MOST_NODES = 1_500_000
-"""Ordinary code has a fifth of this at the largest size that is parsed. More would pass 600 MB."""
+NODES_PER_BYTE = 0.75
+"""Of the largest size that is parsed. Ordinary code has a quarter of this."""
+BYTES_PER_SYMBOL = 20
+"""Likewise: a file with more symbols than this allows is generated, and would swamp the main process."""
 
 Watchdog = Callable[[], AbstractContextManager[object]]
 
@@ -42,7 +44,8 @@ def scan_file(path: str, data: bytes, limits: Limits, watchdog: Watchdog = nullc
     try:
         return file.by_syntax(watchdog)
     except Exception as error:  # one file's failure must never stop the rest
-        return file.in_windows(f"the scanner failed ({type(error).__name__}: {str(error)[:200]})")
+        reason = f"the scanner failed ({type(error).__name__}: {str(error)[:200]})"
+    return file.in_windows(reason)  # here, the failed attempt's memory is free again
 
 
 def scan_unparsed(path: str, data: bytes, limits: Limits, reason: str) -> FileScan:
@@ -56,6 +59,7 @@ class _File:
         self.text = decoded.text
         self._notebook = decoded.notebook
         self._limits = limits
+        self._room = max(limits.max_parse_bytes, Limits.max_parse_bytes)
         self._cutter = Cutter(self.text, limits)
         digest = hashlib.sha256(data).hexdigest()
         language = language_of(path, self.text)
@@ -67,6 +71,8 @@ class _File:
 
     def by_headings(self) -> FileScan:
         outline = prose_outline(self.record.path, self.record.language, self.text)
+        if self._is_swamping(outline):
+            return self.in_windows("too many headings")
         return self._scan(self.record, outline, self._cutter.at_lines(found.start_line for found in outline.symbols))
 
     def by_syntax(self, watchdog: Watchdog) -> FileScan:
@@ -88,14 +94,19 @@ class _File:
         grammar = load_grammar(language)
         with watchdog():
             tree = Parser(grammar.syntax).parse(grammar.prepare(source) if grammar.prepare else source)
-            if tree.root_node.descendant_count > MOST_NODES:
-                return self.in_windows(f"over {MOST_NODES:,} syntax nodes")
+            if tree.root_node.descendant_count > NODES_PER_BYTE * self._room:
+                return self.in_windows("too many syntax nodes")
             outline = extract_outline(self.record.path, source, tree.root_node, grammar)
+            if self._is_swamping(outline):
+                return self.in_windows("too many symbols")
             packed = pack_tree(tree, language)
         notice = "syntax that the grammar cannot read: some symbols may be missing" if tree.root_node.has_error else ""
         record = replace(self.record, parsed=True, notice=notice)
         code = self._cutter.at_lines(cells) if cells else self._cutter.at_definitions(outline, self._pod(outline))
         return self._scan(record, outline, code, packed)
+
+    def _is_swamping(self, outline: Outline) -> bool:
+        return (len(outline.symbols) + len(outline.calls) // 3) * BYTES_PER_SYMBOL > self._room
 
     def _pod(self, outline: Outline) -> list[int]:
         """The headings of embedded POD, but for those that lead or lie in a sub."""

@@ -33,7 +33,8 @@ def load_grammar(name: str) -> Grammar:
     module, _, function = language.grammar.partition(":")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # some wheels still hand over an address, not a capsule
-        syntax = tree_sitter.Language(getattr(import_module(module), function or "language")())
+        load: Callable[[], object] = getattr(import_module(module), function or "language")
+        syntax = tree_sitter.Language(load())
     files = (language.queries or name).split()
     query = tree_sitter.Query(syntax, "\n".join((QUERIES / f"{file}.scm").read_text("utf-8") for file in files))
     settings = tuple(

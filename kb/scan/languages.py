@@ -70,7 +70,7 @@ _BY_FILE = {file: name for name, files in _WITHOUT_GRAMMAR.items() for file in f
 }
 _BY_INTERPRETER = {program: language.name for language in _REGISTRY for program in language.interpreters.split()}
 _CPP_HEADER = re.compile(
-    r"^[ \t]*(?:namespace\b[\w: ]*\s*\{|template\s*<|class \w[\w ]*\s*[:{;]|public:)", re.MULTILINE
+    r"^[ \t]*(?:namespace\b[\w: ]*+\s*+\{|template\s*+<|class \w[\w ]*+\s*+[:{;]|public:)", re.MULTILINE
 )
 
 

@@ -148,5 +148,9 @@ class _Workers:
         from .engine import scan_unparsed
 
         seconds = self._limits.parse_seconds
-        reason = f"the parser timed out after {seconds:g} s" if status == TIMED_OUT else "the parser crashed"
+        reason = (
+            f"the parser timed out after {seconds:g} s"
+            if status == TIMED_OUT
+            else "the parser crashed or ran out of memory"
+        )
         return scan_unparsed(path, data, self._limits, reason)

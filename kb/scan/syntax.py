@@ -6,12 +6,9 @@ A node's text is a byte range of the file's text in UTF-8, so no source is held 
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import accumulate, chain, islice
-from operator import sub
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -59,20 +56,12 @@ class Columns(msgspec.Struct):
 
 
 def pack_tree(tree: Tree, language: str) -> bytes:
-    rows = _walk(tree)
-    kinds, fields, depths, starts, ends = (rows[column::5].tolist() for column in range(5))
     grammar = tree.language
-    columns = Columns(
-        language,
-        {kind: _type_of(grammar, kind) for kind in sorted(set(kinds))},
-        {field: grammar.field_name_for_id(field) or "" for field in sorted(set(fields)) if field},
-        kinds,
-        fields,
-        depths,
-        list(map(sub, starts, chain([0], starts))),
-        list(map(sub, ends, starts)),
-    )
-    return _compressor().compress(msgspec.json.encode(columns))
+    columns = Columns(language, {}, {}, [], [], [], [], [])
+    _add_rows(tree, columns)
+    columns.types = {kind: _type_of(grammar, kind) for kind in sorted(set(columns.type))}
+    columns.fields = {field: grammar.field_name_for_id(field) or "" for field in sorted(set(columns.field)) if field}
+    return zstandard.compress(msgspec.json.encode(columns))
 
 
 def _type_of(grammar: Language, kind: int) -> tuple[str, bool]:
@@ -81,28 +70,27 @@ def _type_of(grammar: Language, kind: int) -> tuple[str, bool]:
     return grammar.node_kind_for_id(kind) or "", grammar.node_kind_is_named(kind)
 
 
-@cache
-def _compressor() -> zstandard.ZstdCompressor:
-    return zstandard.ZstdCompressor(level=3)
-
-
-def _walk(tree: Tree) -> array[int]:
+def _add_rows(tree: Tree, columns: Columns) -> None:
     """The scanner's hottest loop. A cursor needs no recursion, however deep the tree."""
     cursor = tree.walk()
-    down, right, up = cursor.goto_first_child, cursor.goto_next_sibling, cursor.goto_parent
-    rows = array("i")
-    add = rows.fromlist
-    depth = 0
+    types, fields, depths = columns.type, columns.field, columns.depth
+    deltas, lengths = columns.start_delta, columns.length
+    depth = previous = 0
     while node := cursor.node:
-        add([node.kind_id, cursor.field_id or 0, depth, node.start_byte, node.end_byte])
-        if down():
+        start = node.start_byte
+        types.append(node.kind_id)
+        fields.append(cursor.field_id or 0)
+        depths.append(depth)
+        deltas.append(start - previous)
+        lengths.append(node.end_byte - start)
+        previous = start
+        if cursor.goto_first_child():
             depth += 1
             continue
-        while not right():
-            if not up():
-                return rows
+        while not cursor.goto_next_sibling():
+            if not cursor.goto_parent():
+                return
             depth -= 1
-    return rows
 
 
 def unpack_tree(tree: bytes) -> Columns:

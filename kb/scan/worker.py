@@ -14,6 +14,8 @@ from ..settings import Limits
 from .engine import scan_file
 from .wire import FAILED, READY, receive, send
 
+MEMORY_BYTES = 540_000_000
+
 
 def main() -> None:
     requests = sys.stdin.buffer
@@ -26,10 +28,22 @@ def main() -> None:
         replies.flush()
         while True:
             limits, files = msgspec.msgpack.decode(receive(requests), type=tuple[Limits, list[tuple[str, bytes]]])
+            _limit_memory(limits)
             for path, data in files:
                 send(replies, scan_file(path, data, limits, partial(_deadline, limits.parse_seconds)))
     finally:
         os._exit(FAILED)
+
+
+def _limit_memory(limits: Limits) -> None:
+    """Input that would take more ends this process instead. Only Linux enforces such a limit."""
+    if sys.platform == "linux":
+        import resource
+
+        wanted = max(MEMORY_BYTES, 270 * limits.max_parse_bytes, 40 * limits.max_file_bytes)
+        _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        resource.setrlimit(resource.RLIMIT_DATA, (min(wanted, sys.maxsize if hard < 0 else hard), hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 @contextmanager

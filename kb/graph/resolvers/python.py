@@ -15,7 +15,7 @@ _SOURCE_FOLDERS = ("", "src", "lib")
 
 
 class PythonResolver(Resolver):
-    self_names = ("self", "cls")
+    self_names = ("self",)
     builtins = frozenset(vars(builtins))
     inert_bases = frozenset({"object", "ABC", "Generic", "Protocol"})
 

@@ -25,7 +25,8 @@ def refine(draft: Draft) -> None:
             found.kind = "constant"
     draft.calls = [call for call in draft.calls if _COMMAND.fullmatch(call.name) and not _BUILT_IN.fullmatch(call.name)]
 
-    values = dict(draft.text(node).partition("=")[::2] for node in draft.nodes("assignment"))
+    assignments = (draft.text(node).partition("=") for node in draft.nodes("assignment"))
+    values = {name: value for name, _, value in assignments}
     imports, draft.imports = draft.imports, []
     for at, found in imports:
         if path := _literal_part(found.module, values):

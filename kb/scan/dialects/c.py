@@ -68,7 +68,11 @@ def _read_declarator(draft: Draft, found: Definition, declarator: Node) -> None:
         found.name = found.name.partition("(")[0]
     if around is None or around.type != "function_declarator" or found.kind == "type":
         if found.kind == "function" and not found.name.startswith("operator"):
-            found.kind = "local"  # a block after a macro, which the grammar took for a function
+            # `MACRO(name) { }` defines a function at the margin, and is a loop anywhere else.
+            is_defined = (
+                declarator.type == "parenthesized_declarator" and draft.source[found.start - 1 : found.start] in b"\n"
+            )
+            found.kind, found.role = "function" if is_defined else "local", "test" if "TEST" in found.type else ""
         return
     parameters = around.child_by_field_name("parameters")
     listed = [draft.text(item) for item in parameters.named_children if not item.is_extra] if parameters else []

@@ -13,6 +13,7 @@ _BLOCK = re.compile(rb"^=(?!cut\b)[a-zA-Z].*?(?:^=cut\b[^\n]*|\Z)", re.DOTALL | 
 _COMMAND = re.compile(rb"^=([a-z]+\d?)[ \t]*([^\n]*)", re.MULTILINE)
 _GAP = re.compile(rb"(?:\s|#[^\n]*)*+")
 _NAMED = re.compile(r"(?:\*\s+)?(?:[^=]*=\s*)?(?:\$?[\w:]+->|(?:\w+::)+|&|sub )?([\w$]+)\s*(?:$|[(;,]|[-$@%\\\[])")
+_NOT_SUBS = re.compile(r"^(?:EVENTS|HOOKS|OPTIONS|SIGNALS|SETTINGS)$")
 
 
 class _Entry(NamedTuple):
@@ -32,16 +33,20 @@ def attach_pod(draft: Draft) -> None:
     for found in members:
         by_name.setdefault(found.name, []).append(found)
 
+    chapter = ""
     for block in _BLOCK.finditer(draft.source):
         gap = _GAP.match(draft.source, block.end())
         after = bisect_left(starts, block.end())
         below = [found for found in members[after : after + 1] if gap and found.start == gap.end()]
         entries = list(_entries(block[0], block.start()))
         for entry in entries:
-            if entry.title.upper() == "NAME":
+            chapter = entry.title if draft.source.startswith(b"=head1", entry.start) else chapter
+            if not entry.text:
+                continue
+            if entry.title.upper() == "NAME" and entry.title != "name":
                 _describe_package(draft, entry.text, by_name)
             named = _NAMED.match(entry.title)
-            namesakes = by_name.get(named[1], []) if named else []
+            namesakes = by_name.get(named[1], []) if named and not _NOT_SUBS.search(chapter) else []
             untitled_and_last = not entry.title and entry is entries[-1] and len(entries) == 1
             if below and (below[0] in namesakes or untitled_and_last):
                 below[0].doc = entry.text
@@ -66,7 +71,7 @@ def _entries(block: bytes, offset: int) -> Iterator[_Entry]:
             waiting.append((pod_text(command[2][:400].decode("utf-8", "replace")).strip(), offset + command.start()))
             text = _prose_first(block[command.end() : end].decode("utf-8", "replace"))
             if text or command[1] != b"item":
-                yield from (_Entry(title, text, start) for title, start in waiting if text)
+                yield from (_Entry(title, text, start) for title, start in waiting)
                 waiting = []
 
 

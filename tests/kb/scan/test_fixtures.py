@@ -30,8 +30,8 @@ def findings(project: ScannedProject) -> Iterator[str]:
         yield from (f"  {line}: dynamic load" for line in outline.dynamic_loads)
         for site in project.graph.calls_in(path):
             verb = "calls" if site.certain else "may call"
-            callee = site.callee
-            yield f"  {site.line}: {site.caller or '-'} {verb} {callee.qualified_name} at {callee.path}:{callee.start_line}"
+            callee = f"{site.callee.qualified_name} at {site.callee.path}:{site.callee.start_line}"
+            yield f"  {site.line}: {site.caller or '-'} {verb} {callee}"
 
 
 def symbol_line(symbol: Symbol) -> str:
