@@ -68,7 +68,7 @@ class _Task(TypedDict):
 def docs_agent(
     kb: KnowledgeBase, model: Model = None, *, max_prompt_tokens: int | None = None, jobs: int = DEFAULT_JOBS
 ) -> CompiledStateGraph[Any, None, DocsInput, DocsOutput]:
-    """A `progress(stage, done, total)` function among a run's `configurable` values is told how far it is."""
+    """A run's `configurable` may hold `progress(stage, done, total)`, and an event `stop` that ends spending."""
     gateway = Gateway.of(model, max_prompt_tokens)
 
     def survey(state: _State, config: RunnableConfig) -> dict[str, object]:
@@ -85,10 +85,10 @@ def docs_agent(
             log.warning("links lead to the working tree, not to %s; --source-url mends that", edition.snapshot.rev)
         if state.get("rewrite") and gateway:
             edition.prose.clear()
-        writer = gateway and Writer(edition.snapshot, gateway, edition.reviewer, ReplyCache(kb.directory), jobs)
+        hooks, cache = config.get("configurable", {}), ReplyCache(kb.directory)
+        writer = gateway and Writer(edition.snapshot, gateway, edition.reviewer, cache, jobs, hooks.get("stop"))
         limit = gateway.limit if gateway else max_prompt_tokens or DEFAULT_MAX_PROMPT_TOKENS
-        progress = config.get("configurable", {}).get("progress", silent)
-        return {"run": Run(edition, mode, writer, limit, progress)}
+        return {"run": Run(edition, mode, writer, limit, hooks.get("progress", silent))}
 
     def finish(state: _State) -> dict[str, object]:
         run = state["run"]

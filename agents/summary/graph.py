@@ -5,6 +5,7 @@ from __future__ import annotations
 from posixpath import commonpath
 from typing import TYPE_CHECKING, Any, NotRequired
 
+from langchain_core.runnables import RunnableConfig
 from langgraph.graph import END, START, StateGraph  # pyright: ignore[reportMissingTypeStubs]
 from langgraph.graph.state import CompiledStateGraph  # pyright: ignore[reportMissingTypeStubs]
 from typing_extensions import TypedDict
@@ -67,7 +68,7 @@ def summary_agent(
             "usage": Usage(),
         }
 
-    def write(state: _State) -> dict[str, object]:
+    def write(state: _State, config: RunnableConfig) -> dict[str, object]:
         assert gateway is not None
         survey, paths = state["survey"], state["paths"]
         key = (gateway.name, render("summary/write", subject=state["subject"]), survey.digest(paths))
@@ -75,7 +76,7 @@ def summary_agent(
         # A cached text may also speak of files outside its scope, which can change without it.
         if (cached := cache.get(*key)) and not reviewer.review(cached).faults:
             return {"summary": cached}
-        writer = Writer(survey.snapshot, gateway, reviewer, cache)
+        writer = Writer(survey.snapshot, gateway, reviewer, cache, stop=config.get("configurable", {}).get("stop"))
         assignment = assign(survey, "summary/write", state["subject"], paths, gateway.limit, read_all=len(paths) == 1)
         review = writer.write(assignment)
         cache.put(*key, reply=review.text)

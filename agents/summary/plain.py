@@ -31,14 +31,17 @@ def plain_summary(survey: Survey, subject: str, paths: Sequence[str]) -> str:
 
 
 def extent(survey: Survey, paths: Sequence[str]) -> str:
-    """Such as `12 files, 3,400 lines, mostly perl`."""
+    """Such as `12 files, 3,400 lines, code mostly in Perl`."""
+    files = [survey.snapshot.files[path] for path in paths]
+    code = [file for file in files if file.parsed]
     lines = Counter[str]()
-    for path in paths:
-        lines[survey.snapshot.files[path].language] += survey.snapshot.files[path].lines
-    language = lines.most_common(1)[0][0]
-    files = f"{len(paths):,} files, " if len(paths) > 1 else ""
-    total = f"{lines.total():,} {'line' if lines.total() == 1 else 'lines'}"
-    return f"{files}{total}{' of' if len(lines) == 1 else ', mostly'} {language_name(language)}"
+    for file in code or files:
+        lines[file.language] += file.lines
+    language, total = language_name(lines.most_common(1)[0][0]), sum(file.lines for file in files)
+    size = (f"{len(files):,} files, " if files[1:] else "") + f"{total:,} {'line' if total == 1 else 'lines'}"
+    if len({file.language for file in files}) == 1:
+        return f"{size} of {language}"
+    return f"{size}, code mostly in {language}" if code else f"{size}, mostly {language}"
 
 
 def language_name(language: str) -> str:

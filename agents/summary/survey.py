@@ -57,7 +57,7 @@ class Survey:
         """High for a file that is substantial, widely used, and draws on much else."""
         definitions = sum(symbol.kind in CALLABLE for symbol in self.snapshot.symbols(path))
         users, used = len(self.users(path)), len(self.used(path))
-        weight = 0.2 if role_of(path) == "example" else 1
+        weight = 0.3 if role_of(path) == "example" or "/test/" in path.lower() else 1
         return weight * math.log(3 + users) * math.sqrt(1 + used) * math.log(2 + definitions) ** 2
 
     def code_files(self, paths: Iterable[str]) -> list[str]:

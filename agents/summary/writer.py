@@ -39,16 +39,23 @@ class _Batch(TypedDict):
 
 
 class Writer:
-    """One writer may serve many threads, and has at most `jobs` requests in flight."""
+    """Serves many threads, with at most `jobs` requests in flight. Once `stop` is set it sends no more."""
 
     def __init__(
-        self, snapshot: Snapshot, gateway: Gateway, reviewer: Reviewer, cache: ReplyCache, jobs: int = DEFAULT_JOBS
+        self,
+        snapshot: Snapshot,
+        gateway: Gateway,
+        reviewer: Reviewer,
+        cache: ReplyCache,
+        jobs: int = DEFAULT_JOBS,
+        stop: threading.Event | None = None,
     ) -> None:
         self._snapshot = snapshot
         self._gateway = gateway
         self._reviewer = reviewer
         self._cache = cache
         self._limit = gateway.limit
+        self._stop = stop or threading.Event()
         self._slots = threading.BoundedSemaphore(jobs)
         self._outage: ModelUnavailableError | None = None
         self._spent: list[Usage] = []
@@ -126,6 +133,8 @@ class Writer:
 
     def _ask(self, system: str, user: str, tokens: int) -> str:
         with self._slots:
+            if self._stop.is_set():
+                raise ModelUnavailableError("interrupted; run this again to go on")
             if self._outage:
                 raise ModelUnavailableError(str(self._outage))
             try:

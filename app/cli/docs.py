@@ -1,10 +1,12 @@
 """`docs` and `summarize`."""
 
 import logging
+import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -34,7 +36,7 @@ def summarize(
 
     from ...agents.summary.graph import SummaryOutput, summary_agent
 
-    result = cast("SummaryOutput", summary_agent(kb, gateway).invoke({"scope": scope}))  # pyright: ignore[reportUnknownMemberType]
+    result: SummaryOutput = _invoke(summary_agent(kb, gateway), {"scope": scope})
     for problem in result["problems"]:
         log.warning("%s", problem)
     if as_json:
@@ -75,14 +77,25 @@ def docs(
 
     agent = docs_agent(kb, gateway, max_prompt_tokens=model.max_prompt_tokens, jobs=jobs)
     request = DocsInput(output=output, mode=mode, html=html, source_url=source_url, force=force, rewrite=rewrite)
-    with progress_bars() as progress:
-        result = cast("DocsOutput", agent.invoke(request, {"configurable": {"progress": progress}}))  # pyright: ignore[reportUnknownMemberType]
+    result: DocsOutput = _invoke(agent, request)
     if as_json:
         print_json(result)
     else:
         _report(result, mode, output)
     if not result["ok"]:
         raise SystemExit(1)
+
+
+def _invoke(agent: Any, request: object) -> Any:
+    """A graph waits for its threads before it lets Ctrl-C through, and they would go on spending meanwhile."""
+    stop = threading.Event()
+    with progress_bars() as progress, ThreadPoolExecutor(1) as beside:
+        try:
+            return beside.submit(agent.invoke, request, {"configurable": {"progress": progress, "stop": stop}}).result()
+        except KeyboardInterrupt:
+            stop.set()
+            log.warning("Stopping once the replies under way are saved.")
+            raise
 
 
 def _report(result: "DocsOutput", mode: "Mode", output: Path) -> None:

@@ -12,7 +12,7 @@ from ...diagram.draw import build
 from ...diagram.figure import Size
 from ...diagram.scope import Scope
 from ...summary.plain import extent
-from ...summary.purpose import first_paragraph, group_purpose, shorten, signature, span_of
+from ...summary.purpose import described, file_purpose, first_paragraph, group_purpose, shorten, signature, span_of
 from ...summary.survey import Flow
 from .. import markdown as md
 from ..contents import Page
@@ -90,9 +90,10 @@ def _type(desk: Desk, symbol: Symbol, *, alone: bool) -> str:
     inherited = [each for each in desk.snapshot.graph.inheritance(symbol.path) if each.child == symbol]
     bases = [desk.links.symbol(each.base) if each.base else md.code(each.base_name) for each in inherited]
     rest = [desk.links.symbol(member, member.name) for member in callables[most:]]
+    doc, purpose = first_paragraph(symbol.doc), file_purpose(desk.snapshot, symbol.path)
     return md.blocks(
         f"### {md.code(symbol.qualified_name)}",
-        inline(first_paragraph(symbol.doc)),
+        inline(described(desk.snapshot, purpose).text if purpose and purpose.text == doc else doc),
         f"Defined at {desk.links.cite(span_of(symbol))}." + (f" Extends {md.listed(bases, 5)}." if bases else ""),
         _signatures(desk, "Member", sorted(callables[:most], key=lambda member: member.start_line)),
         f"Also: {md.listed(rest, 12)}." if rest else "",

@@ -19,13 +19,13 @@ _LIBRARIES = 25
 
 def overview_page(desk: Desk, page: Page) -> str:
     doors, parts = front_doors(desk.survey), len(desk.contents.components)
-    size = md.text(f"{extent(desk.survey, list(desk.snapshot.files))}, in {counted(parts, 'component')}.")
+    size = md.text(f"{extent(desk.survey, list(desk.snapshot.files))}; {counted(parts, 'component')}.")
     architecture = draw(desk.snapshot, "architecture")
     caption = "An arrow points from a component to one that it uses."
     return md.blocks(
         f"# {md.text(page.title)}",
         f"{size} Before a port or a large change, read the {desk.links.page(desk.contents.risks, 'risks')}.",
-        desk.opening(page, md.blocks(*map(desk.quote, project_purpose(desk.snapshot, doors)))),
+        desk.opening(page, md.blocks(*map(desk.quote, project_purpose(desk.snapshot, doors))) or _largest(desk)),
         md.section("Architecture", figure(architecture, caption) or md.fence(architecture.mermaid, "mermaid")),
         _reading_order(desk),
         _components(desk),
@@ -34,6 +34,15 @@ def overview_page(desk: Desk, page: Page) -> str:
         _languages(desk),
         desk.footer(page),
     )
+
+
+def _largest(desk: Desk) -> str:
+    pages = sorted(desk.contents.components, key=lambda page: -_lines(desk, page))[:4]
+    return f"No README or package doc says what it is for. Its largest parts: {', '.join(map(desk.links.page, pages))}."
+
+
+def _lines(desk: Desk, page: Page) -> int:
+    return sum(desk.snapshot.files[path].lines for path in page.files)
 
 
 def _reading_order(desk: Desk) -> str:
@@ -50,7 +59,7 @@ def _components(desk: Desk) -> str:
         (
             desk.links.page(page),
             len(page.files),
-            sum(desk.snapshot.files[path].lines for path in page.files),
+            _lines(desk, page),
             desk.about_page(page),
         )
         for page in desk.contents.components
@@ -72,7 +81,7 @@ def _entry_points(desk: Desk, doors: Sequence[str]) -> str:
         "Entry points",
         md.table(("Where", "Kind", "What it is"), rows) or "The scan found no file that starts as a program.",
         f"More programs: {md.listed(rest, 30)}." if rest else "",
-        f"Imported by nothing here, so used from outside, loaded by name, or dead: {md.listed(roots, 10)}."
+        f"Not imported outside tests, so used from outside, loaded by name, or dead: {md.listed(roots, 10)}."
         if roots
         else "",
     )

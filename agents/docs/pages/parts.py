@@ -1,7 +1,9 @@
 """What every kind of page is written with."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from posixpath import commonpath, dirname
 from textwrap import dedent
 
 from ....kb.outline import Symbol
@@ -48,20 +50,21 @@ class Desk:
 
     def about_file(self, path: str) -> str:
         """Its own words; failing that, what it defines."""
-        purpose = file_purpose(self.snapshot, path)
-        if purpose:
+        if purpose := file_purpose(self.snapshot, path):
             return inline(first_sentence(purpose.text))
         gathered = len(self.survey.used(path))
-        return self._defines([path]) or (f"Gathers names from {gathered} files." if gathered > 1 else "")
+        return self._defines([path], explain=True) or (f"Draws on {gathered} other files." if gathered > 1 else "")
 
     def about_page(self, page: Page) -> str:
         if text := self.prose.get(page.path):
             return inline(lead_sentence(self.snapshot, text))
-        if purpose := group_purpose(self.snapshot, page.files):
-            sentence = inline(first_sentence(purpose.text))
-            rest = [path for path in page.files if path != purpose.source.path]
-            return f"{sentence.rstrip('.')}. {self._defines(rest)}".rstrip() if len(rest) > 3 else sentence
-        return self._defines(page.files) or md.listed([md.code(path.rpartition("/")[2]) for path in page.files], 4)
+        purpose, folders = group_purpose(self.snapshot, page.files), self._folders(page)
+        if purpose is None:
+            names = md.listed([md.code(path.rpartition("/")[2]) for path in page.files], 4)
+            return folders or self._defines(page.files, explain=True) or names
+        sentence = inline(first_sentence(purpose.text))
+        rest = [path for path in page.files if path != purpose.source.path]
+        return f"{sentence.rstrip('.')}. {folders or self._defines(rest)}".rstrip() if len(rest) > 3 else sentence
 
     def footer(self, page: Page) -> str:
         prose = ", with opening text by a model that was checked against it" if self.prose.get(page.path) else ""
@@ -70,13 +73,26 @@ class Desk:
             f" Sources: `{page.sources}`." if shows_sources else ""
         )
 
-    def _defines(self, paths: Iterable[str]) -> str:
-        paths = list(paths)
-        symbols = [*self.survey.key_types(paths), *self.survey.key_functions(paths)]
-        if not any(symbol.public for symbol in symbols):
-            symbols = [s for path in paths for s in self.snapshot.symbols(path) if s.kind in ("constant", "variable")]
-        names = list(dict.fromkeys(md.code(symbol.name) for symbol in symbols if symbol.public))
-        return f"Defines {', '.join(names[:4])}{' and more' if len(names) > 4 else ''}." if names else ""
+    def _folders(self, page: Page) -> str:
+        """Only for a component that is mostly several folders, where no few names could stand for it."""
+        top = commonpath([dirname(path) for path in page.files])
+        lines = Counter[str]()
+        for path in self.survey.code_files(page.files):
+            folder, slash, _ = path.removeprefix(f"{top}/").partition("/")
+            lines[folder + slash if slash else ""] += self.snapshot.files[path].lines
+        folders = [md.code(folder) for folder, _ in lines.most_common() if folder]
+        return f"Holds {md.listed(folders, 6)}." if len(folders) > 2 and 3 * lines[""] < lines.total() else ""
+
+    def _defines(self, paths: Sequence[str], *, explain: bool = False) -> str:
+        values = (s for path in paths for s in self.snapshot.symbols(path) if s.kind in ("constant", "variable"))
+        ranked = [*self.survey.key_types(paths), *self.survey.key_functions(paths)]
+        symbols = [symbol for symbol in ranked if symbol.public] or [symbol for symbol in values if symbol.public]
+        names = list(dict.fromkeys(md.code(symbol.name) for symbol in symbols))
+        if not names:
+            return ""
+        listing = f"Defines {', '.join(names[:4])}{' and more' if names[4:] else ''}."
+        doc = gist(symbols[0]) if explain else ""
+        return listing if not doc else f"{listing} {names[0]}: {doc}" if names[1:] else f"{names[0]}: {doc}"
 
 
 def gist(symbol: Symbol) -> str:

@@ -19,11 +19,15 @@ def search_index(edition: Edition, page_href: Callable[[str], str], source_href:
             yield page.title, "Page", page_href(page.path), " ".join(dict.fromkeys(re.findall(r"\w{3,}", text.lower())))
         for path in snapshot.files:
             purpose = file_purpose(snapshot, path)
-            yield path, first_sentence(purpose.text, 100) if purpose else "File", source_href(path), ""
+            yield path, _gist(purpose.text) if purpose else "File", source_href(path), ""
         for path in snapshot.files:
             for symbol in snapshot.outline(path).symbols:
                 if symbol.kind != "variable":
-                    detail = f"{first_sentence(symbol.doc, 100)} {path}".lstrip()
+                    detail = f"{_gist(symbol.doc)} · {path}" if symbol.doc else path
                     yield symbol.qualified_name, detail, f"{source_href(path)}#L{symbol.start_line}", ""
 
     return "window.searchIndex = [\n" + ",\n".join(map(json.dumps, entries())) + "\n];\n"
+
+
+def _gist(doc: str) -> str:
+    return first_sentence(doc, 100).replace("`", "")

@@ -5,9 +5,10 @@ import threading
 
 import pytest
 
+from codeken.agents import docs_agent
 from codeken.evals.documentation.links import follow_links
 from codeken.evals.documentation.scripted import files_shown, made_up_project, stand_in
-from codeken.evals.messages_server import RATE_LIMIT, Say
+from codeken.evals.messages_server import RATE_LIMIT, MessagesServer, Say
 from codeken.kb import InputError
 from tests.agents.docs.shop import SHOP, document, edit, page_of, saying, subject, with_status
 
@@ -47,6 +48,14 @@ def test_a_rate_limit_on_the_second_page_loses_nothing(shop, tmp_path):
     assert second["ok"] and with_status(second, "written") == with_status(first, "failed")
     assert subject(requests[0]) not in map(subject, again)
     assert "The first page's text." in (tmp_path / saved).read_text()
+
+
+def test_a_stop_ends_the_spending_and_keeps_the_reply_in_flight(shop, tmp_path):
+    stop = threading.Event()
+    with MessagesServer(lambda _: stop.set() or "Paid for.") as server:
+        result = docs_agent(shop, server.model(), jobs=1).invoke({"output": tmp_path}, {"configurable": {"stop": stop}})
+    assert len(server.requests) == 1 and not result["ok"]
+    assert "Paid for." in (tmp_path / result["pages"][1].path).read_text()
 
 
 def test_pages_are_written_side_by_side(shop, tmp_path):
