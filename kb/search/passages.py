@@ -10,6 +10,7 @@ from ..outline import Symbol
 MAX_LINES = 60
 FUNCTION_KINDS = ("function", "method")
 TYPE_KINDS = ("class", "type", "module")
+VALUE_KINDS = ("constant", "variable", "property", "declaration")
 
 
 @dataclass(slots=True)
@@ -48,7 +49,7 @@ def _units(symbols: Sequence[Symbol]) -> Iterator[Symbol]:
     taken_until = 0
     for symbol in sorted(symbols, key=lambda symbol: (symbol.lead_line, -symbol.end_line)):
         length = symbol.end_line - symbol.lead_line + 1
-        if symbol.end_line <= taken_until or (symbol.kind in ("constant", "property") and length < 3):
+        if symbol.end_line <= taken_until or (symbol.kind in VALUE_KINDS and length < 3):
             continue
         if symbol.kind in FUNCTION_KINDS and length <= MAX_LINES:
             taken_until = symbol.end_line

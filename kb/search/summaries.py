@@ -16,10 +16,13 @@ from .words import STOP_WORDS, words
 if TYPE_CHECKING:
     from ..scan.result import FileScan
 
-DEFINITION_WORDS = 20
+DEFINITION_WORDS = 24
+DOC_WORDS = 18
 FILE_WORDS = 48
+MAX_PHRASE_CHARS = 400
 MAX_BARE_WINDOWS = 40
-READ_CHARS = 1_200
+READ_LINES = 40
+READ_CHARS = 1_500
 
 _EMBEDDED_KINDS = frozenset({"class", "function", "method", "type", "section"})
 _DULL_PATH_WORDS = frozenset({"src", "lib", "main", "java", "org", "com", "init", "index", "mod"})
@@ -44,7 +47,7 @@ def summaries(scan: "FileScan") -> list[Summary]:
     code = [piece for piece in scan.pieces if piece.chunk_type == "code"]
     if not code:
         return []
-    path, outline, lines = scan.file.path, scan.outline, _lines(code)
+    path, outline, lines = scan.file.path, scan.outline, _lines(code, scan.file.lines)
     found = [Summary(_of_file(path, outline, code[0].text), 1, max(scan.file.lines, 1))]
     topic = _path_words(path)[-1:] if outline.symbols else _path_words(path)[-3:]
     definitions = [symbol for symbol in outline.symbols if _is_worth_a_vector(symbol)]
@@ -64,32 +67,30 @@ def _is_worth_a_vector(symbol: Symbol) -> bool:
 def _of_file(path: str, outline: Outline, opening: str) -> str:
     outer_first = sorted(outline.symbols, key=lambda symbol: (not symbol.public, symbol.kind != "class"))
     doc = outline.doc or next((each.doc for each in outer_first if each.doc and each.kind in ("class", "module")), "")
-    names = _distinct(word for symbol in outer_first[:60] if symbol.kind != "module" for word in words(symbol.name))
-    return _phrase(_path_words(path), [*_first_sentence(doc)[:24], *(names or _opening(opening))], FILE_WORDS)
+    names = _distinct(words(" ".join(symbol.name for symbol in outer_first[:60] if symbol.kind != "module")))
+    return _phrase(_path_words(path), [*_first_sentence(doc)[:DOC_WORDS], *(names or _opening(opening))], FILE_WORDS)
 
 
-def _of_definition(symbol: Symbol, topic: Sequence[str], lines: dict[int, str]) -> str:
+def _of_definition(symbol: Symbol, topic: Sequence[str], lines: Sequence[str]) -> str:
     owner = words(re.split(r"[.:\\]", symbol.parent)[-1]) or topic
     title = list(dict.fromkeys([*owner, *words(symbol.name)]))
-    body = "\n".join(
-        lines.get(n, "") for n in range(symbol.start_line, min(symbol.end_line, symbol.start_line + 40) + 1)
-    )
+    body = "\n".join(lines[symbol.start_line - 1 : min(symbol.end_line, symbol.start_line + READ_LINES)])
     if symbol.kind == "section":
         return _phrase(title, _opening(body.partition("\n")[2]), FILE_WORDS)
-    described = _first_sentence(symbol.doc)
-    if len(described) < 6:
-        described += [word for word in _distinct(words(body[:READ_CHARS])) if word not in title + described][:10]
-    return _phrase(title, described, DEFINITION_WORDS)
+    described = _first_sentence(symbol.doc)[:DOC_WORDS]
+    said = {*title, *described}
+    mentioned = [word for word in _distinct(words(body[:READ_CHARS])) if word not in said]
+    return _phrase(title, described + mentioned, DEFINITION_WORDS)
 
 
 def _phrase(title: Sequence[str], rest: Sequence[str], limit: int = FILE_WORDS) -> str:
     title = title[-limit // 2 :]
     parts = (title, rest[: limit - len(title)])
-    return ": ".join(" ".join(word[:60] for word in part) for part in parts if part)
+    return ": ".join(" ".join(part)[:MAX_PHRASE_CHARS] for part in parts if part)
 
 
 def _first_sentence(doc: str) -> list[str]:
-    return words(_DOC_END.split(_MARKUP.sub(" ", doc[:READ_CHARS]).strip(), maxsplit=1)[0])
+    return words(_DOC_END.split(_MARKUP.sub(" ", doc[:MAX_PHRASE_CHARS]).strip(), maxsplit=1)[0]) if doc else []
 
 
 def _opening(text: str) -> list[str]:
@@ -106,5 +107,9 @@ def _path_words(path: str) -> list[str]:
     return [word for word in dict.fromkeys(named) if word not in _DULL_PATH_WORDS]
 
 
-def _lines(code: Iterable[Piece]) -> dict[int, str]:
-    return {number: line for piece in code for number, line in enumerate(piece.text.split("\n"), piece.start_line)}
+def _lines(code: Iterable[Piece], count: int) -> list[str]:
+    lines = [""] * count
+    for piece in code:
+        held = piece.text.split("\n")
+        lines[piece.start_line - 1 : piece.start_line - 1 + len(held)] = held
+    return lines

@@ -4,37 +4,13 @@ from itertools import pairwise
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
-from .words import is_unspaced, split, tokens
+from .words import MAX_IDENTIFIER_CHARS, Memo, is_unspaced, split, tokens
 
 MAX_TERM_CHARS = 64
-MAX_IDENTIFIER_CHARS = 120
-"""Anything longer is data, such as base64, whose pieces would only swell the index."""
-MAX_REMEMBERED = 200_000
 
 _stemmer = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.ascii_fold()).filter(Filter.stemmer("english")).build()
 
-
-class _Stems(dict[str, str]):
-    def __missing__(self, word: str) -> str:
-        if len(self) > MAX_REMEMBERED:
-            self.clear()
-        found = self[word] = "".join(_stemmer.analyze(word[:MAX_TERM_CHARS]))
-        return found
-
-
-class _Expansions(dict[str, str]):
-    def __missing__(self, token: str) -> str:
-        if len(self) > MAX_REMEMBERED:
-            self.clear()
-        if len(token) > MAX_IDENTIFIER_CHARS:
-            return stem(token.lower()) if token.isascii() else " ".join(_expand(token))
-        found = self[token] = " ".join(_expand(token))
-        return found
-
-
-# A project repeats a few thousand tokens a million times, and a dictionary hit runs no Python code.
-stem = _Stems().__getitem__
-_expansion = _Expansions().__getitem__
+stem = Memo(lambda word: "".join(_stemmer.analyze(word[:MAX_TERM_CHARS]))).__getitem__
 
 
 def terms(text: str) -> str:
@@ -42,12 +18,15 @@ def terms(text: str) -> str:
     return " ".join(map(_expansion, tokens(text)))
 
 
-def _expand(token: str) -> list[str]:
-    parts = split(token)
+def _expand(token: str) -> str:
     if token.isascii():
-        return [*map(stem, parts), stem("".join(parts))] if len(parts) > 1 else [*map(stem, parts)]
+        parts = split(token) if len(token) <= MAX_IDENTIFIER_CHARS else [token.lower()]
+        return " ".join(map(stem, [*parts, "".join(parts)] if len(parts) > 1 else parts))
     found: list[str] = []
-    for part in parts:
+    for part in split(token):
         # With no dictionary to find words by, single characters give recall and their pairs give precision.
         found += [*part, *map("".join, pairwise(part))] if is_unspaced(part) else [stem(part)]
-    return found
+    return " ".join(found)
+
+
+_expansion = Memo(_expand).__getitem__

@@ -2,7 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache
+from itertools import chain
+from typing import TypeVar
+
+MAX_REMEMBERED = 200_000
+MAX_IDENTIFIER_CHARS = 120
+"""Anything longer is data, such as base64."""
 
 STOP_WORDS = frozenset(
     """a about an and are as at be been being but by can could did do does for from had has have how i if in into is it
@@ -10,7 +17,7 @@ STOP_WORDS = frozenset(
     where which while who why will with would you your""".split()  # noqa: SIM905
 )
 
-_BREAKS = {code: " " for code in range(128) if not chr(code).isalnum() and chr(code) != "_"}
+_BREAKS = bytes(code if code > 127 or chr(code).isalnum() or chr(code) == "_" else 32 for code in range(256))
 _ASCII_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul do not (or not always) put spaces between words.
 _UNSPACED = (
@@ -19,15 +26,33 @@ _UNSPACED = (
 )
 
 
+Value = TypeVar("Value")
+
+
+class Memo(dict[str, Value]):
+    """A project repeats a few thousand tokens a million times, and a plain dictionary finds them fastest."""
+
+    def __init__(self, compute: Callable[[str], Value]) -> None:
+        self._compute = compute
+
+    def __missing__(self, token: str) -> Value:
+        if len(self) > MAX_REMEMBERED:
+            self.clear()
+        found = self._compute(token)
+        if len(token) <= MAX_IDENTIFIER_CHARS:
+            self[token] = found
+        return found
+
+
 def tokens(text: str) -> list[str]:
     """What stands between white space and ASCII punctuation. Several times faster than a regular expression."""
-    return text.translate(_BREAKS).split()
+    return text.encode("utf-8", "replace").translate(_BREAKS).decode().split()
 
 
 def split(token: str) -> list[str]:
     """`parseHTTPHeader_v2` gives parse, http, header, v, 2. A run of unspaced script stays one word."""
     if token.isascii():
-        return [word.lower() for word in _ASCII_WORD.findall(token)]
+        return [token] if token.isalpha() and token.islower() else " ".join(_ASCII_WORD.findall(token)).lower().split()
     spaced: list[str] = []
     previous = " "
     for character in unicodedata.normalize("NFKC", token):
@@ -41,8 +66,11 @@ def split(token: str) -> list[str]:
     return [word for part in parts for word in (split(part) if part.isascii() else [part.casefold()])]
 
 
+_remembered_split = Memo(split).__getitem__
+
+
 def words(text: str) -> list[str]:
-    return [word for token in tokens(text) for word in split(token)]
+    return list(chain.from_iterable(map(_remembered_split, tokens(text))))
 
 
 def is_unspaced(word: str) -> bool:
