@@ -30,6 +30,8 @@ class Definition:
     """Of several patterns that match one name, the earliest decides the kind."""
     scope: str = ""
     owner: str = ""
+    signature: str = ""
+    """If not its text as far as `body`."""
     doc: str = ""
     role: str = ""
     type: str = ""

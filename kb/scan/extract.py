@@ -117,7 +117,7 @@ def _symbol(found: Definition, draft: Draft, leads: Leads, lines: Lines, separat
         end_line=max(start_line, lines.number_at(end - 1)),
         lead_line=lead_line,
         parent=_parent_name(found, separator),
-        signature=_signature(header if found.body > start else header.partition(b"\n")[0]),
+        signature=found.signature or _signature(header if found.body > start else header.partition(b"\n")[0]),
         doc=found.doc or comment,
         role=found.role,
         bases=tuple(dict.fromkeys(name for name, _ in found.bases)) if found.bases else (),

@@ -31,8 +31,15 @@ def pod_text(text: str) -> str:
     for escape, character in _POD_ESCAPES.items():
         text = text.replace(escape, character)
     for _ in range(3):  # codes nest
-        text = _POD_CODE.sub(lambda code: code[1] or (code[2] or "").partition("|")[0], text)
+        text = _POD_CODE.sub(_plain_code, text)
     return text.replace(_POD_ESCAPES["E<lt>"], "<").replace(_POD_ESCAPES["E<gt>"], ">")
+
+
+def _plain_code(code: re.Match[str]) -> str:
+    inside = code[1] or code[2] or ""
+    if code[0].startswith("L"):  # a link reads as its label, or else as its target
+        return inside.partition("|")[0].replace('"', "").removeprefix("/")
+    return "" if code[0].startswith("X") else inside
 
 
 def pod_headings(lines: list[str]) -> Iterator[Heading]:

@@ -1,4 +1,4 @@
-"""C and C++: declarators, access sections, and macros that the grammars cannot see through."""
+"""C and C++: declarators, access sections and templates."""
 
 import re
 from bisect import bisect_right
@@ -8,16 +8,8 @@ from tree_sitter import Node
 
 from ..draft import Definition, Draft
 from ..expressions import type_name
+from .preprocessor import hide_broken_conditionals, hide_macros
 
-_DECORATION = re.compile(
-    rb"^[ \t]*#(?:[^\n]*\\\n)*[^\n]*"  # a directive, which must stay as it is
-    rb"|(?P<macro>(?<=class )[A-Z_][A-Z_\d]+(?= (?!final\b)\w+\s*(?:final\s*)?[:{;])"
-    rb"|(?<=struct )[A-Z_][A-Z_\d]+(?= (?!final\b)\w+\s*[:{])"
-    rb"|^[ \t]*[A-Z_]*(?:BEGIN|END)_(?:NAMESPACE|DECLS|EXPORT)\w*$|^[ \t]*Q_OBJECT$"
-    rb"|\b[A-Z][A-Z\d_]*_(?:API|EXPORT|EXTERN|INLINE|CONSTEXPR\d*|NODISCARD|NORETURN|FUNC)\b(?=\s+[A-Za-z_~])"
-    rb"|(?<= )[A-Z_]*(?:GUARDED_BY|LOCKS_REQUIRED|LOCKS_EXCLUDED)\([^()\n]*\))",
-    re.MULTILINE,
-)
 _NAMES = ("identifier", "field_identifier", "type_identifier", "primitive_type", "qualified_identifier")
 _NAMED_AS_WRITTEN = (*_NAMES, "destructor_name", "operator_name", "template_function", "operator_cast")
 _VARIABLE = re.compile(r"[\s*&(]*(?:(?:const|restrict)\b[\s*]*)*(\w+)")
@@ -26,8 +18,7 @@ _LOADERS = ("dlopen", "dlsym", "LoadLibrary", "LoadLibraryA", "LoadLibraryW")
 
 
 def prepare(source: bytes) -> bytes:
-    """Blanks macros that only decorate a declaration, such as `MYLIB_EXPORT`."""
-    return _DECORATION.sub(lambda found: b" " * len(found[0]) if found["macro"] else found[0], source)
+    return hide_broken_conditionals(hide_macros(source))
 
 
 def refine(draft: Draft) -> None:

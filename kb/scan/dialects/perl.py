@@ -19,6 +19,9 @@ _ROLE = re.compile(rb"use\s+(?:(?:Moo|Moose|Mouse)::Role\b|Role::Tiny\s*;|Mojo::
 _ATTRIBUTE_TYPE = re.compile(
     r"""\bisa\s*=>\s*(?:InstanceOf\s*\[\s*)?['"]([\w:]+)['"]|=>\s*sub\s*\{\s*([A-Z][\w:]*)->new(?:\([^()]*\))?\s*\}"""
 )
+_UNPACKING = re.compile(
+    rb"(?:\s|#[^\n]*)*+(?:my|local)\s*(\([^()]*\)|[$@%]\w+)\s*=\s*(?:shift|@_|\(shift[\s,shift@_]*\))\s*;"
+)
 _ACCESSOR_MAKERS = ("attr", "mk_accessors", "mk_ro_accessors", "mk_wo_accessors", "mk_classdata")
 _LOADERS = ("load_class", "use_module", "require_module", "load_module")
 _BUILT_IN = re.compile(
@@ -53,15 +56,30 @@ def _name_subs(draft: Draft) -> None:
         if found.kind in CALLABLE:
             if draft.source.startswith((b"AUTO", b"DEST"), found.start):
                 found.name = draft.source[found.start : found.start + 4].decode() + found.name
+            found.signature = _signature(draft.source, found)
             if "::" in found.name:
                 found.owner, _, found.name = found.name.rpartition("::")
                 found.scope, found.free = "global", b"$self" not in draft.source[found.start : found.end]
     draft.definitions = [found for found in draft.definitions if _is_named(found)]
 
 
+def _signature(source: bytes, sub: Definition) -> str:
+    """`sub f { my $self = shift; my ($x) = @_;` as `sub f ($self, $x)`; empty if it does not open so."""
+    parameters: list[bytes] = []
+    at = sub.body + 1
+    while unpacked := _UNPACKING.match(source, at, sub.end):
+        parameters += re.findall(rb"[$@%]\w+|undef", unpacked[1])
+        at = unpacked.end()
+    header = re.fullmatch(rb"(sub\s+[\w:']+)\s*(\([$@%&*;\\_ ]*\))?\s*", source[sub.start : sub.body])
+    if not (parameters and header):
+        return ""
+    prototype = b" :prototype" + header[2] if header[2] else b""
+    return (b"%s%s (%s)" % (b" ".join(header[1].split()), prototype, b", ".join(parameters))).decode()
+
+
 def _is_named(found: Definition) -> bool:
     if found.kind in CALLABLE:
-        return found.name.isidentifier()
+        return found.name.isidentifier() and found.name not in ("BEGIN", "UNITCHECK", "CHECK", "INIT", "END")
     return found.name[1:] not in ("ISA", "EXPORT", "EXPORT_OK", "EXPORT_TAGS")
 
 
@@ -134,7 +152,9 @@ def _name_calls(draft: Draft) -> None:
         if name.startswith("SUPER::"):
             name, receiver = name.removeprefix("SUPER::"), "SUPER"
         elif receiver.partition(".")[0] == "shift":
-            receiver = "$self" + receiver[5:] if _shifts_invocant(draft, call, openings) else UNKNOWN
+            receiver = "$self" + receiver[5:] if _shifts_before(draft, call, openings) == 1 else UNKNOWN
+        elif draft.source.endswith(b"$_[0]->", 0, call.at) and _shifts_before(draft, call, openings) == 0:
+            receiver = "$self"
         elif name == "new" and not receiver:  # `new Foo(...)`
             after = MODULE.match(draft.source[call.at + 3 : call.at + 200].decode("utf-8", "ignore").lstrip())
             receiver = after[0] if after else ""
@@ -145,10 +165,10 @@ def _name_calls(draft: Draft) -> None:
     draft.calls = calls
 
 
-def _shifts_invocant(draft: Draft, call: Mention, openings: list[tuple[int, bool]]) -> bool:
-    """Only the first `shift` of a named sub is the object."""
+def _shifts_before(draft: Draft, call: Mention, openings: list[tuple[int, bool]]) -> int | None:
+    """Only the first argument of a named sub is the object; in a callback it may be anything."""
     index = bisect_right(openings, (call.at, True)) - 1
-    return index >= 0 and openings[index][1] and draft.source.count(b"shift", openings[index][0], call.at) == 1
+    return draft.source.count(b"shift", openings[index][0], call.at) if index >= 0 and openings[index][1] else None
 
 
 def _classify_packages(draft: Draft) -> None:
@@ -164,8 +184,10 @@ def _classify_packages(draft: Draft) -> None:
     children.update(scopes.name_at(sign.start()).rpartition("::")[0] for sign in _SELF.finditer(code))
     children.update(scopes.name_at(sign.start()) for sign in _OBJECT_SYSTEM.finditer(code))
     roles = {scopes.name_at(sign.start()) for sign in _ROLE.finditer(code)}
+    helpers = {call.name for call in draft.calls if not call.detail} - {c.name for c in draft.calls if c.detail}
     for found in scopes.definitions:
-        found.free = found.free or found.name in exported
+        is_helper = found.name in helpers and not _SELF.search(code, found.start, found.end)
+        found.free = found.free or is_helper or found.name in exported
         if found.kind == "module" and found.name in roles:
             found.kind, found.role = "class", "mixin"
         elif found.kind == "module" and found.name != "main" and (found.name in children or found.bases):

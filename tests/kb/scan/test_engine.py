@@ -89,3 +89,15 @@ def test_pod_of_an_event_is_not_the_doc_of_a_sub():
 def test_a_python_body_ends_at_its_last_statement():
     scan = scan_file("a.py", b"def f():\n    pass  # x\n\n    # y\n    # z\n", Limits())
     assert scan.outline.symbols[0].end_line == 2
+
+
+def test_the_preprocessor_does_not_derail_c():
+    text = (
+        "enum code {\n#define XX(name) E_##name,\n  CODES(XX)\n#undef XX\n  LAST\n};\n"
+        "#ifdef WIDE\nint open(long n) {\n#else\nint open(int n) {\n#endif\n  return n;\n}\n"
+        "#if A\nvoid one(void) {}\n#else\nvoid other(void) {}\n#endif\n"
+    )
+    scan = scan_file("a.c", text.encode(), Limits())
+    assert scan.file.notice == ""
+    found = [(symbol.name, symbol.start_line) for symbol in scan.outline.symbols]
+    assert found == [("code", 1), ("LAST", 5), ("open", 8), ("one", 15), ("other", 17)]
