@@ -44,6 +44,8 @@ def choose_sizes(target: Target, conventions: Conventions, from_perl: bool, cap:
 
 
 def expectation(definition: Definition) -> str:
+    if definition.nested:
+        return definition.target
     if definition.kind in ("class", "type"):
         return f"{definition.kind} {definition.target}"
     if definition.kind == "function":

@@ -10,7 +10,7 @@ from .assembly import shown_code
 from .batches import expectation
 from .plan import FilePlan
 from .units import Unit
-from .workspace import Workspace, full_name
+from .workspace import NOTES, Workspace, full_name
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,7 @@ def briefing(work: Workspace, file: FilePlan, units: Sequence[Unit], text: str =
     def within(budget: int) -> str:
         sections = (
             ("Modules that this file uses", 0.3, _modules(work, file, used)),
+            ("Settled in the skeleton", 0.25, _notes(work, file, used)),
             ("Names in this file", 0.5, _names(work, file, words)),
             ("Names in other files", 0.5, _elsewhere(work, used, words)),
             ("Already converted in this file (do not repeat it)", 0.4, _converted(work, file, units)),
@@ -66,6 +67,12 @@ def _modules(work: Workspace, file: FilePlan, used: Sequence[FilePlan]) -> Itera
     for other in used:
         cycle = "  (in an import cycle with this file)" if other.source in file.cycle else ""
         yield f"- {other.source}: {work.plan.target.import_hint(file.target, other.target)}{cycle}"
+
+
+def _notes(work: Workspace, file: FilePlan, used: Sequence[FilePlan]) -> Iterator[str]:
+    for each in (file, *(other for other in used if other.source in file.cycle)):
+        if notes := work.skeleton(each).outlines.get(NOTES):
+            yield f"For {each.target}:\n{notes}"
 
 
 def _names(work: Workspace, file: FilePlan, words: set[str], wanted: bool | None = None) -> Iterator[str]:

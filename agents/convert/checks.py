@@ -29,6 +29,7 @@ INERT = re.compile(
     r"|\bfrom \S+ import (?:\([^)]*\)|.*)|(?:our |push )?@(?:ISA|EXPORT\w*)\b[^;]*;|(?:our )?%EXPORT_TAGS[^;]*;"
     r"|__all__ *=\s*[(\[][^)\]]*[)\]]"
     r"|__PACKAGE__->meta->make_immutable|if (?:\w+\.)?TYPE_CHECKING:|[\"']use strict[\"']"
+    r"|^\s*(?:\"[^\"\n]*\"|'[^'\n]*')$"
     r"|(?:module\.)?exports\S* *= *(?:\w+|\{[\w\s,]*\})|<\?php|^\s*(?:1|end|BEGIN|__END__|private|public:?)(?=\W*$)",
     re.M,
 )

@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Literal
 
 from ...kb.outline import Symbol
+from ...kb.scan.languages import family_of
 from . import perl
 from .targets.target import Target
 
-CONSTRUCTORS = frozenset({"__init__", "__construct", "constructor", "initialize"})
+CONSTRUCTORS = {
+    "perl": "new",
+    "python": "__init__",
+    "php": "__construct",
+    "ruby": "initialize",
+    "javascript": "constructor",
+}
+"""In other languages a constructor bears the name of its class."""
 BOOKKEEPING = frozenset({"ISA", "EXPORT", "EXPORT_OK", "EXPORT_TAGS", "__all__", "__slots__", "serialVersionUID"})
 """Variables that speak to the source language itself, and so need no counterpart."""
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//)[^\n]*|/\*.*?\*/|\"\"\".*?\"\"\"|'''.*?'''", re.S)
@@ -34,7 +42,7 @@ class Definition:
     trivial: bool = False
     """It does nothing in the source, so it may do nothing in the target."""
     nested: bool = False
-    """Inside a type or function, where the target may give it any form."""
+    """Inside a type, a variable or a statement, where the target may give it any form."""
 
     @property
     def full_target(self) -> str:
@@ -59,8 +67,9 @@ class _Mapper:
         kept = (
             s for s in symbols if s.kind not in ("section", "declaration") and s.name.lstrip("$@%") not in BOOKKEEPING
         )
-        self.symbols = sorted(kept, key=lambda s: (s.start_line, -s.end_line))
-        self.lines, self.target, self.is_perl = lines, target, language == "perl"
+        self.symbols = _without_overloads(sorted(kept, key=lambda s: (s.start_line, -s.end_line)), lines, language)
+        self.lines, self.target, self.family = lines, target, family_of(language)
+        self.is_perl = language == "perl"
         self.file_class = target.file_class(path)
         self.usage = perl.Usage(self._perl_code(1, len(lines))) if self.is_perl else None
         self.taken: set[tuple[str, str]] = set()
@@ -71,7 +80,7 @@ class _Mapper:
         members: list[tuple[Symbol, bool]] = []
         closed_until, in_function = 0, False
         for symbol in self.symbols:
-            inside = symbol.end_line <= closed_until and not (self.is_perl and self._is_callable(symbol))
+            inside = symbol.end_line <= closed_until and not self._shares_line(symbol, members)
             if inside and (in_function or symbol.kind in ("class", "type", "module")):
                 continue
             if symbol.kind in ("class", "type", "module"):
@@ -80,13 +89,25 @@ class _Mapper:
                     if definition.kind == "type":
                         closed_until, in_function = symbol.end_line, False
             else:
-                members.append((symbol, inside or symbol.end_line < closed_until))
-                if self._is_callable(symbol) and symbol.end_line > closed_until:
-                    closed_until, in_function = symbol.end_line, True
+                members.append((symbol, inside or symbol.end_line < closed_until or self._is_conditional(symbol)))
+                if symbol.end_line > closed_until:
+                    closed_until, in_function = symbol.end_line, self._is_callable(symbol)
         # Functions choose first, so that a field gives way to the method of the same name.
         for symbol, nested in sorted(members, key=lambda member: not self._is_callable(member[0])):
             found[symbol] = self._member(symbol, nested)
         return tuple(found[symbol] for symbol in self.symbols if symbol in found)
+
+    def _shares_line(self, symbol: Symbol, members: Sequence[tuple[Symbol, bool]]) -> bool:
+        """Lines alone cannot tell a neighbour from an inner function, but its parent can. Perl has no inner subs."""
+        last = members[-1][0] if members else None
+        is_beside = bool(
+            last and last.parent == symbol.parent and last.end_line == symbol.start_line and not members[-1][1]
+        )
+        return is_beside or (self.is_perl and self._is_callable(symbol))
+
+    def _is_conditional(self, symbol: Symbol) -> bool:
+        """Inside a top-level `if` or `try`, with which it must be converted."""
+        return self.family == "python" and not symbol.parent and self.lines[symbol.start_line - 1][:1].isspace()
 
     def _class(self, symbol: Symbol) -> Definition | None:
         if symbol.qualified_name in self.classes:
@@ -113,8 +134,8 @@ class _Mapper:
         if self.usage and not (is_accessor or (is_function and self.usage.is_method(bare, code))):
             owner = ""
         static = not owner or symbol.role == "static" or bool(re.search(r"\bstatic\b", symbol.signature))
-        named_for_class = bare == re.split(r"::|[.\\]", symbol.parent)[-1]
-        constructor = is_function and bool(owner) and (bare in CONSTRUCTORS or named_for_class or bare == "new")
+        constructor_name = CONSTRUCTORS.get(self.family) or re.split(r"::|[.\\]", symbol.parent)[-1]
+        constructor = is_function and bool(owner) and bare == constructor_name
         name = self.target.method_name(bare) if owner else self.target.function_name(bare)
         owner = owner or self.file_class
         if constructor and (self.target.overloads or (owner, self.target.constructor_name(owner)) not in self.taken):
@@ -150,6 +171,22 @@ class _Mapper:
     def _perl_code(self, start: int, end: int) -> str:
         text = "\n".join(self.lines[start - 1 : end])
         return re.sub(r"^=[a-z].*?(?:^=cut|\Z)|^[ \t]*#[^\n]*", "", text, flags=re.S | re.M)
+
+
+def _without_overloads(symbols: Sequence[Symbol], lines: Sequence[str], language: str) -> list[Symbol]:
+    """The overload signatures of Python and TypeScript become the lead of the one function that they describe."""
+    kept: list[Symbol] = []
+    leads: dict[str, int] = {}
+    last = {symbol.qualified_name: symbol for symbol in symbols}
+    for symbol in symbols:
+        lead = "\n".join(lines[symbol.lead_line - 1 : symbol.start_line])
+        is_bodiless = language in ("typescript", "tsx") and lines[symbol.end_line - 1].rstrip().endswith(";")
+        is_signature = is_bodiless or re.search(r"^\s*@(\w+\.)?overload\b", lead, re.M)
+        if is_signature and symbol.kind in ("function", "method") and symbol is not last[symbol.qualified_name]:
+            leads.setdefault(symbol.qualified_name, symbol.lead_line)
+        else:
+            kept.append(replace(symbol, lead_line=leads.pop(symbol.qualified_name, symbol.lead_line)))
+    return kept
 
 
 def _is_trivial(code: str, constructor: bool) -> bool:

@@ -19,7 +19,8 @@ RESERVED_ON_WINDOWS = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)", re.I)
 
 
 def is_code(file: FileRecord) -> bool:
-    return file.language in LANGUAGES or bool(CODE_WITHOUT_GRAMMAR.search(file.path))
+    only_declares = file.path.endswith((".d.ts", ".pyi", "package-info.java", "module-info.java"))
+    return not only_declares and (file.language in LANGUAGES or bool(CODE_WITHOUT_GRAMMAR.search(file.path)))
 
 
 def choose_paths(sources: Collection[str], target: Target) -> dict[str, str]:

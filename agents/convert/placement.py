@@ -32,6 +32,7 @@ def distribute(file: FilePlan, asked: Sequence[Unit], read: Mapping[int, Sequenc
     """
     homes = {(each.owner, each.target): unit.number for unit in file.units for each in unit.definitions}
     homes |= {("", each.target): unit.number for unit in asked for each in unit.definitions if each.kind == "class"}
+    own = {(unit.number, each.owner, each.target) for unit in asked for each in unit.definitions}
     given = {(number, block.owner, block.name) for number, blocks in read.items() for block in blocks}
     loose = next((unit for unit in reversed(asked) if not unit.definitions), asked[0]).number
     numbers = {unit.number for unit in asked}
@@ -42,7 +43,9 @@ def distribute(file: FilePlan, asked: Sequence[Unit], read: Mapping[int, Sequenc
             home = homes.get((block.owner, block.name)) if block.name else None
             if home is None and block.owner and block.text.startswith(DOCSTRING):
                 home = homes.get(("", block.owner))
-            if home is None:
+            if (number, block.owner, block.name) in own:  # a getter and its setter, say, share one name
+                home = number
+            elif home is None:
                 is_loose = not number and block.kind == "statement" and not block.owner
                 home = number or (loose if is_loose else previous)
             elif block.kind == "statement" and block.name and number and not block.owner:

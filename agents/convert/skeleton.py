@@ -1,5 +1,6 @@
 """Settles a file's signatures before its bodies, so that its batches and the members of its cycle agree."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,12 +10,12 @@ from ..model import ModelError
 from .asker import StoppedError
 from .batches import cost, pack, shown
 from .briefing import briefing
-from .placement import DOCSTRING, read_blocks
+from .placement import read_blocks
 from .plan import FilePlan
 from .replies import code_in, read_answers
 from .targets.target import UnparsableError
 from .units import Part, Unit
-from .workspace import Skeleton, Workspace, full_name
+from .workspace import NOTES, Skeleton, Workspace, full_name
 
 OPENING_TOKENS = 200
 TOKENS_PER_OUTLINE = 120
@@ -42,7 +43,12 @@ def settle_skeleton(work: Workspace, file: FilePlan, pending: Sequence[Unit]) ->
             said = work.asker.ask(work.plan.sizes.system, task, briefing(work, file, batch), room, 0)
         except (StoppedError, ModelError):
             return
-        outlines = skeleton.outlines | _outlines(work, file, batch, said.text)
+        outlines = _outlines(work, file, batch, said.text)
+        outlines = (
+            skeleton.outlines
+            | outlines
+            | {NOTES: f"{skeleton.outlines.get(NOTES, '')}\n{outlines.get(NOTES, '')}".strip()}
+        )
         skeleton = Skeleton(outlines, (*skeleton.covers, *(unit.key for unit in batch)))
         work.output.ledger.put("skeleton", file.target, skeleton)
 
@@ -64,8 +70,18 @@ def _outlines(work: Workspace, file: FilePlan, batch: Sequence[Unit], reply: str
         except UnparsableError:
             continue
         for block in blocks:
-            if full_name(block) in planned:
-                outlines.setdefault(full_name(block), block.text.removesuffix("...").rstrip())
-            elif block.owner in planned and (block.kind == "statement" or block.text.startswith(DOCSTRING)):
-                outlines[block.owner] = f"{outlines.get(block.owner, '')}\n{block.text}".lstrip()
+            preamble, text = _without_preamble(block.text, work.plan.target.comment)
+            name = full_name(block)
+            if name not in planned:
+                name = block.owner if block.owner in planned and block.kind == "statement" else NOTES
+            if block.kind != "import":
+                for key, more in ((NOTES, preamble), (name, text.removesuffix("...").rstrip())):
+                    if more not in outlines.get(key, ""):
+                        outlines[key] = f"{outlines.get(key, '')}\n{more}".lstrip()
     return outlines
+
+
+def _without_preamble(text: str, comment: str) -> tuple[str, str]:
+    """A comment that a blank line parts from the code below is about the whole file."""
+    preamble = re.match(rf"(?:{comment}.*\n)+\n+", text)
+    return (preamble[0].strip(), text[preamble.end() :]) if preamble else ("", text)

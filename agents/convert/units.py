@@ -91,9 +91,8 @@ def _stretches(
     marked: list[tuple[int, int, Kind]] = [(region.start_line, region.end_line, region.kind) for region in regions]
     for definition in definitions:
         start, end = definition.symbol.start_line, definition.symbol.end_line
-        if definition.kind in ("function", "type") or (
-            definition.kind != "class" and end - start >= LONG_VARIABLE_LINES
-        ):
+        is_long = definition.kind != "class" and end - start >= LONG_VARIABLE_LINES
+        if (is_long or definition.kind in ("function", "type")) and not definition.nested:
             marked.append((lead(definition), end, "definition"))
     merged: list[tuple[int, int, Kind]] = []
     for start, end, kind in sorted(marked):

@@ -18,10 +18,13 @@ if TYPE_CHECKING:
     from ...kb.snapshot import Snapshot
 
 
+NOTES = "(notes)"
+
+
 @dataclass(frozen=True)
 class Skeleton:
     outlines: dict[str, str] = field(default_factory=dict[str, str])
-    """A signature and its contract, by target name."""
+    """A signature and its contract, by target name. Under `NOTES`, whatever else the model settled."""
     covers: tuple[str, ...] = ()
     """The keys of the units that it was asked for."""
 

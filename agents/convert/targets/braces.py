@@ -36,10 +36,11 @@ class BraceTarget(Target):
     def read(self, code: str, scope: Scope) -> list[Block]:
         imports = [Block("import", " ".join(found[0].split())) for found in self.import_line.finditer(code)]
         code = self.import_line.sub("", code)
-        if re.search(r"\b(class|interface|enum|record)\b[^{};]*\{\s*$", code):
-            code += "}"
+        readings = list(self.readings(code, scope))
+        if re.search(r"^[\w ]*\bclass \w", code, re.M):  # left open, as in its source, for the members that follow
+            readings += self.readings(f"{code}\n}}", scope)
         errors: list[UnparsableError] = []
-        for reading, inside in self.readings(code, scope):
+        for reading, inside in readings:
             text = f"class {WRAPPER} {{\n{reading}\n}}" if inside else reading
             try:
                 root = self._tree(text)
@@ -51,7 +52,7 @@ class BraceTarget(Target):
                 continue
             body = root.named_children[0].child_by_field_name("body") if inside else root
             return [*imports, *self._blocks(text.encode(), body or root, scope.owner if inside else "", scope)]
-        raise max(errors, key=lambda error: error.line)
+        raise max(errors[:2], key=lambda error: error.line)
 
     def _tree(self, code: str) -> Node:
         root = node = Parser(self.grammar()).parse(code.encode(errors="replace")).root_node
@@ -105,6 +106,7 @@ class BraceTarget(Target):
         is_block = body is None or body.type.endswith(("block", "body"))
         hollow = is_block and all(NOTHING.fullmatch(_text(statement)) for statement in statements)
         signature = _squeezed(head) or " ".join(_text(node).split("{")[0].split())
+        hollow &= not re.search(r"\bconstructor ?\(.*\b(?:private|protected|public|readonly) ", signature)
         return replace(block, kind="function", signature=signature, hollow=hollow)
 
     def program(self, name: str, remedy: str) -> str:

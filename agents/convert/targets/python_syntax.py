@@ -12,6 +12,8 @@ from .target import Block, Scope, UnparsableError, dedented, indentation
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
+_IMPORTS_AND_COMMENTS = re.compile(r"(?:(?:from \S+ import \([^)]*\).*|(?:from \S+ )?import .*|[ \t]*(?:#.*)?)\n)*")
+
 # Warning filters are global, and before Python 3.12 the parser's recursion counter is too.
 _PARSING = threading.Lock()
 
@@ -38,13 +40,12 @@ def read(code: str, scope: Scope) -> list[Block]:
 
 def _parse_leniently(code: str) -> tuple[str, ast.Module]:
     """A reply may indent a method as it will stand, below unindented imports, or end on a bare class header."""
-    lines = code.split("\n")
-    statements = [i for i, line in enumerate(lines) if line.strip() and not re.match(r"\s*#|import |from \S+ im", line)]
-    if statements and indentation(lines[statements[0]]):
-        lines.insert(statements[0], "if __indented__:")
-    if statements and re.match(r"class\b.*:\s*(#.*)?$", lines[statements[-1]]):
-        lines.append("    pass")
-    code = "\n".join(lines)
+    opening = _IMPORTS_AND_COMMENTS.match(code)
+    at = opening.end() if opening else 0
+    if code[at : at + 1] in (" ", "\t") and code[at:].strip():
+        code = f"{code[:at]}if __indented__:\n{code[at:]}"
+    if re.search(r"^class\b.*:[ \t]*(?:#.*)?(?:\n[ \t]*(?:#.*)?)*\Z", code, re.M):
+        code += "\n    pass"
     return code, parse(code, whole=True)
 
 

@@ -154,10 +154,13 @@ def test_nothing_is_written_outside_the_folder(convert_shop, shop_kb, out, tmp_p
 
 
 def test_the_members_of_a_cycle_see_each_others_skeleton(convert_shop):
-    _, requests = convert_shop(shop.model(), files=("Cart.pm", "Discount.pm"))
+    model = shop.model()
+    skeleton = '```python\n# Money is in cents.\n\nclass Cart:\n    def sum(self):\n        """Settled early."""\n```'
+    _, requests = convert_shop([skeleton, model, model, model], files=("Cart.pm", "Discount.pm"))
     assert list(map(kind, requests)) == ["skeleton", "skeleton", "batch", "batch"]
     discount = next(request.user for request in requests[2:] if "amount" in asked(request))
     assert 'def sum(self):\n        """Settled early."""' in discount
+    assert "For shop/cart.py:\n# Money is in cents." in discount
     assert "in an import cycle" in discount
 
 

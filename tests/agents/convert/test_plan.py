@@ -91,6 +91,18 @@ def test_names_are_resolved_by_code(plan):
     assert names("Shapes.java").endswith("Kind.corners Inner Inner.run")
 
 
+def test_overloads_and_inner_methods_stay_with_their_statement(make_kb):
+    files = {
+        "a.ts": "function f(a: 1): 1;\nfunction f(a: any) { return a; }\nconst o = {\n  g() { return 1; },\n};\n",
+        "b.py": "@overload\ndef f(a: int): ...\ndef f(a):\n    return a\nif f(1):\n    def g():\n        return 1\n",
+        "C.cs": "class C {\n  void initialize() { Go(); }\n}\n",
+    }
+    plan = make_plan(make_kb(files).snapshot(), Job("java", ""), 9_000)
+    assert [(unit.start_line, unit.end_line) for unit in plan.project["a.ts"].units] == [(1, 2), (3, 5)]
+    assert [(unit.start_line, unit.end_line) for unit in plan.project["b.py"].units] == [(1, 4), (5, 7)]
+    assert [each.target for each in plan.project["C.cs"].definitions] == ["C", "initialize"]
+
+
 def test_pod_is_documentation_but_not_in_a_heredoc(plan):
     assert [(u.start_line, u.end_line) for u in plan.project["lib/Two.pm"].units if u.kind == "docs"] == [(13, 17)]
 

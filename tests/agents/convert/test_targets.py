@@ -36,7 +36,7 @@ public class Account implements Named {
 """,
 }
 JAVA_IN_PYTHON = {
-    "Named.name": "class Named:\n    def name(self) -> str: ...",
+    "name": "class Named:\n    def name(self) -> str: ...",
     "Account.balance": """
         from bank.named import Named
 
@@ -149,6 +149,15 @@ def test_perl_to_java_with_a_stub_for_what_never_compiles(make_kb, out):
     assert (result.ok, result.test_command.output) == (False, "4\n")
 
 
+def test_a_getter_and_its_setter_keep_one_name(make_kb, out):
+    getter = "    @property\n    def size(self):\n        return self.n\n"
+    kb = make_kb({"box.py": f"class Box:\n{getter}    @size.setter\n    def size(self, n):\n        self.n = n\n"})
+    units = ["class Box { n = 0; }", "get size() { return this.n; }", "set size(n) { this.n = n; }"]
+    reply = "".join(f'<unit id="u{number}">{code}</unit>' for number, code in enumerate(units, 1))
+    assert run(kb, [reply], out, "typescript")[0].ok
+    assert all(code in (out / "box.ts").read_text() for code in units[1:])
+
+
 def test_python_keeps_its_strings_and_defines_before_it_runs(make_kb, out):
     subs = "sub make { Page->new }\nsub new { bless {}, shift }\nsub text { my $self = shift; 1 + 1 }\n"
     kb = make_kb({"Page.pm": f"package Page;\nour $HOME = make();\n{subs}"})
@@ -167,6 +176,8 @@ def test_python_keeps_its_strings_and_defines_before_it_runs(make_kb, out):
     [
         ("python", '    def f(self):\n        """Docs."""\n        ...', True),
         ("python", "import re\n\n    def f(self): return 0", False),
+        ("python", "from os import (\n    sep,\n)\ndef f(self):\n    return sep", False),
+        ("typescript", "class A {\n  f() { return 1; }", False),
         ("typescript", "f(): void { /* later */ }", True),
         ("typescript", "f() { throw new Error('Not implemented'); }", True),
         ("typescript", "f() { throw new Error('empty stack'); }", False),
