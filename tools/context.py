@@ -94,7 +94,7 @@ def _search(
     count = min(max(budget // TOKENS_PER_PASSAGE // len(asked), FEWEST_PASSAGES), MOST_PASSAGES)
     rankings = [
         [
-            Passage(Span(hit.path, hit.start_line, hit.end_line), query)
+            Passage(Span(hit.path, hit.start_line, hit.end_line), query, hit.score / len(asked))
             for hit in snapshot.searcher.passages(query, count, within, mode)
         ]
         for query in asked

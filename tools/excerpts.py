@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import TYPE_CHECKING
 
 from ..kb.outline import Symbol
@@ -41,7 +41,7 @@ class Excerpts:
         wanted: list[int] = []
         spent = 0
         for number in dict.fromkeys(lines):
-            if number in file.ranks or not 1 <= number <= len(file.lines) or file.cost(number) > self.budget:
+            if number in file.ranks or not 1 <= number <= len(file.lines) or file.cost(number) > allowance:
                 continue
             wanted.append(number)
             spent += file.cost(number)
@@ -61,11 +61,11 @@ class Excerpts:
         file.add(wanted[:count], rank)
         return True
 
-    def take_whole(self, span: Span, rank: int) -> bool:
-        missing = self.missing(span)
-        if missing:
-            self.take(span.path, missing, self.room, rank, least=len(missing))
-        return not self.missing(span)
+    def take_whole(self, span: Span, allowance: int, rank: int) -> bool:
+        missing, file = self.missing(span), self._file(span.path)
+        if any(spent > min(allowance, self.room) for spent in accumulate(map(file.cost, missing))):
+            return False
+        return not missing or self.take(span.path, missing, allowance, rank, least=len(missing))
 
     def shown(self, span: Span) -> int:
         """How many of its lines that are not blank are shown."""

@@ -24,11 +24,17 @@ if TYPE_CHECKING:
 BEST_SHARE = 0.3
 """Of the budget, for the first passage. The share falls with rank, and what a passage does not need is passed on."""
 SHARE_DECAY = 0.7
-LEAST_ALLOWANCE = 140
+MOST_SHARE = 0.6
+LEAST_ALLOWANCE = 220
+"""In tokens, about twenty lines: less than that seldom answers anything."""
+STRETCH = 2
+"""A passage may take this many times its share if that shows it whole."""
 LEAST_LINES = 3
-CALLEE_SHARE = 0.06
+CALLEE_SHARE = 0.05
 CALLERS_FOLLOWED = 3
 NOTICE_SHARE = 0.25
+LONGEST_GLIMPSE = 2_000
+"""In characters."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +42,8 @@ class Passage:
     span: Span
     query: str = ""
     """What found it, and so which of its lines matter."""
+    belief: float = 0.0
+    """The search's estimate that this is the answer, from 0 to 1. A likelier passage gets more room."""
 
 
 def pack(
@@ -54,14 +62,14 @@ def pack(
     allowed = snapshot.files.keys() if callees_within is None else set(callees_within)
 
     excerpts = Excerpts(snapshot, room)
-    if not all(excerpts.take_whole(passage.span, rank) for rank, passage in enumerate(ranked)):
+    if not all(excerpts.take_whole(passage.span, room, rank) for rank, passage in enumerate(ranked)):
         notice = first_that_fits(_notices([passage.span for passage in ranked]), int(room * NOTICE_SHARE))
         excerpts = Excerpts(snapshot, room - count_tokens(notice))
         _share_out(snapshot, excerpts, ranked, reserve=int(room * CALLEE_SHARE))
     callees = [span for span in _callees(snapshot, ranked[:CALLERS_FOLLOWED], excerpts) if span.path in allowed]
     for span in callees:
         if excerpts.room > HEADER_TOKENS:
-            excerpts.take_whole(span, len(ranked))
+            excerpts.take_whole(span, room, len(ranked))
     for rank, passage in enumerate(ranked):
         if excerpts.room > 0 and excerpts.missing(passage.span):
             excerpts.take(passage.span.path, _order(snapshot, passage), excerpts.room, rank)
@@ -105,13 +113,15 @@ def _distinct(snapshot: Snapshot, passages: Iterable[Passage]) -> tuple[list[Pas
 
 
 def _share_out(snapshot: Snapshot, excerpts: Excerpts, ranked: Sequence[Passage], reserve: int) -> None:
+    least = min(LEAST_ALLOWANCE, excerpts.budget // 3)
     for rank, passage in enumerate(ranked):
         room = excerpts.room - (reserve if rank else 0)
         if room < 3 * HEADER_TOKENS:
             return
-        share = max(int(excerpts.budget * BEST_SHARE / (rank + 1) ** SHARE_DECAY), LEAST_ALLOWANCE)
-        share = max(share, room // (len(ranked) - rank))
-        excerpts.take(passage.span.path, _order(snapshot, passage), min(share, room), rank, least=LEAST_LINES)
+        portion = max(BEST_SHARE / (rank + 1) ** SHARE_DECAY, min(passage.belief, MOST_SHARE))
+        share = max(int(excerpts.budget * portion), least, room // (len(ranked) - rank))
+        if not excerpts.take_whole(passage.span, min(int(share * STRETCH), room), rank):
+            excerpts.take(passage.span.path, _order(snapshot, passage), min(share, room), rank, least=LEAST_LINES)
 
 
 def _order(snapshot: Snapshot, passage: Passage) -> list[int]:
@@ -165,7 +175,7 @@ def _glimpse(snapshot: Snapshot, ranked: Sequence[Passage], excerpts: Excerpts, 
     line = snapshot.lines(passage.span.path)[number - 1]
     lowered = line.lower()
     rarest = min((stem for stem in stems(passage.query) if stem in lowered), key=lowered.count, default="")
-    start = max(min(lowered.find(rarest), len(line)) - room // 2, 0)
-    header = f"{passage.span.path}, part of line {number} from column {start + 1}:\n"
-    part = clip(line[start:], room - count_tokens(header) - 4)
+    start = max(min(lowered.find(rarest), len(line)) - min(room, LONGEST_GLIMPSE) // 2, 0)
+    header = f"Part of {passage.span.path}, line {number}, from column {start + 1}:\n"
+    part = clip(line[start : start + LONGEST_GLIMPSE], room - count_tokens(header) - 4)
     return first_that_fits([f"{header}{part}\n\n"] if part else [], room)

@@ -77,10 +77,12 @@ def call_sites(snapshot: Snapshot, symbol: str) -> list[CallSite]:
 
 
 def similar_names(snapshot: Snapshot, name: str) -> list[str]:
-    known = {
-        spelling.lower(): spelling for symbol in snapshot.symbols() for spelling in (symbol.name, symbol.qualified_name)
-    }
-    return [known[match] for match in get_close_matches(name.lower(), known, n=5, cutoff=0.7)]
+    spellings: dict[str, set[str]] = defaultdict(set)
+    for symbol in snapshot.symbols():
+        for spelling in (symbol.name, symbol.qualified_name):
+            spellings[spelling.lower()].add(spelling)
+    matches = get_close_matches(name.lower(), spellings, n=5, cutoff=0.7)
+    return [spelling for match in matches for spelling in sorted(spellings[match])]
 
 
 def census(snapshot: Snapshot, scope: str | None = None) -> Census:

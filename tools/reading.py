@@ -12,6 +12,9 @@ from .tokens import clip, count_tokens, fits
 if TYPE_CHECKING:
     from ..kb.snapshot import Snapshot
 
+LONGEST_PART = 50_000
+"""In characters. A longer run with no break in it is slow to count."""
+
 
 def read_lines(
     snapshot: Snapshot, path: str, budget: int, start_line: int = 1, end_line: int | None = None, column: int = 1
@@ -66,7 +69,7 @@ def _part_of_line(line: str, wanted: Span, column: int, budget: int) -> Context:
         return "\n".join([f"{wanted.path}, line {number} from column {column}:", part, *rest])
 
     for room in range(budget - count_tokens(page("")), 0, -1):
-        part = clip(line[column - 1 :], room)
+        part = clip(line[column - 1 : column - 1 + LONGEST_PART], room)
         if part and fits(page(part), budget):
             return Context.of(page(part), omitted=left - (column > 1 and column + len(part) > len(line)))
     return notice_only(budget, f"({counted(left, 'more line')}: raise the budget)", omitted=left)

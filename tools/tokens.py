@@ -50,10 +50,12 @@ def clip(text: str, budget: int) -> str:
         if len(tokens) > budget:
             break
     # A prefix may encode to more tokens on its own than it took inside the text, so each try is counted.
-    for kept in range(min(budget, len(tokens)), 0, -1):
+    kept = min(budget, len(tokens))
+    while kept > 0:
         start = text[: len(_encoding().decode(tokens[:kept], errors="ignore"))]
-        if count_tokens(start) <= budget:
+        if (excess := count_tokens(start) - budget) <= 0:
             return start
+        kept -= excess
     return ""
 
 
