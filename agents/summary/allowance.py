@@ -28,7 +28,8 @@ class Allowance:
     @classmethod
     def of(cls, assignment: Assignment, limit: int) -> "Allowance":
         system, condense_system = (
-            render(name, subject=fit(assignment.subject, 60)) for name in (assignment.prompt, "summary/condense")
+            render(name, subject=fit(assignment.subject, 60), words=assignment.words)
+            for name in (assignment.prompt, "summary/condense")
         )
         room, batch_room = (limit - count_tokens(text) - _FRAME_TOKENS for text in (system, condense_system))
         if room < LEAST_ROOM:

@@ -19,12 +19,15 @@ def assign(
 ) -> Assignment:
     """The whole text, if asked for or if it fits one request; otherwise every file's outline and the key code."""
     snapshot, facts = survey.snapshot, "\n".join(_facts(survey, paths))
+    # A model writes up to whatever limit it is given, however little there is to say.
+    lines = sum(snapshot.files[path].lines for path in paths)
+    words = 100 if lines < 100 else 220 if lines < 400 else 350
     if read_all or sum(snapshot.files[path].size for path in paths) < 4 * limit:
         whole = tuple(source_note(snapshot, path) for path in paths)
         if read_all or size(whole) < 0.75 * limit:
-            return Assignment(prompt, subject, tuple(paths), whole, facts)
+            return Assignment(prompt, subject, tuple(paths), whole, facts, words=words)
     outlines = tuple(outline_note(snapshot, path) for path in paths)
-    return Assignment(prompt, subject, tuple(paths), outlines, facts, key_code(survey, paths))
+    return Assignment(prompt, subject, tuple(paths), outlines, facts, key_code(survey, paths), words)
 
 
 def key_code(survey: Survey, paths: Sequence[str]) -> tuple[Span, ...]:

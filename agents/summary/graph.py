@@ -12,7 +12,6 @@ from typing_extensions import TypedDict
 
 from ...kb.errors import InputError
 from ...kb.records import Span
-from ...prompts import render
 from ..citations import Citation, check_citations
 from ..model import Gateway, Model, Usage
 from .briefing import assign
@@ -71,7 +70,7 @@ def summary_agent(
     def write(state: _State, config: RunnableConfig) -> dict[str, object]:
         assert gateway is not None
         survey, paths = state["survey"], state["paths"]
-        key = (gateway.name, render("summary/write", subject=state["subject"]), survey.digest(paths))
+        key = (gateway.name, state["subject"], survey.digest(paths))
         reviewer = Reviewer(survey.snapshot)
         # A cached text may also speak of files outside its scope, which can change without it.
         if (cached := cache.get(*key)) and not reviewer.review(cached).faults:

@@ -12,7 +12,7 @@ from ...kb.snapshot import Snapshot
 from ...tools.excerpts import Excerpts
 from ...tools.rendered import counted, numbered
 from ...tools.tokens import clip, count_tokens
-from .purpose import file_purpose, first_sentence, shorten, signature
+from .purpose import file_purpose, first_sentence, shorten
 from .survey import CALLABLE
 
 _VALUES = ("variable", "constant", "property")
@@ -44,6 +44,7 @@ class Assignment:
     facts: str = ""
     excerpts: tuple[Span, ...] = ()
     """The most telling first. They fill the room that is left."""
+    words: int = 400
 
 
 def source_note(snapshot: Snapshot, path: str) -> Note:
@@ -63,7 +64,7 @@ def outline_note(snapshot: Snapshot, path: str) -> Note:
     lines = [
         _heading(snapshot, path),
         *([first_sentence(purpose.text)] if purpose else []),
-        *(_outline_line(snapshot, symbol) for symbol in symbols if symbol in kept),
+        *(_outline_line(symbol) for symbol in symbols if symbol in kept),
         *([f"({len(symbols) - most} more)"] if len(symbols) > most else []),
         *([f"Values: {', '.join(list(dict.fromkeys(values))[: most // 4])}"] if values else []),
     ]
@@ -135,7 +136,7 @@ def _heading(snapshot: Snapshot, path: str) -> str:
     return f"File {path} ({counted(snapshot.files[path].lines, 'line')})"
 
 
-def _outline_line(snapshot: Snapshot, symbol: Symbol) -> str:
-    head = shorten(signature(snapshot, symbol), 120)
+def _outline_line(symbol: Symbol) -> str:
+    head = shorten(" ".join((symbol.signature or symbol.name).split()), 120)
     doc = f"  # {first_sentence(symbol.doc, 120)}" if symbol.doc and symbol.public else ""
     return f"{symbol.start_line}-{symbol.end_line}{'   ' if symbol.parent else ' '}{head}{doc}"

@@ -9,7 +9,6 @@ from pathlib import PurePosixPath
 from ...kb.outline import Symbol
 from ...kb.records import Span
 from ...kb.snapshot import Snapshot
-from .perl import pod_section, with_parameters
 
 _FOLDER_DOCS = ("readme", "__init__", "doc", "package-info", "mod", "lib", "index")
 _INLINE_MARKUP = (
@@ -26,6 +25,8 @@ _INLINE_MARKUP = (
 )
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s+[^a-z\s]|$)")
 _LEGAL = re.compile(r"copyright\b|\(c\) \d|spdx-|licensed (?:under|to)\b|-\*-|type: ignore|noqa", re.IGNORECASE)
+_DESCRIPTION = re.compile(r"^[ \t]*(?:Description|Purpose):[ \t]+(?=\S)", re.MULTILINE)
+_PARAGRAPH_END = re.compile(r"\n\s*(?:\n|(?=(?:Args|Inputs?|Notes?|Returns?|Revisions):|[:@](?:param|return)))")
 _RULE = re.compile(r"^\s*([=~^*#-])\1{2,}\s*$", re.MULTILINE)
 _NOT_PROSE = re.compile(r"\s*(?:[#<|>=:!]|\[!|\.\. |```|[-*+] )|\s{4}|\t|\[[^\]]+\]:")
 _LONGEST_PARAGRAPH = 700
@@ -40,7 +41,9 @@ class Quote:
 
 
 def first_paragraph(doc: str) -> str:
-    paragraphs = re.split(r"\n\s*\n", _RULE.sub("", doc).strip())
+    if labelled := _DESCRIPTION.search(doc):
+        doc = doc[labelled.end() :]
+    paragraphs = _PARAGRAPH_END.split(_RULE.sub("", doc).strip())
     paragraph = " ".join(next((text for text in paragraphs if not _LEGAL.search(text)), "").split())
     paragraph = paragraph[: 2 * _LONGEST_PARAGRAPH]
     for markup, plain in _INLINE_MARKUP:
@@ -65,6 +68,8 @@ def file_purpose(snapshot: Snapshot, path: str) -> Quote | None:
     outline = snapshot.outline(path)
     if text := first_paragraph(outline.doc):
         return Quote(text, _where_written(snapshot, path, outline.doc))
+    if path.endswith(".pm") and (manual := f"{path.removesuffix('.pm')}.pod") in snapshot.files:
+        return file_purpose(snapshot, manual)
     types = [symbol for symbol in outline.symbols if symbol.kind in ("class", "module") and symbol.doc]
     main = max(types, key=length, default=None)
     if main and 2 * length(main) >= snapshot.files[path].lines and (text := first_paragraph(main.doc)):
@@ -83,10 +88,12 @@ def described(snapshot: Snapshot, purpose: Quote) -> Quote:
     return Quote(f"{purpose.text.rstrip('.')}. {first_paragraph(' '.join(paragraph))}", source)
 
 
-def signature(snapshot: Snapshot, symbol: Symbol) -> str:
-    if snapshot.files[symbol.path].language == "perl" and symbol.signature.startswith("sub "):
-        return with_parameters(snapshot.lines(symbol.path), symbol)
-    return " ".join((symbol.signature or symbol.name).split())
+def pod_section(lines: Sequence[str], title: str) -> range:
+    """The lines under a first-level heading of Perl's POD, counted from 0, without blank ones at the ends."""
+    heading = next((index for index, line in enumerate(lines) if line.rstrip() == f"=head1 {title}"), len(lines))
+    end = next((index for index in range(heading + 1, len(lines)) if lines[index].startswith("=")), len(lines))
+    written = [index for index in range(heading + 1, end) if lines[index].strip()]
+    return range(written[0], written[-1] + 1) if written else range(0)
 
 
 def group_purpose(snapshot: Snapshot, paths: Sequence[str]) -> Quote | None:

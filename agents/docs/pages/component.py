@@ -1,5 +1,6 @@
 """The page of one component."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from posixpath import commonpath, dirname
@@ -12,7 +13,7 @@ from ...diagram.draw import build
 from ...diagram.figure import Size
 from ...diagram.scope import Scope
 from ...summary.plain import extent
-from ...summary.purpose import described, file_purpose, first_paragraph, group_purpose, shorten, signature, span_of
+from ...summary.purpose import described, file_purpose, first_paragraph, group_purpose, shorten, span_of
 from ...summary.survey import Flow
 from .. import markdown as md
 from ..contents import Page
@@ -106,8 +107,13 @@ def _shown(symbols: Sequence[Symbol]) -> list[Symbol]:
 
 
 def _signatures(desk: Desk, heading: str, symbols: Sequence[Symbol]) -> str:
-    rows = ((desk.links.symbol(s, shorten(signature(desk.snapshot, s), 140)), gist(s)) for s in symbols)
+    rows = ((desk.links.symbol(s, _signature(s)), gist(s)) for s in symbols)
     return md.table((heading, "What it does"), rows)
+
+
+def _signature(symbol: Symbol) -> str:
+    """Without a Perl prototype, which only repeats the parameters."""
+    return shorten(re.sub(r" :prototype\([^()]*\)", "", md.one_line(symbol.signature or symbol.name)), 140)
 
 
 def _flows(desk: Desk, page: Page) -> str:

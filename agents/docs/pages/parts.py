@@ -9,8 +9,7 @@ from textwrap import dedent
 from ....kb.outline import Symbol
 from ....kb.snapshot import Snapshot
 from ...diagram import Diagram
-from ...summary.perl import pod_section
-from ...summary.purpose import Quote, described, file_purpose, first_sentence, group_purpose
+from ...summary.purpose import Quote, described, file_purpose, first_sentence, group_purpose, pod_section
 from ...summary.survey import Survey
 from .. import markdown as md
 from ..contents import Contents, Page

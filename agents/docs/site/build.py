@@ -1,9 +1,9 @@
 """Turns the pages on disk, a person's edits included, into a site that opens from a folder with no network."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ....kb.errors import CodekenError
 from ....kb.progress import Progress
 from ....kb.records import text_hash
+from ...diagram.picture import MERMAID_CONFIG, mermaid_script
 from ...summary.purpose import shorten
 from .. import html
 from ..contents import OVERVIEW, Page
@@ -85,8 +86,8 @@ def _site(edition: Edition) -> Iterator[tuple[str, str]]:
     yield "assets/site.js", (_HERE / "site.js").read_text("utf-8")
     yield "assets/search-index.js", search_index(edition, _page_href, _source_href)
     # The browser draws the diagrams: drawing one here takes seconds, and a large project has sixty.
-    mermaid = distribution("mermaidx").locate_file("mermaidx/assets/mermaid.js")
-    yield "assets/mermaid.js", mermaid.read_text(encoding="utf-8")
+    settings = f"\nwindow.mermaidSettings = {json.dumps(MERMAID_CONFIG)};\n"
+    yield "assets/mermaid.js", mermaid_script().read_text("utf-8") + settings
 
 
 def _pages(edition: Edition) -> Iterator[tuple[str, str]]:

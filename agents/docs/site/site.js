@@ -18,15 +18,7 @@ async function drawDiagrams() {
   const sources = document.querySelectorAll(".mermaid-source");
   if (!sources.length) return;
   await load("mermaid.js");
-  mermaid.initialize({
-    startOnLoad: false,
-    securityLevel: "strict",
-    suppressErrorRendering: true,
-    theme: "neutral",
-    flowchart: { wrappingWidth: 600, nodeSpacing: 28, rankSpacing: 50, padding: 10 },
-    class: { hideEmptyMembersBox: true },
-    sequence: { mirrorActors: false, actorMargin: 24, messageMargin: 24 },
-  });
+  mermaid.initialize({ ...window.mermaidSettings, startOnLoad: false, suppressErrorRendering: true, theme: "neutral" });
   for (const [number, source] of sources.entries()) {
     const drawn = await mermaid.render(`diagram-${number}`, source.textContent).catch(console.error);
     if (!drawn) continue;

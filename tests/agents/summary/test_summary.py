@@ -61,6 +61,8 @@ def test_batches_fit_even_when_one_line_does_not():
     [
         ("Wraps a :class:`~app.View`, e.g. ``Home``. More.", "Wraps a `app.View`, e.g. `Home`."),
         ("Calls C<run> on L<Mojo::Base>. More.", "Calls `run` on Mojo::Base."),
+        ("Read a tag\nInputs: 0) file", "Read a tag"),
+        ("File: Tags.pl\n\nDescription: Writes tags\n\nRevisions: none", "Writes tags"),
         ("Copyright (c) 2020 Someone\n\nDoes the\nwork.\n\nMore.", "Does the work."),
     ],
 )
