@@ -32,7 +32,8 @@ _BUILT_IN = re.compile(
 
 
 def prepare(source: bytes) -> bytes:
-    """The grammar knows neither `sub Old'name` nor `AUTOLOAD { }`."""
+    """The grammar knows neither `sub Old'name` nor `AUTOLOAD { }`, and takes the end of `qr{ a $ }x` for a variable."""
+    source = re.sub(rb"\$(?=\s+[}/][a-z]*x[a-z]*\b)", b" ", source)
     source = _OLD_SEPARATOR.sub(lambda found: found[0].replace(b"'", b"_"), source)
     return _SUB_WITHOUT_KEYWORD.sub(rb"\1sub ", source)
 

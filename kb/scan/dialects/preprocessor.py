@@ -12,6 +12,7 @@ _DECORATION = re.compile(
     rb"|(?<=struct )[A-Z_][A-Z_\d]+(?= (?!final\b)\w+\s*[:{])"
     rb"|^[ \t]*[A-Z_]*(?:BEGIN|END)_(?:NAMESPACE|DECLS|EXPORT)\w*$"
     rb"|(?<=[;{}/A-Z\n]\n)[ \t]+[A-Z][A-Z\d]*_[A-Z\d_]+$"  # alone on a line, it stands for some fields
+    rb"|(?<=\n\n|/\n)[A-Z][A-Z\d]*_[A-Z\d_]+(?=\n\n)"
     rb"|\b[A-Z][A-Z\d_]*(?:API|_EXPORT|_EXTERN|_INLINE|_CONSTEXPR\d*|_NODISCARD|_NORETURN|_FUNC)\b(?=\s+[A-Za-z_~])"
     rb"|(?<= )[A-Z_]*(?:GUARDED_BY|LOCKS_REQUIRED|LOCKS_EXCLUDED)\([^()\n]*\))",
     re.MULTILINE,

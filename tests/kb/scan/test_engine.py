@@ -101,3 +101,8 @@ def test_the_preprocessor_does_not_derail_c():
     assert scan.file.notice == ""
     found = [(symbol.name, symbol.start_line) for symbol in scan.outline.symbols]
     assert found == [("code", 1), ("LAST", 5), ("open", 8), ("one", 15), ("other", 17)]
+
+
+def test_perl_subs_survive_a_spaced_anchor_and_leave_out_phase_blocks():
+    scan = scan_file("a.pl", b"sub BEGIN { 1 }\nsub a {\n  qr{ ^ (x) $ }x;\n}\nsub b { 1 }\n", Limits())
+    assert [(symbol.name, symbol.end_line) for symbol in scan.outline.symbols] == [("a", 4), ("b", 5)]
