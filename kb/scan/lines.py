@@ -3,6 +3,8 @@
 import re
 from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
+from typing import overload
 
 
 class Lines:
@@ -20,3 +22,26 @@ class Lines:
     def span(self, first: int, last: int) -> slice:
         """Lines `first` to `last`, without the final newline."""
         return slice(self._starts[first - 1], self._starts[last] - 1)
+
+
+class TextLines(Sequence[str]):
+    """The lines of a text whose newlines are `\\n`, each cut out only when it is asked for."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._lines = Lines(text)
+
+    def __len__(self) -> int:
+        return self._lines.count
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> str | list[str]:
+        numbers = range(1, len(self) + 1)[index]
+        if isinstance(numbers, int):
+            return self._text[self._lines.span(numbers, numbers)]
+        if numbers and numbers.step == 1:
+            return self._text[self._lines.span(numbers[0], numbers[-1])].split("\n")
+        return [self[number - 1] for number in numbers]

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from codeken.kb import chunk_text
 from codeken.kb.scan.engine import scan_file
+from codeken.kb.scan.lines import TextLines
 from codeken.kb.settings import Limits
 from codeken.kb.windows import split_lines
 
@@ -101,3 +102,10 @@ def test_a_notebook_is_cut_by_cell(kernel):
     cells = [{"cell_type": "markdown", "source": "# Sales"}, {"cell_type": "code", "source": "a = 1\nb = 2"}]
     notebook = json.dumps({"cells": cells, "metadata": {"language_info": {"name": kernel}}})
     assert [piece.text for piece in code("a.ipynb", notebook)] == ["# Sales", "a = 1\nb = 2"]
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text("a\n", max_size=8), st.slices(8))
+def test_lines_cut_on_demand_equal_a_list_of_them(text, part):
+    assert list(TextLines(text)) == split_lines(text)
+    assert TextLines(text)[part] == split_lines(text)[part]
