@@ -39,7 +39,7 @@ def indexed(folder: Path, directory: Path, vectors: bool = True, embedder: str |
     from ...kb import KnowledgeBase
 
     print(f"Indexing {folder}", file=sys.stderr)
-    kb = KnowledgeBase(directory, embedder)
+    kb = KnowledgeBase(directory, embedder=embedder)
     kb.index(folder, vectors=vectors)
     return kb.snapshot()
 

@@ -8,14 +8,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
+from ...kb.search.searcher import Mode
 from .harness import indexed, new_parser, run, table
 from .sets import DEPTH, Case, Found, ndcg, read_sets
+
+MODES: dict[str, Mode] = {"Lexical": "lexical", "Vectors alone": "vector", "Both (auto)": "auto"}
 
 
 def scores(folder: Path, name: str, cases: Sequence[Case], options: argparse.Namespace) -> dict[str, float]:
     """By system."""
     snapshot = indexed(folder, options.work / name, not options.no_vectors, options.embedder)
-    modes = {"Lexical": "lexical"} | ({} if options.no_vectors else {"Vectors alone": "vector", "Both (auto)": "auto"})
+    modes: dict[str, Mode] = {
+        system: mode for system, mode in MODES.items() if mode == "lexical" or not options.no_vectors
+    }
     answers: dict[str, Sequence[Sequence[Found]]] = {
         system: [snapshot.search(case.query, DEPTH, mode=mode) for case in cases] for system, mode in modes.items()
     }
@@ -33,7 +38,7 @@ def add_vector_options(parser: argparse.ArgumentParser) -> None:
 
 
 def report(options: argparse.Namespace) -> None:
-    rows: list[list[object]] = []
+    rows: list[Sequence[object]] = []
     systems: list[str] = []
     for folder in options.sets:
         sets = read_sets(folder)

@@ -25,8 +25,8 @@ from .lexical import LexicalIndex, deal, write_shards
 
 log = logging.getLogger(__name__)
 
-FORMAT = 1
-"""Raise it whenever terms, passages or documents change."""
+FORMAT = 2
+"""Raise it whenever terms, passages, documents or tantivy's file format change."""
 MANIFEST = "manifest"
 KEPT_FOLDERS = 2
 ABANDONED_SECONDS = 600
@@ -201,5 +201,5 @@ def _remove(entry: Path) -> None:
 
 
 def _hash(parts: Sequence[str]) -> str:
-    text = "\0".join([str(FORMAT), tantivy.__version__, *parts])
+    text = "\0".join([str(FORMAT), *parts])
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:24]

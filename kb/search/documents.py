@@ -14,10 +14,11 @@ from .terms import terms
 
 Level = Literal["files", "passages"]
 FIELDS: dict[Level, tuple[str, ...]] = {
-    "files": ("text", "path", "names", "about"),
-    "passages": ("text", "name", "about", "defines"),
+    "files": ("text", "path", "names"),
+    "passages": ("text", "name", "defines"),
 }
-DOC_CHARS = 240
+
+DOC_CHARS = 300
 
 OTHER, FUNCTION, TYPE = range(3)
 
@@ -74,19 +75,20 @@ def documents(project: Project, path: str, file: int, row: int) -> Iterator[tupl
         if not text and texts:
             continue  # closing braces
         owner = passage.owner
+        if owner and owner.doc and owner.lead_line == owner.start_line == passage.start_line:
+            # Perl documents a function far from its code. A docstring is in `text` already.
+            doc = terms(owner.doc[:DOC_CHARS])
+            text = text if doc[:20] in text else f"{text} {doc}"
         fields = (
             text,
             terms(" ".join(qualifiers(owner.qualified_name)[-2:])) if owner else "",
-            terms(f"{owner.name} {owner.doc[:DOC_CHARS]}") if owner else "",
             " ".join(_definition_terms(symbol) for symbol in passage.defined if symbol.kind != "section"),
         )
         yield _document("passages", passage_id(file, row + len(texts)), file, fields), _place(file, passage)
         texts.append(text)
     if texts:
-        types = [f"{each.name} {each.doc[:DOC_CHARS]}" for each in outline.symbols if each.kind in TYPE_KINDS]
         names = " ".join(dict.fromkeys(symbol.name for symbol in outline.symbols))
-        about = " ".join([outline.doc[: 2 * DOC_CHARS], *types])
-        yield _document("files", file, file, (" ".join(texts), terms(path), terms(names), terms(about))), None
+        yield _document("files", file, file, (" ".join(texts), terms(path), terms(names))), None
 
 
 def _definition_terms(symbol: Symbol) -> str:

@@ -1,12 +1,13 @@
 """What the lexical index and the vectors say about a query, before any of it is weighed."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
 from .documents import Level, Project, folded
 from .lexical import LexicalIndex, Scores
-from .query import MAX_TERMS, Query, qualifiers
+from .query import MAX_TERMS, Query, is_surely_code, qualifiers
 from .terms import terms
 
 Signals = dict[str, Scores]
@@ -14,6 +15,7 @@ Signals = dict[str, Scores]
 
 MAX_COMPLETIONS = 8
 MAX_VERBATIM = 8
+MAX_VERBATIM_CHARS = 50_000
 
 # The index adds up the values of the terms that match, so each sum tells which ones did.
 _VALUE, _FUNCTION, _TYPE, _EXACT, _QUALIFIED = 1, 2, 4, 8, 16
@@ -46,17 +48,19 @@ class Evidence:
         self.project, self.index, self.query, self.depth = project, index, query, depth
         self.files: Signals = {}
         self.passages: Signals = {}
+        self.has_words = False
         self.terms = query.terms + query.compounds
         self._only = None if within is None else index.only([index.file_ids[path] for path in within])
 
     def add_words(self) -> None:
+        self.has_words = True
         if self.query.is_name and self.query.terms and not self.index.frequency(self.query.terms[-1]):
             self.terms += tuple(self.index.completions(self.query.terms[-1], MAX_COMPLETIONS))  # a name typed in part
-        for field in ("text", "path", "names", "about"):
+        for field in ("text", "path", "names"):
             self.files[field] = self._bm25("files", field, self.depth)
         self.passages["text"] = self._bm25("passages", "text", 2 * self.depth)
-        for field in ("name", "about"):
-            self.passages[field] = self._bm25("passages", field, self.depth)
+        self.passages["name"] = self._bm25("passages", "name", self.depth)
+        self.passages["coverage"] = self._coverage()
         self.passages |= self._definitions(self.depth)
         self.passages["verbatim"] = self._verbatim()
 
@@ -67,9 +71,12 @@ class Evidence:
         files, passages = self.files.setdefault("vector", {}), self.passages.setdefault("vector", {})
         for neighbour in neighbours:
             file, value = self.index.file_ids[neighbour.path], (neighbour.similarity - floor) / spread
+            passage = self.index.passage_at(file, neighbour.start_line)
+            if passage is None:
+                continue
             if neighbour.start_line == 1 and neighbour.end_line >= self.project.files[neighbour.path].lines:
                 files[file] = max(files.get(file, 0), value)
-            elif (passage := self.index.passage_at(file, neighbour.start_line)) is not None:
+            else:
                 passages[passage] = max(passages.get(passage, 0), value)
 
     def _bm25(self, level: Level, field: str, limit: int) -> Scores:
@@ -77,16 +84,29 @@ class Evidence:
         best = max(scores.values(), default=0) or 1
         return {key: score / best for key, score in scores.items()}
 
+    def _coverage(self) -> Scores:
+        """The share of the query that a passage holds, with rare terms counting for more."""
+        files = len(self.project.files) + 1
+        counts = {term: self.index.frequency(term) for term in self.query.terms}
+        rarities = {term: math.log(files / count) for term, count in counts.items() if count}
+        total = sum(rarities.values())
+        return self.index.sums(
+            "text", {term: rarity / total for term, rarity in rarities.items()}, self.depth, self._only
+        )
+
     def _verbatim(self) -> Scores:
         """People paste error messages, and then word order and stop words matter after all."""
         phrase = self.query.phrase
         if not phrase:
             return {}
+        needed = sorted(set(phrase.split()))[:MAX_TERMS]
+        if self.query.text.isascii() and self.query.text.isidentifier():  # its whole form is a term, so that is proof
+            return dict.fromkeys(self.index.holding_all(needed, self.depth, self._only), 1)
         found: Scores = {}
-        for passage in self.index.holding_all(sorted(set(phrase.split()))[:MAX_TERMS], MAX_VERBATIM, self._only):
+        for passage in self.index.holding_all(needed, MAX_VERBATIM, self._only):
             place = self.index.place(passage)
             lines = self.project.lines(self.index.path(place.file))[place.start_line - 1 : place.end_line]
-            if phrase in terms(" ".join(lines)):
+            if phrase in terms(" ".join(lines)[:MAX_VERBATIM_CHARS]):
                 found[passage] = 1
         return found
 
@@ -98,9 +118,10 @@ class Evidence:
             values = {f"v{name}": _VALUE, f"f{name}": _FUNCTION, f"t{name}": _TYPE, f"e{parts[-1]}": _EXACT}
             if len(parts) > 1:
                 values[f"q{folded('.'.join(parts[-2:]))}"] = _QUALIFIED
-            found = self.index.definitions(values, limit, self._only)
+            found = self.index.sums("defines", values, limit, self._only)
             # In a question, a name that many files define says little about any of them.
-            rarity = 1 if self.query.is_name else max(len({passage >> 32 for passage in found}), 1) ** -0.5
+            rarity = max(len({passage >> 32 for passage in found}), 1) ** -0.5
+            rarity = 1 if self.query.is_name else rarity if is_surely_code(identifier) else rarity / 3
             for passage, matched in found.items():
                 for signal, bit in _DEFINITION_SIGNALS.items():
                     if int(matched) & bit:

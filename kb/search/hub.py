@@ -1,8 +1,10 @@
 """Finds a model's files: in a folder, in the hub's cache, or on the hub."""
 
 import logging
+import math
 import os
 import re
+import time
 from pathlib import Path
 
 from ..errors import CodekenError, InputError
@@ -17,8 +19,10 @@ CONFIG = "config.json"
 POOLING = "1_Pooling/config.json"
 PROMPTS = "config_sentence_transformers.json"
 CONNECT_SECONDS = 5
+RETRY_SECONDS = 60
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_failures: dict[str, tuple[float, str]] = {}
 
 
 def model_folder(name: str) -> Path:
@@ -26,7 +30,19 @@ def model_folder(name: str) -> Path:
         return Path(name)
     if not _HUB_NAME.fullmatch(name):
         raise InputError(f"the embedder {name} is neither a folder nor a hub name of the form owner/model")
-    return _cached(name) or _download(name)
+    if folder := _cached(name):
+        return folder
+    # A batch of queries must not wait for the same dead hub once each.
+    failed_at, message = _failures.get(name, (-math.inf, ""))
+    if time.monotonic() - failed_at < RETRY_SECONDS:
+        raise CodekenError(message)
+    try:
+        return _download(name)
+    except InputError:
+        raise
+    except CodekenError as error:
+        _failures[name] = time.monotonic(), str(error)
+        raise
 
 
 def is_static(folder: Path) -> bool:

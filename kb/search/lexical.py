@@ -17,7 +17,7 @@ from tantivy import Occur, Query
 from .documents import Level, Place, Project, documents, passage_id
 
 MAX_SHARDS = 64
-SHARD_BYTES = 1_500_000
+SHARD_BYTES = 2_000_000
 WRITER_BYTES = 64_000_000
 
 Scores = dict[int, float]
@@ -102,11 +102,11 @@ class LexicalIndex:
         clauses = [(Occur.Must, Query.term_query(self._schemas["passages"], "text", term, "freq")) for term in terms]
         return self._top("passages", [Query.boolean_query(clauses)], limit, only)
 
-    def definitions(self, values: Mapping[str, int], limit: int, only: Query | None) -> Scores:
-        """The passages that have any of these terms of definition, each with the sum of its terms' values."""
+    def sums(self, field: str, values: Mapping[str, float], limit: int, only: Query | None) -> Scores:
+        """For each passage that has any of these terms, the sum of their values, however often it has them."""
         schema = self._schemas["passages"]
         clauses = [
-            Query.const_score_query(Query.term_query(schema, "defines", term, "basic"), value)
+            Query.const_score_query(Query.term_query(schema, field, term, "basic"), value)
             for term, value in values.items()
         ]
         return self._top("passages", clauses, limit, only)

@@ -25,13 +25,26 @@ _ASKS_FOR: dict[Role, str] = {
     "history": "changelog release",
     "data": "yaml yml toml css html",
 }
-_STOP_TERMS = frozenset(map(stem, STOP_WORDS))
+# Rare in code, so BM25 would take them for the point of the question.
+_FILLER = STOP_WORDS | frozenset(
+    """actually also any decides doesn don each every happen happens implemented instead isn just longer more much only
+    really s some still t very""".split()  # noqa: SIM905
+)
+_FILLER_TERMS = frozenset(map(stem, _FILLER - {"implemented"}))
+_TASK_VERB = re.compile(
+    r"(fix(e[sd])?|add(s|ed)?|use|allow|support|remove|make|avoid|improve|ensure|update|prevent|implement|change)\s+"
+    r"(?=\S+\s+\S+\s+\S)",
+    re.IGNORECASE,
+)
+_QUESTION_WORD = re.compile(r"(how|where|what|why|which|when|who|can|does|is)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
     text: str
     is_name: bool
+    is_sentence: bool
+    """A question in plain words, which vectors understand better than they do keywords or code."""
     terms: tuple[str, ...]
     compounds: tuple[str, ...]
     """Neighbouring words joined, which is how "url map" finds `UrlMap`."""
@@ -52,23 +65,29 @@ def parse_query(text: str) -> Query:
         raise InputError("the query is empty; give a name or a question")
     if declaration := _DECLARATION.match(text):
         text = text[declaration.end() :]
-    plain = words(text)
+    topic = text[verb.end() :] if (verb := _TASK_VERB.match(text)) else text
+    plain = words(topic)
     is_name = len(text.split()) == 1 and not any(map(is_unspaced, plain))
-    meant = [word for word in plain if is_name or word not in STOP_WORDS] or plain
-    phrase = terms(text)
-    every = list(dict.fromkeys(phrase.split()))
-    kept = [term for term in every if term not in _STOP_TERMS] or every
+    meant = ([word for word in plain if is_name or word not in _FILLER] or plain)[:MAX_TERMS]
+    every = list(dict.fromkeys(terms(topic).split()))
+    kept = ([term for term in every if term not in _FILLER_TERMS] or every)[:MAX_TERMS]
     compounds = dict.fromkeys(stem(first + second) for first, second in pairwise(meant))
     return Query(
         text,
         is_name,
-        terms=tuple(kept[:MAX_TERMS]),
-        compounds=tuple(compound for compound in compounds if compound not in kept)[:MAX_TERMS],
-        phrase=phrase if not is_name and len(every) >= MIN_PHRASE_TERMS else "",
-        words=tuple(dict.fromkeys(meant))[:MAX_TERMS],
+        is_sentence=bool(_QUESTION_WORD.match(text)),
+        terms=tuple(kept),
+        compounds=tuple(compound for compound in compounds if compound not in kept),
+        phrase=terms(text) if len(every) >= (2 if is_name else MIN_PHRASE_TERMS) else "",
+        words=tuple(dict.fromkeys(meant)),
         identifiers=_identifiers(text, is_name),
         roles=frozenset(role for role, cues in _ASKS_FOR.items() if any(stem(cue) in kept for cue in cues.split())),
     )
+
+
+def is_surely_code(identifier: str) -> bool:
+    """`HTTP` and `Flask` may be mere words; `url_for` and `JsonReader` are not."""
+    return not (identifier.replace("-", "").isalnum() and (identifier.isupper() or identifier.istitle()))
 
 
 def qualifiers(identifier: str) -> list[str]:

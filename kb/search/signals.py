@@ -9,10 +9,13 @@ from functools import lru_cache
 from .documents import FUNCTION, TYPE
 from .evidence import Evidence, Signals
 from .lexical import Scores
-from .query import Query
+from .query import Query, is_surely_code
 from .roles import role_of
 from .terms import stem
 from .words import words
+
+SUBSTANTIAL_LINES = 16
+"""Shorter passages are seldom the answer, and longer ones no more often."""
 
 _NAMELESS = frozenset({"__init__", "index", "mod"})
 
@@ -23,29 +26,26 @@ def file_signals(evidence: Evidence) -> Signals:
     for name, scores in evidence.passages.items():
         best, mass = _by_file(scores)
         found[f"best_{name}"] = best
-        if name in ("text", "vector"):
-            found[f"mass_{name}"] = mass
+        if name == "vector":
+            found["mass_vector"] = mass
     shortlist = _most_promising(found.values(), evidence.depth // 2)
     signals: Signals = defaultdict(dict)
     for name, scores in found.items():
         signals[name] = {file: scores[file] for file in shortlist if file in scores}
 
-    query, asked = evidence.query, _Asked(evidence.query)
-    for file in shortlist:
-        path = evidence.index.path(file)
-        name, folder, whole = _path_stems(path)
+    query = evidence.query
+    paths = {file: evidence.index.path(file) for file in shortlist}
+    for file, path in paths.items():
         signals["size"][file] = math.log(evidence.project.files[path].size + 200) / 10
         if (role := role_of(path)) != "source" and role not in query.roles:
             signals[f"is_{role}"][file] = 1
-        if share := 1 if whole in asked.exact else asked.share(name):
-            signals["name_share"][file] = share
-            signals["name_whole"][file] = share == 1
-            signals["query_share"][file] = min(share * len(name) / len(query.words or " "), 1)
-        if share := asked.share(folder):
-            signals["folder_share"][file] = share
-        if any(f"/{path}".endswith(f"/{identifier}") for identifier in query.identifiers):
-            signals["path_typed"][file] = 1
-    return signals
+    if not evidence.has_words:
+        return signals
+    if not query.is_name and any(map(is_surely_code, query.identifiers)):
+        signals["best_text_given_code"] = signals["best_text"]
+    elif query.is_sentence and "best_vector" in signals:
+        signals["best_vector_given_sentence"] = signals["best_vector"]
+    return signals | _path_signals(query, paths)
 
 
 def passage_signals(evidence: Evidence, file_scores: Scores) -> Signals:
@@ -58,7 +58,7 @@ def passage_signals(evidence: Evidence, file_scores: Scores) -> Signals:
     for passage in candidates:
         place = evidence.index.place(passage)
         signals["file"][passage] = file_scores[place.file] / 10
-        signals["size"][passage] = math.log(place.end_line - place.start_line + 1) / 4
+        signals["size"][passage] = math.log(min(place.end_line - place.start_line + 1, SUBSTANTIAL_LINES)) / 4
         if place.kind in (FUNCTION, TYPE):
             signals["is_function" if place.kind == FUNCTION else "is_type"][passage] = 1
     return signals
@@ -71,6 +71,23 @@ def weigh(signals: Signals, weights: Mapping[str, float]) -> Scores:
         for key, value in scores.items():
             total[key] += weight * value
     return total
+
+
+def _path_signals(query: Query, paths: Mapping[int, str]) -> Signals:
+    signals: Signals = defaultdict(dict)
+    asked, typed = _Asked(query), tuple(f"/{identifier}" for identifier in query.identifiers if "." in identifier)
+    for file, path in paths.items():
+        name, folder, whole = _path_stems(path)
+        if share := 1 if whole in asked.exact else asked.share(name):
+            signals["name_touched"][file] = 1
+            signals["name_share"][file] = share
+            if query.is_name and (whole,) == query.terms[-1:]:
+                signals["name_whole"][file] = 1
+        if share := asked.share(folder):
+            signals["folder_share"][file] = share
+        if f"/{path}".endswith(typed):
+            signals["path_typed"][file] = 1
+    return signals
 
 
 class _Asked:

@@ -10,7 +10,23 @@ MAX_TERM_CHARS = 64
 
 _stemmer = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.ascii_fold()).filter(Filter.stemmer("english")).build()
 
-stem = Memo(lambda word: "".join(_stemmer.analyze(word[:MAX_TERM_CHARS]))).__getitem__
+_ABBREVIATIONS = """
+    address=addr allocate=alloc application=app argument=arg=args attribute=attr=attrs authentication=auth
+    buffer=buf callback=cb certificate=cert=certs character=char=chars command=cmd compare=cmp
+    configuration=cfg=conf=config connection=conn context=ctx database=db delete=del dependency=dep=deps
+    destination=dest=dst dictionary=dict directory=dir=dirs document=doc=docs element=elem environment=env error=err
+    exception=exc execute=exec expression=expr extension=ext format=fmt function=fn=func header=hdr image=img
+    implementation=impl index=idx information=info initialize=init iterate=iter length=len library=lib maximum=max
+    memory=mem message=msg minimum=min number=num object=obj option=opt=opts package=pkg parameter=param=params
+    password=passwd pointer=ptr position=pos previous=prev property=prop=props receive=recv reference=ref=refs
+    regex=regexp repository=repo request=req response=res=resp socket=sock source=src string=str temporary=temp=tmp
+    transaction=tx utility=util=utils value=val variable=var=vars websocket=ws
+"""
+_SPELLED_OUT = {
+    short: word for word, *shorts in (each.split("=") for each in _ABBREVIATIONS.split()) for short in shorts
+}
+
+stem = Memo(lambda word: "".join(_stemmer.analyze(_SPELLED_OUT.get(word, word)[:MAX_TERM_CHARS]))).__getitem__
 
 
 def terms(text: str) -> str:

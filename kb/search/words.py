@@ -52,7 +52,7 @@ def tokens(text: str) -> list[str]:
 def split(token: str) -> list[str]:
     """`parseHTTPHeader_v2` gives parse, http, header, v, 2. A run of unspaced script stays one word."""
     if token.isascii():
-        return [token] if token.isalpha() and token.islower() else " ".join(_ASCII_WORD.findall(token)).lower().split()
+        return [token] if token.isalpha() and token.islower() else list(map(str.lower, _ASCII_WORD.findall(token)))
     spaced: list[str] = []
     previous = " "
     for character in unicodedata.normalize("NFKC", token):

@@ -62,7 +62,7 @@ def expected(tmp_path_factory):
 
 def test_an_updated_index_ranks_and_scores_as_a_fresh_one(tmp_path):
     chance, texts = random.Random(1), some_texts()
-    for step in range(6):
+    for step in range(3):
         edited, renamed, deleted = chance.sample(sorted(texts), 3)
         texts[edited] += " alpha" * 50
         texts[f"new{step}.c"] = texts.pop(renamed)

@@ -114,9 +114,9 @@ def test_a_hub_that_is_down_fails_at_once_with_a_remedy(tmp_path):
 
 
 def test_summaries_are_words_and_follow_no_line_number():
-    source = b'class UrlMap:\n    def add_rule(self, rule):\n        """Register one more rule for later matching. More."""\n'
+    source = b'class UrlMap:\n    def add_rule(self):\n        """Register a rule. Its weight counts."""\n'
     before, after = (summaries(scan_file("web/routes.py", gap + source, Limits())) for gap in (b"", b"\n\n"))
-    assert before[-1] == Summary("url map add rule: register one more rule for later matching", 2, 3)
+    assert before[-1] == Summary("url map add rule: register a rule weight counts", 2, 3)
     assert [each.text for each in before] == [each.text for each in after]
 
 

@@ -29,6 +29,10 @@ def test_every_spelling_of_an_identifier_has_the_same_terms():
     assert terms("load_user_settings") == terms("LoadUserSettings") == "load user set loaduserset"
 
 
+def test_common_abbreviations_are_spelled_out():
+    assert terms("db conn ctx") == terms("database connections context")
+
+
 @pytest.mark.parametrize(
     ("text", "is_name", "identifiers"),
     [
