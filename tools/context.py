@@ -11,6 +11,7 @@ from ..kb.records import Span
 from .packing import Passage, contents, pack
 from .reading import read_lines
 from .rendered import DEFAULT_BUDGET, Context, check_budget, counted, notice_only
+from .worth import by_worth
 
 if TYPE_CHECKING:
     from ..kb.base import KnowledgeBase
@@ -95,7 +96,7 @@ def _search(
     rankings = [
         [
             Passage(Span(hit.path, hit.start_line, hit.end_line), query, hit.score / len(asked))
-            for hit in snapshot.searcher.passages(query, count, within, mode)
+            for hit in by_worth(snapshot, snapshot.searcher.passages(query, count, within, mode))
         ]
         for query in asked
     ]

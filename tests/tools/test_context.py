@@ -4,9 +4,10 @@ import sys
 import pytest
 
 from codeken.kb import InputError
-from codeken.kb.records import Span
+from codeken.kb.records import Hit, Span
 from codeken.tools import build_context, build_file_context
 from codeken.tools.packing import Passage, pack
+from codeken.tools.worth import by_worth
 from tests.tools.shop import FILES, PRICES
 
 
@@ -102,3 +103,19 @@ def test_bad_input_is_refused(kb, arguments, message):
 def test_building_a_context_does_not_load_langchain():
     script = "import sys; from codeken.tools import build_context, table; sys.exit('langchain_core' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_hit_that_the_best_one_calls_moves_up_and_so_does_a_cheap_one(kb):
+    def hit(path, start, end, score):
+        return Hit(path, start, end, score, kb.snapshot().excerpt(path, start, end))
+
+    total, long = hit("shop/cart.py", 18, 24, 0.5), hit("shop/pipeline.py", 1, 301, 0.06)
+    cheap, called = hit("shop/rebates.py", 1, 5, 0.05), hit("shop/prices.py", 4, 9, 0.02)
+    assert by_worth(kb.snapshot(), [total, long, cheap, called]) == [total, called, cheap, long]
+
+
+def test_a_long_docstring_gives_way_to_the_code(make_kb):
+    prose = "".join(f"    Paragraph {number} tells how a parcel is weighed.\n" for number in range(80))
+    source = f'def weigh(parcel):\n    """Weigh it.\n\n{prose}    """\n    grams = scale(parcel)\n    return grams\n'
+    text = build_context(make_kb({"scale.py": source}), "how is a parcel weighed?", 200).text
+    assert all(line in text for line in ("def weigh(parcel):", "Weigh it.", "grams = scale(parcel)", "return grams"))

@@ -116,6 +116,14 @@ def test_other_languages_need_no_rules_and_inner_functions_are_not_listed_twice(
     assert "only copies are found" in caplog.text
 
 
+def test_a_formatter_hides_no_copy_and_a_changed_string_is_not_exact(make_kb):
+    formatted = ORIGINAL.replace('"no ranges"', '("no " "ranges"),').replace("(ranges, gap)", "(\n ranges,\n gap,\n)")
+    files = {"a.py": ORIGINAL, "b.py": formatted, "c.py": ORIGINAL.replace("no ranges", "no\\tspans")}
+    scores = [hit.score for hit in similar(make_kb(files).snapshot(), "a.py", 1)]
+    assert len(scores) == 2
+    assert all(0.98 < score < 1 for score in scores)
+
+
 def test_candidates_grow_with_the_functions_and_not_with_their_pairs():
     chance = np.random.default_rng(0)
     shapes = list(chance.integers(2**63, size=(2000, 40), dtype=np.uint64))
