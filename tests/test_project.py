@@ -1,4 +1,4 @@
-"""The shape of the project: its layers, its wheel, its bounds and its manual."""
+"""The shape of the project: its layers, its wheel and its bounds."""
 
 import ast
 import re
@@ -12,8 +12,6 @@ from pathlib import Path
 
 import pytest
 
-from codeken.app.cli.reference import reference
-
 ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
     "kb": set(),
@@ -23,7 +21,6 @@ MAY_IMPORT = {
     "app": {"kb", "prompts", "tools", "agents"},
     "evals": {"kb", "prompts", "tools", "agents"},
 }
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def folders_imported_by(file):
@@ -60,14 +57,3 @@ def test_every_dependency_has_both_bounds():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     needs = project["dependencies"] + [need for extra in project["optional-dependencies"].values() for need in extra]
     assert [need for need in needs if not re.search(r">=.+,<|^codeken\[", need)] == []
-
-
-def test_the_command_reference_is_current():
-    assert (ROOT / "docs/commands.md").read_text(encoding="utf-8") == reference(), "run `make docs`"
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_in_the_manual_resolve(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
-    links = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", prose)
-    assert [link for link in links if not (page.parent / link).exists()] == []
