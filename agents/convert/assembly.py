@@ -30,7 +30,8 @@ class _Item:
     members: list["_Item"] = field(default_factory=list["_Item"])
 
     def words(self) -> set[str]:
-        return set(re.findall(r"\w+", self.block.text)).union(*(member.words() for member in self.members))
+        code = re.sub(r"^[ \t]*(?:#|//).*|  #[^\"'`\n]*$", "", self.block.text, flags=re.M)
+        return set(re.findall(r"\w+", code)).union(*(member.words() for member in self.members))
 
 
 def assemble(target: Target, file: FilePlan, entries: Mapping[str, Entry]) -> Assembled:

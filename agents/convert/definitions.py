@@ -54,7 +54,7 @@ def map_definitions(
 ) -> tuple[Definition, ...]:
     """In source order. `path` is the target file's."""
     if language == "perl":
-        symbols = [*symbols, *perl.aliases(lines, symbols)]
+        symbols = [*symbols, *perl.unlisted(lines, symbols)]
     return _Mapper(symbols, lines, language, target, path).definitions()
 
 
@@ -64,9 +64,7 @@ def without_comments(code: str) -> str:
 
 class _Mapper:
     def __init__(self, symbols: Sequence[Symbol], lines: Sequence[str], language: str, target: Target, path: str):
-        kept = (
-            s for s in symbols if s.kind not in ("section", "declaration") and s.name.lstrip("$@%") not in BOOKKEEPING
-        )
+        kept = (s for s in symbols if s.kind not in ("section", "declaration") and _bare(s) not in BOOKKEEPING)
         self.symbols = _without_overloads(sorted(kept, key=lambda s: (s.start_line, -s.end_line)), lines, language)
         self.lines, self.target, self.family = lines, target, family_of(language)
         self.is_perl = language == "perl"
@@ -99,11 +97,11 @@ class _Mapper:
 
     def _shares_line(self, symbol: Symbol, members: Sequence[tuple[Symbol, bool]]) -> bool:
         """Lines alone cannot tell a neighbour from an inner function, but its parent can. Perl has no inner subs."""
-        last = members[-1][0] if members else None
-        is_beside = bool(
-            last and last.parent == symbol.parent and last.end_line == symbol.start_line and not members[-1][1]
-        )
-        return is_beside or (self.is_perl and self._is_callable(symbol))
+        if self.is_perl and self._is_callable(symbol):
+            return True
+        last, is_nested = members[-1] if members else (symbol, True)
+        is_alike = last.parent == symbol.parent and self._is_callable(last) == self._is_callable(symbol)
+        return is_alike and last.end_line == symbol.start_line and not is_nested
 
     def _is_conditional(self, symbol: Symbol) -> bool:
         """Inside a top-level `if` or `try`, with which it must be converted."""
@@ -127,7 +125,7 @@ class _Mapper:
 
     def _member(self, symbol: Symbol, nested: bool) -> Definition:
         code = "\n".join(self.lines[symbol.start_line - 1 : symbol.end_line])
-        bare = symbol.name.rpartition("::")[2].lstrip("$@%&*#")
+        bare = _bare(symbol)
         owner = self.classes.get(symbol.parent, "")
         is_function = self._is_callable(symbol)
         is_accessor = self.is_perl and not is_function and symbol.kind in ("function", "method", "property")
@@ -171,6 +169,10 @@ class _Mapper:
     def _perl_code(self, start: int, end: int) -> str:
         text = "\n".join(self.lines[start - 1 : end])
         return re.sub(r"^=[a-z].*?(?:^=cut|\Z)|^[ \t]*#[^\n]*", "", text, flags=re.S | re.M)
+
+
+def _bare(symbol: Symbol) -> str:
+    return symbol.name.rpartition("::")[2].lstrip("$@%&*#")
 
 
 def _without_overloads(symbols: Sequence[Symbol], lines: Sequence[str], language: str) -> list[Symbol]:

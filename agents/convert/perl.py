@@ -8,8 +8,11 @@ from typing import Literal
 from ...kb.outline import Symbol
 
 _HEREDOC = re.compile(r"""<<~?(?:"([^"\n]+)"|'([^'\n]+)'|([A-Za-z_]\w*))""")
+_UNLISTED = re.compile(r"\*(?P<alias>\w+)\s*=\s*(?:\*|\\&|sub\b)|my ([$@%]\w+)\s*=|([@%](?:\w+::)*\w+)\s*=")
 _INVOCANT = re.compile(r"\$(?:self|class|this|proto)\b|\bshift\s*->\s*[a-z_]|\bbless\b")
-_OBJECT_SYSTEM = re.compile(r"\bbless\b|\bsub new\b|\$(?:self|class)\b|^\s*use (?:Moo|Moose|Mouse|Mojo::Base)\b", re.M)
+_OBJECT_SYSTEM = re.compile(
+    r"\bbless\b|\bsub new\b|\bmy[ (]+\$(?:self|class)\b|^\s*use (?:Moo|Moose|Mouse|Mojo::Base)\b", re.M
+)
 
 PRAGMA = re.compile(
     r"\b(?:(?:use|no) (?:strict|warnings|utf8|diagnostics|v?5[\d._]*)\b[^;]*|require 5[\d._]*|package [\w:]+|1);"
@@ -26,37 +29,49 @@ class Region:
 
 def regions(lines: Sequence[str]) -> list[Region]:
     """POD, and what follows `__END__` or `__DATA__`."""
-    found: list[Region] = []
+    return [found for found in _walk(lines) if isinstance(found, Region)]
+
+
+def _walk(lines: Sequence[str]) -> Iterator[Region | int]:
+    """The regions, and the number of each line that is code and not in a here-document."""
     pod_start, terminators = 0, list[str]()
     for number, line in enumerate(lines, 1):
         if terminators:
             terminators = terminators[1:] if line.strip() == terminators[0] else terminators
-        elif pod_start or re.match(r"=[a-zA-Z]", line):
+        elif pod_start or (line.startswith("=") and line[1:2].isalpha()):
             pod_start = pod_start or number
             if line.startswith("=cut"):
-                found.append(Region("docs", pod_start, number))
+                yield Region("docs", pod_start, number)
                 pod_start = 0
         elif line.rstrip() in ("__END__", "__DATA__"):
             code = "\n".join(lines[: number - 1])
             if not re.search(r"^\s*(?:use|require) (?:Auto|Self)Loader\b", code, re.M):  # these keep subs there
                 is_read = line.startswith("__DATA__") or re.search(r"[<*(:]DATA\b", code)
-                return [*found, Region("data" if is_read else "docs", number, len(lines))]
-        elif "<<" in line and not line.lstrip().startswith("#"):
-            # A shift such as `1<<BITS` looks the same, but has no closing line.
-            named = ("".join(groups) for groups in _HEREDOC.findall(line))
-            terminators = [name for name in named if any(later.strip() == name for later in lines[number:])]
-    return [*found, Region("docs", pod_start, len(lines))] if pod_start else found
+                yield Region("data" if is_read else "docs", number, len(lines))
+                return
+        else:
+            yield number
+            if "<<" in line and not line.lstrip().startswith("#"):
+                # A shift such as `1<<BITS` looks the same, but has no closing line.
+                named = ("".join(groups) for groups in _HEREDOC.findall(line))
+                terminators = [name for name in named if any(later.strip() == name for later in lines[number:])]
+    if pod_start:
+        yield Region("docs", pod_start, len(lines))
 
 
-def aliases(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator[Symbol]:
-    """The subs that `*name = ...` makes, which an outline does not list."""
-    for number, line in enumerate(lines, 1):
-        if alias := re.match(r"\*(\w+)\s*=\s*(?:\*|\\&|sub\b)", line):
+def unlisted(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator[Symbol]:
+    """Definitions that an outline leaves out: subs made by `*name = ...`, and the file's own variables and tables."""
+    known = {symbol.name for symbol in symbols}
+    for number in (found for found in _walk(lines) if isinstance(found, int)):
+        if (match := _UNLISTED.match(lines[number - 1])) and (name := match[match.lastindex or 0]) not in known:
             around = [symbol for symbol in symbols if symbol.start_line <= number <= symbol.end_line]
-            if around and all(symbol.kind in ("class", "module") for symbol in around):
-                name, package = alias[1], around[-1]
-                full = f"{package.qualified_name}::{name}"
-                yield Symbol(name, full, "function", package.path, number, number, number, package.qualified_name)
+            if all(symbol.kind in ("class", "module") for symbol in around):
+                known.add(name)
+                package = around[-1].qualified_name if around else "main"
+                kind = "function" if match["alias"] else "variable"
+                yield Symbol(
+                    name, name if "::" in name else f"{package}::{name}", kind, "", number, number, number, package
+                )
 
 
 def is_class(package_code: str) -> bool:

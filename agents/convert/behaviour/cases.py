@@ -106,13 +106,13 @@ def perl_packages(work: Workspace) -> dict[str, dict[str, Any]]:
     packages: dict[str, dict[str, Any]] = {}
     for file in work.plan.project.values():
         if file.language == "perl" and not file.is_program:
-            for each in file.definitions:
+            for each in (each for each in file.definitions if each.kind != "variable"):
                 name, _, sub = (f"{each.name}::" if each.kind == "class" else each.name).rpartition("::")
                 empty = {"source": file.source, "module": work.plan.target.module(file.target), "class": ""}
                 package = packages.setdefault(name or "main", {**empty, "functions": {}, "methods": {}})
                 if each.kind == "class":
                     package["class"] = each.target
-                elif each.kind != "variable":
+                else:
                     package["methods" if each.owner else "functions"][sub] = each.target
     return packages
 

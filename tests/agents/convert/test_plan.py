@@ -85,7 +85,7 @@ def test_names_are_resolved_by_code(plan):
     def names(path):
         return " ".join(each.full_target for each in plan.project[path].definitions)
 
-    assert names("lib/Two.pm").startswith("A A.__init__ A.same A.get_value A.get_value_2 A.alias ")
+    assert names("lib/Two.pm").startswith("A A.__init__ A.same A.get_value A.get_value_2 A.alias text ")
     assert names("lib/Two.pm").endswith(" print_ lambda_")
     assert names("Shapes.java").startswith("Shapes Shapes._size Shapes.__init__ Shapes.create Shapes.size Shapes.grow ")
     assert names("Shapes.java").endswith("Kind.corners Inner Inner.run")

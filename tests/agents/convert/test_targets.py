@@ -111,7 +111,7 @@ PERL_IN_JAVA = {
     "Tally.broken": "public int broken() { return seen.keys(); }",
     "Twice": "public class Twice extends Tally {}",
     "Twice.add": "@Override\npublic int add(String word) { super.add(word); return super.add(word); }",
-    "use Count::Tally;": """
+    "Count.t": """
         import count.Tally;
         static Tally t = new Tally.Twice();
         public static void main(String[] args) { t.add("A"); System.out.println(t.add("a")); }
@@ -162,12 +162,13 @@ def test_python_keeps_its_strings_and_defines_before_it_runs(make_kb, out):
     subs = "sub make { Page->new }\nsub new { bless {}, shift }\nsub text { my $self = shift; 1 + 1 }\n"
     kb = make_kb({"Page.pm": f"package Page;\nour $HOME = make();\n{subs}"})
     code = {
-        "HOME": "class Page: ...\nHOME = make()",
+        "HOME": "class Page:\n    # Not set in __init__.\n    size = 1\nHOME = make()",
         "make": "def make():\n    return Page()",
         "Page.__init__": "def __init__(self):\n    pass",
         "Page.text": 'def text(self):\n    return """a\n  b\nc"""',
     }
     assert run(kb, Translator(code), out)[0].ok
+    assert "size = 1\n\n    def __init__" in (out / "page.py").read_text()
     assert runpy.run_path(out / "page.py")["HOME"].text() == "a\n  b\nc"
 
 
