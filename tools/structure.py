@@ -25,6 +25,7 @@ _SMALL = 5
 _CROWDED = 40
 _DOMINANT_SHARE = 0.8
 _LEADING_SHARE = 0.15
+_TEST_HELPER_SHARE = 0.15
 _DEPTH_DISCOUNT = 0.3
 _FIRST_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
 
@@ -144,6 +145,8 @@ def _tree(weights: Mapping[str, float]) -> _Unit:
         folder, word = "/".join(steps[:-1]), _first_word(steps[-1])
         if word and folder in families and 1 < families[folder][word] <= _CROWDED:
             lineage[-1] = "/".join([*steps[:-1], f"{word}*"])
+        elif lineage[-1] in families:  # the module that heads a crowd must be able to stand apart from it
+            lineage.append(lineage[-1])
         elif steps[-1] == "__init__":
             lineage.pop()
         unit = root
@@ -201,9 +204,7 @@ def _named(
         if unit.files:
             members[next(holder for holder in unit.lineage() if holder in chosen)].extend(unit.files)
 
-    trunk = root
-    while heavy := [c for c in trunk.children.values() if c.children and c.weight >= _DOMINANT_SHARE * root.weight]:
-        trunk = heavy[0]
+    trunk = _trunk(root, sources)
     full_names = {unit.path for unit in members}
 
     named: dict[str, tuple[str, ...]] = {}
@@ -223,10 +224,24 @@ def _named(
     return named
 
 
+def _trunk(root: _Unit, sources: set[str]) -> _Unit:
+    """The deepest folder that holds nearly all the code, such as `src/shop`. Names need not repeat it."""
+    trunk = root
+    while trunk.children:
+        heaviest = max(trunk.children.values(), key=lambda child: child.weight)
+        inside = sum(path.startswith(f"{heaviest.path}/") for path in sources)
+        if heaviest.weight < _DOMINANT_SHARE * root.weight or 2 * inside <= len(sources):
+            break
+        trunk = heaviest
+    return trunk
+
+
 def _kind(snapshot: Snapshot, files: Sequence[str], sources: set[str]) -> Literal["code", "tests", "other"]:
-    if not sources.isdisjoint(files):
-        return "code"
-    return "tests" if any(snapshot.files[path].parsed for path in files) else "other"
+    parsed = [path for path in files if snapshot.files[path].parsed]
+    if not parsed:
+        return "other"
+    # A folder of tests often holds a few helpers that do not look like tests.
+    return "tests" if len(sources.intersection(parsed)) < _TEST_HELPER_SHARE * len(parsed) else "code"
 
 
 def _cut_crowds(found: list[Component], sources: set[str]) -> list[Component]:
@@ -240,10 +255,11 @@ def _cut_crowds(found: list[Component], sources: set[str]) -> list[Component]:
             cut.append(component)
             continue
         spare -= runs - 1
-        length = math.ceil(len(component.files) / runs)
-        for start in range(0, len(component.files), length):
-            files = component.files[start : start + length]
-            first, last = (splitext(path)[0].rpartition("/")[2] for path in (files[0], files[-1]))
-            name = f"{component.name.removesuffix(LEFTOVERS)} ({first} to {last})"
-            cut.append(replace(component, name=name, files=files))
+        ordered = sorted(component.files, key=str.lower)
+        length = math.ceil(len(ordered) / runs)
+        for number, start in enumerate(range(0, len(ordered), length), 1):
+            files = ordered[start : start + length]
+            first, last = (path.rpartition("/")[2].partition(".")[0] for path in (files[0], files[-1]))
+            name = f"{component.name.removesuffix(LEFTOVERS)} {number} ({first} to {last})"
+            cut.append(replace(component, name=name, files=tuple(sorted(files))))
     return cut

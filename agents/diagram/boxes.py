@@ -23,7 +23,7 @@ _ARROWS_PER_BOX = 1.5
 
 def architecture(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
     paths = _with_neighbours(snapshot, scope.paths[0]) if len(scope.paths) == 1 else scope.paths
-    found = components(snapshot, paths, size.nodes)
+    found = components(snapshot, paths, size.nodes or (len(paths) if scope.retrieved else None))
     shown = [component for component in found if component.kind == "code"] or found
     nodes = _component_nodes(snapshot, shown)
     unmarked = [replace(arrow, in_cycle=False) for arrow in arrows_between(snapshot, nodes)]

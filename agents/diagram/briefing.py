@@ -56,9 +56,12 @@ def start_prompt(snapshot: Snapshot, subject: str, candidates: Sequence[Symbol],
 
 
 def _note(snapshot: Snapshot, node: Node) -> str:
-    largest = sorted(node.files, key=lambda path: (not snapshot.files[path].parsed, -snapshot.files[path].lines))
-    outlines = [snapshot.outline(path) for path in largest[:3]]
+    """A class's own doc; else the box's largest files and their largest definitions."""
+    largest = sorted(node.files, key=lambda path: (not snapshot.files[path].parsed, -snapshot.files[path].lines))[:6]
+    outlines = [snapshot.outline(path) for path in largest]
     if own := [symbol for symbol in outlines[0].symbols if symbol.qualified_name == node.label and symbol.doc]:
         return own[0].doc
-    names = [symbol.name for outline in outlines for symbol in outline.symbols if symbol.public and not symbol.parent]
-    return f"{shorten(outlines[0].doc, 100)} Defines {', '.join(names[:12]) or 'nothing'}"
+    symbols = [s for outline in outlines for s in outline.symbols if s.public and s.kind in ("class", "function")]
+    main = sorted(symbols, key=lambda symbol: symbol.start_line - symbol.end_line)[:6]
+    about = outlines[0].doc if len(largest) == 1 else ", ".join("/".join(path.split("/")[-2:]) for path in largest)
+    return f"{shorten(about, 130)} Defines {', '.join(symbol.name for symbol in main) or 'nothing'}"

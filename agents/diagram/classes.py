@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ...kb.outline import Inheritance, Symbol
@@ -28,16 +28,18 @@ def classes(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
         named = named[-1:]
 
     importance = hierarchy.importance(wanted)
-    ranked = dict.fromkeys([*named, *sorted(wanted, key=importance, reverse=True)])
+    by_importance = sorted(wanted, key=importance, reverse=True)
+    ranked = dict.fromkeys([*named, *by_importance])
+    most = size.nodes or _MOST_CLASSES
+    minor = set[Symbol]() if named else set(by_importance[3 * most :])
     shown: dict[Symbol, None] = {}
     for symbol in ranked:
-        # A class comes with its ancestors, so that no line of descent has a gap.
-        line = [ancestor for ancestor in hierarchy.lineage(symbol) if ancestor not in shown]
-        room = (size.nodes or _MOST_CLASSES) - len(shown)
-        if len(line) <= room or not shown:
-            shown.update(dict.fromkeys(line[:room]))
+        # A class comes with its ancestors, so that no line of descent has a gap. Minor mixins are only named.
+        line = [a for a in hierarchy.lineage(symbol) if a not in shown and not minor.issuperset(hierarchy.lineage(a))]
+        if len(shown) + len(line) <= most or not shown:
+            shown.update(dict.fromkeys(reversed(line[:most])))
 
-    ids = {symbol: f"n{number}" for number, symbol in enumerate(sorted(shown, key=_place), 1)}
+    ids = {symbol: f"n{number}" for number, symbol in enumerate(shown, 1)}
     names = Counter(symbol.qualified_name for symbol in ids)
     members = {symbol: _members(snapshot, symbol) for symbol in ids}
     total = sum(map(len, members.values()))
@@ -51,7 +53,7 @@ def classes(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
             symbol.qualified_name + (f" ({symbol.path})" if names[symbol.qualified_name] > 1 else ""),
             (symbol.path,),
             symbol.start_line,
-            (*_outside_bases(hierarchy.bases(symbol)), *map(_member_line, main[symbol])),
+            (*_undrawn_bases(hierarchy.bases(symbol), ids), *map(_member_line, main[symbol])),
         )
         for symbol, id in ids.items()
     )
@@ -90,19 +92,19 @@ class _Hierarchy:
         return _reach(symbol, children.__getitem__)
 
     def importance(self, among: Sequence[Symbol]) -> Callable[[Symbol], float]:
-        """A central class has many members, many heirs, and a file that many others use."""
+        """A central class has many methods, many heirs, and many files that use it."""
         heirs = Counter(link.base for symbol in among for link in self.bases(symbol))
         users = Counter(edge.target for edge in self._snapshot.dependencies().edges)
-        members: Mapping[tuple[str, str], int] = Counter(
-            (symbol.path, symbol.parent)
-            for path in {symbol.path for symbol in among}
-            for symbol in self._snapshot.outline(path).symbols
-        )
+        outlines = {symbol.path: self._snapshot.outline(symbol.path) for symbol in among}
+        imported = Counter(name for outline in outlines.values() for name in {each.name for each in outline.imports})
+        namesakes = Counter(symbol.name for symbol in among)
+        methods = Counter((s.path, s.parent) for o in outlines.values() for s in o.symbols if s.kind != "property")
 
         def score(symbol: Symbol) -> float:
-            related = 1 + math.log1p(heirs[symbol]) + any(link.base for link in self.bases(symbol))
-            body = math.sqrt(1 + members[symbol.path, symbol.qualified_name])
-            return body * related * math.log(5 + users[symbol.path]) * (1 if symbol.public else 0.3)
+            related = 2 + math.log1p(heirs[symbol]) + any(link.base for link in self.bases(symbol))
+            body = math.log(2 + methods[symbol.path, symbol.qualified_name])
+            used = math.log(5 + users[symbol.path]) + math.sqrt(imported[symbol.name] / namesakes[symbol.name])
+            return body * related * used * (1 if symbol.public else 0.3)
 
         return score
 
@@ -129,9 +131,9 @@ def _holds(owner: Symbol, symbol: Symbol) -> bool:
     return owner.path == symbol.path and owner.qualified_name in (symbol.qualified_name, symbol.parent)
 
 
-def _outside_bases(links: Iterable[Inheritance]) -> list[str]:
-    outside = [link.base_name for link in links if link.base is None and link.base_name != "object"]
-    return [f"extends {', '.join(outside)}"] if outside else []
+def _undrawn_bases(links: Iterable[Inheritance], drawn: Collection[Symbol]) -> list[str]:
+    names = [link.base_name for link in links if link.base not in drawn and link.base_name != "object"]
+    return [f"extends {', '.join(names)}"] if names else []
 
 
 def _members(snapshot: Snapshot, owner: Symbol) -> list[Symbol]:

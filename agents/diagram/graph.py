@@ -85,7 +85,8 @@ def diagram_agent(
             return {}
         fullest = build(snapshot, drafted.kind, state["found"], replace(state["size"], edges=MAX_EDGES))
         # Ids mean the same in both unless the project was indexed again in between.
-        proven = fullest.edges if fullest.nodes == drafted.nodes else drafted.edges
+        is_alike = [node.files for node in fullest.nodes] == [node.files for node in drafted.nodes]
+        proven = fullest.edges if is_alike else drafted.edges
         try:
             reply = gateway.complete(system, partial(arrange_prompt, snapshot, drafted, proven))
             diagram, problems = arrange(drafted, proven, parse(reply.text, Arrangement))

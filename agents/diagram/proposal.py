@@ -56,7 +56,7 @@ def arrange(draft: Diagram, proven: Iterable[Arrow], proposal: Arrangement) -> t
     if draft.kind != "classes":
         captions = {box: (_name(caption),) for box, caption in proposal.captions.items() if _name(caption)}
         nodes = [
-            replace(node, details=captions.get(node.id, node.details), group=_name(groups.get(node.id, "")))
+            replace(node, details=captions.get(node.id, ()) + node.details, group=_name(groups.get(node.id, "")))
             for node in nodes
         ]
     # Choosing only reorders the claims on a fixed number of places, so no box loses its last arrow to a short list.

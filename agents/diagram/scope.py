@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,8 @@ from ...tools.structure import components
 if TYPE_CHECKING:
     from ...kb.snapshot import Snapshot
 
-_FILES_ABOUT = 10
+_FILES_ABOUT = 8
+_GO_BETWEENS = 4
 _PASSAGES_ABOUT = 30
 
 
@@ -59,14 +61,26 @@ def retrieved_scope(snapshot: Snapshot, about: str, within: Scope) -> Scope:
         for symbol in snapshot.outline(hit.path).symbols
         if hit.start_line <= symbol.start_line <= hit.end_line
     ]
-    paths = tuple(dict.fromkeys(hit.path for hit in hits))[:_FILES_ABOUT]
-    return Scope(about, paths, tuple(dict.fromkeys(symbols)), retrieved=True)
+    found = list(dict.fromkeys(hit.path for hit in hits))[:_FILES_ABOUT]
+    paths = (*found, *_go_betweens(snapshot, set(found), set(candidates)))
+    return Scope(f"“{about}”", paths, tuple(dict.fromkeys(symbols)), retrieved=True)
 
 
 def code_files(snapshot: Snapshot, scope: Scope) -> list[str]:
     """The scope's parsed files, without tests unless it holds nothing else."""
     parsed = [path for path in scope.paths if snapshot.files[path].parsed]
     return [path for path in parsed if not is_test(path)] or parsed
+
+
+def _go_betweens(snapshot: Snapshot, found: set[str], candidates: set[str]) -> list[str]:
+    """Files that tie several of those found together, other than the ones that are tied to everything."""
+    neighbours: dict[str, set[str]] = defaultdict(set)
+    for edge in snapshot.dependencies().edges:
+        neighbours[edge.source].add(edge.target)
+        neighbours[edge.target].add(edge.source)
+    ties = {path: len(neighbours[path] & found) for path in sorted(candidates - found)}
+    joining = [path for path, count in ties.items() if count > 1]
+    return sorted(joining, key=lambda path: -(ties[path] ** 2) / len(neighbours[path]))[:_GO_BETWEENS]
 
 
 def _only(name: str, symbols: list[Symbol]) -> Symbol:

@@ -95,7 +95,8 @@ def _frame(name: str, data: object) -> str:
 def _shown(answer: Answer | Turn, evidence: Sequence[Evidence], files: Collection[str]) -> dict[str, object]:
     drawn = [each.text for each in evidence if each.tool == "diagram"]
     found = [{"tool": e.tool, "tokens": e.tokens, "sources": [asdict(span) for span in e.sources]} for e in evidence]
-    return asdict(answer) | asdict(render_answer(answer.answer, answer.citations, files, drawn)) | {"evidence": found}
+    markup = render_answer(answer.answer, answer.citations, files, drawn)
+    return {**asdict(answer), **asdict(markup), "evidence": found}
 
 
 async def _in_own_thread(frames: Generator[str]) -> AsyncIterator[str]:

@@ -1,5 +1,6 @@
 """Markdown as the page shows it: safe HTML whose links are the page's own addresses."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -10,6 +11,7 @@ from ...agents.docs.html import to_html
 
 # Stand-ins for citations while Markdown is parsed, which would otherwise make `__init__.py` bold.
 _STAND_INS = range(0xF0000, 0xFFFFE)
+_MERMAID = re.compile(r"^```mermaid\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -23,14 +25,15 @@ def page_address(view: str, **parameters: str) -> str:
     return f"#/{view}?{urlencode({name: value for name, value in parameters.items() if value})}"
 
 
-def render(markdown: str, link: Callable[[str], str | None], may_draw: Callable[[str], bool]) -> Markup:
+def render(markdown: str, link: Callable[[str], str | None], drawing: Callable[[str], str | None]) -> Markup:
+    """`drawing` maps a block of Mermaid to the text to draw for it, or to None to show it as code."""
     diagrams: list[str] = []
 
-    def picture(mermaid: str) -> str | None:
-        if not may_draw(mermaid):
+    def picture(block: str) -> str | None:
+        if (mermaid := drawing(block)) is None:
             return None
         diagrams.append(mermaid)
-        return f"#{len(diagrams) - 1}"
+        return "#"
 
     return Markup(to_html(markdown, link=link, diagram=picture), diagrams)
 
@@ -47,12 +50,16 @@ def render_answer(answer: str, citations: Sequence[Citation], files: Collection[
         parts += [answer[position : mention.start], stand_ins.get(written, written)]
         position = mention.end
 
-    def was_drawn(mermaid: str) -> bool:
-        return any(f"```mermaid\n{mermaid}```" in result for result in drawn)
-
-    markup = render("".join(parts) + answer[position:], lambda _: None, was_drawn)
+    proven = {_statements(mermaid): mermaid for result in drawn for mermaid in _MERMAID.findall(result)}
+    markup = render("".join(parts) + answer[position:], lambda _: None, lambda block: proven.get(_statements(block)))
     anchors = {ord(char): _anchor(checked[written], files) for written, char in stand_ins.items()}
     return Markup(markup.html.translate(anchors), markup.diagrams)
+
+
+def _statements(mermaid: str) -> tuple[str, ...]:
+    """Models indent afresh and drop comments."""
+    lines = (line.strip() for line in mermaid.split("\n"))
+    return tuple(line for line in lines if line and not line.startswith("%%"))
 
 
 def _anchor(citation: Citation, files: Collection[str]) -> str:

@@ -23,7 +23,9 @@ def _knowledge_base(
     rev: Annotated[str | None, Query(max_length=250, description="An indexed git revision")] = None,
 ) -> KnowledgeBase:
     kb: KnowledgeBase = request.app.state.kb
-    return kb if target is None and rev is None else kb.at(target=bool(target), rev=rev or None)
+    if target is None and rev is None:
+        return kb
+    return kb.at(target=kb.snapshot(rev=rev or None).is_target if target is None else target, rev=rev or None)
 
 
 Base = Annotated[KnowledgeBase, Depends(_knowledge_base)]

@@ -44,7 +44,7 @@ def report_page(kb: Base, snapshot: View, report: Report, path: Name) -> Markup:
     pages = _READERS[report](kb)
     if path not in pages:
         raise HTTPException(404, "there is no such page; choose one from the list")
-    return render(pages[path], partial(_relink, path, pages, snapshot.files), may_draw=lambda _: report == "docs")
+    return render(pages[path], partial(_relink, path, pages, snapshot.files), lambda block: block)
 
 
 def _docs(kb: KnowledgeBase) -> dict[str, str]:

@@ -12,7 +12,9 @@ export const address = (path, parameters = {}) =>
 
 async function request(url, options) {
   const response = await fetch(url, options).catch((error) => {
-    throw error.name === "AbortError" ? error : new Error("The server does not answer. Is codeken serve still running?");
+    throw error.name === "AbortError"
+      ? error
+      : new Error("The server does not answer. Is codeken serve still running?");
   });
   if (response.ok) return response;
   const body = await response.json().catch(() => ({}));

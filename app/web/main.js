@@ -92,6 +92,7 @@ try {
   const project = await get("project");
   document.querySelector("#project").textContent = project.name;
   offerSnapshots(project);
+  fill(main);
   addEventListener("hashchange", () => show(project));
   addEventListener("click", openBeside);
   addEventListener("keydown", shortcut);

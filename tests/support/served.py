@@ -12,7 +12,7 @@ PROJECT = {
     "README.md": "# Shop\n\nSells things.\n",
     "shop/__init__.py": 'def greet():\n    """Say hello to a customer."""\n    return "hello"\n',
     "shop/money.py": "RATE = 100\n\n\ndef to_cents(amount):\n    return round(amount * RATE)\n",
-    "shop/cart.py": "from shop.money import to_cents\n\n\nclass Cart:\n    def total(self):\n        return to_cents(1)\n",
+    "shop/cart.py": "from shop.money import to_cents\nclass Cart:\n    def total(self):\n        return to_cents(1)\n",
     HOSTILE_FILE: f'from shop.cart import Cart\n\nPAYLOAD = "{SCRIPT}"\n',
     "long.txt": "".join(f"line {number}\n" for number in range(1, 6001)),
     "logo.png": b"\x89PNG\r\n\x1a\n\0\0\0",

@@ -9,8 +9,14 @@ const FOLDED_FROM = 6;
 export async function outline(path) {
   const [{ symbols }, { edges, external }] = await Promise.all([get("symbols", { path }), get("graph", { path })]);
   const once = (items, key) => [...new Map(items.map((item) => [item[key], item])).values()];
-  const uses = once(edges.filter((edge) => edge.from === path), "to");
-  const users = once(edges.filter((edge) => edge.to === path), "from");
+  const uses = once(
+    edges.filter((edge) => edge.from === path),
+    "to",
+  );
+  const users = once(
+    edges.filter((edge) => edge.to === path),
+    "from",
+  );
   const links = [
     ["Uses", uses.map((edge) => row(edge.to, null, edge.to))],
     ["Used by", users.map((edge) => row(edge.from, edge.line, edge.from))],

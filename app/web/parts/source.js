@@ -73,5 +73,8 @@ const getPart = (path, start_line, end_line = start_line + PART - 1) =>
 
 const rows = (part) =>
   part.styled.map((runs, index) =>
-    codeLine(part.start_line + index, runs.map(([style, text]) => (style ? h(`span.${style}`, text) : text))),
+    codeLine(
+      part.start_line + index,
+      runs.map(([style, text]) => (style ? h(`span.${style}`, text) : text)),
+    ),
   );

@@ -8,7 +8,12 @@ const MOST_ROWS = 300;
 export function fileTree({ files, skipped }) {
   const paths = files.map((file) => file.path);
   const list = h("div.rows");
-  const filter = h("input", { type: "search", placeholder: "Filter files", "aria-label": "Filter files", oninput: draw });
+  const filter = h("input", {
+    type: "search",
+    placeholder: "Filter files",
+    "aria-label": "Filter files",
+    oninput: draw,
+  });
   const element = h("nav.tree", { "aria-label": "Files" }, filter, list, skipped.length && skippedList(skipped));
   let selected = "";
 

@@ -20,7 +20,8 @@ export function turn(question) {
       status.textContent = reason[0].toUpperCase() + reason.slice(1);
       fill(draft);
     },
-    answer: (answer) => fill(body, prose(answer), answer.problem && problem(new Error(answer.problem)), receipt(answer)),
+    answer: (answer) =>
+      fill(body, prose(answer), answer.problem && problem(new Error(answer.problem)), receipt(answer)),
     error: ({ error }) => status.replaceWith(problem(new Error(error))),
     stop: () => status.replaceWith(h("p.note", "Stopped. Citations in this text were not checked.")),
   };

@@ -100,7 +100,11 @@ export function askView(project) {
 
   async function show(parameters) {
     file = parameters.file;
-    const widen = h("button.quiet", { type: "button", onclick: () => update({ file: null }), "aria-label": "Ask about every file" }, "✕");
+    const widen = h(
+      "button.quiet",
+      { type: "button", onclick: () => update({ file: null }), "aria-label": "Ask about every file" },
+      "✕",
+    );
     fill(scope, file && ["Only in ", h("span.path", file), widen]);
     const moved = parameters.thread !== thread || (!thread && turns.querySelector(".turn"));
     thread = parameters.thread;
@@ -124,8 +128,15 @@ function welcome({ name, files, lines, model }) {
       "p.note",
       model
         ? `Answers are written by ${model}.`
-        : ["No model is set, so an answer is the code that matches best. For written answers, set ", h("code", "ANTHROPIC_API_KEY"), " and start the server again."],
+        : [
+            "No model is set, so an answer is the code that matches best. For written answers, set ",
+            h("code", "ANTHROPIC_API_KEY"),
+            " and start the server again.",
+          ],
     ),
-    h("p.keys", Object.entries(KEYS).map(([key, use]) => h("span", h("kbd", key), ` ${use}`))),
+    h(
+      "p.keys",
+      Object.entries(KEYS).map(([key, use]) => h("span", h("kbd", key), ` ${use}`)),
+    ),
   );
 }

@@ -36,7 +36,8 @@ export function diagramsView() {
     const kind = Object.hasOwn(LEGENDS, parameters.kind) ? parameters.kind : "architecture";
     for (const [name, value] of Object.entries({ scope, about, depth: levels })) form.elements[name].value = value;
     depth.hidden = kind !== "sequence";
-    const tab = (name) => h("a", { href: link("diagrams", { kind: name, scope, about }), "aria-current": name === kind && "page" }, name);
+    const tab = (name) =>
+      h("a", { href: link("diagrams", { kind: name, scope, about }), "aria-current": name === kind && "page" }, name);
     fill(kinds, Object.keys(LEGENDS).map(tab));
     load(() => drawing(kind, { scope, about, depth: levels }));
   }
@@ -54,7 +55,11 @@ async function drawing(kind, options) {
     shape.addEventListener("click", () => enter(node, kind, members));
   }
   const save = (format, ending = format) =>
-    h("a.button.quiet", { href: address(`diagrams/${kind}`, { ...options, format }), download: `${kind}.${ending}` }, format.toUpperCase());
+    h(
+      "a.button.quiet",
+      { href: address(`diagrams/${kind}`, { ...options, format }), download: `${kind}.${ending}` },
+      format.toUpperCase(),
+    );
   const facts = h(
     "aside.proof",
     { "aria-label": "Evidence" },
@@ -63,7 +68,12 @@ async function drawing(kind, options) {
     diagram.omitted.length && h("p.note", `Left out: ${diagram.omitted.join("; ")}.`),
     h("div.actions", save("svg"), save("png"), copyButton("Copy Mermaid", diagram.mermaid)),
     members,
-    section("Evidence", diagram.edges.length, true, diagram.edges.map((edge) => proof(edge, diagram.nodes))),
+    section(
+      "Evidence",
+      diagram.edges.length,
+      true,
+      diagram.edges.map((edge) => proof(edge, diagram.nodes)),
+    ),
   );
   return [viewport(svg), arrowKeys(facts, "a.place")];
 }
@@ -71,7 +81,15 @@ async function drawing(kind, options) {
 function enter({ label, files, line, scope }, kind, members) {
   if (scope) return update({ scope, about: null });
   if (files.length === 1) return update({ open: files[0], lines: kind === "classes" ? line : null });
-  fill(members, section(label, files.length, true, files.map((path) => placeLink({ path }))));
+  fill(
+    members,
+    section(
+      label,
+      files.length,
+      true,
+      files.map((path) => placeLink({ path })),
+    ),
+  );
 }
 
 function proof({ from, to, label, evidence }, nodes) {

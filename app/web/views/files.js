@@ -45,7 +45,11 @@ export function filesView(project) {
       h("small", [language, counted(lines, "line"), notice].filter(Boolean).join(" · ")),
       h("button.quiet.when-cramped", { onclick: () => element.classList.toggle("shows-outline") }, "Outline"),
       h("a.button.quiet", { href: link("ask", { file: path }), title: "Ask about this file" }, "Ask"),
-      h("a.button.quiet", { href: link("diagrams", { kind: "dependencies", scope: path }), title: "Draw its dependencies" }, "Draw"),
+      h(
+        "a.button.quiet",
+        { href: link("diagrams", { kind: "dependencies", scope: path }), title: "Draw its dependencies" },
+        "Draw",
+      ),
     );
 
   return { element, show };
@@ -53,6 +57,16 @@ export function filesView(project) {
 
 function summary({ name, files, lines, languages }) {
   const share = ({ language, files, lines: own }) =>
-    h("tr", h("th", language), h("td", h("progress", { value: own / (lines || 1) })), h("td.number", counted(files, "file")), h("td.number", counted(own, "line")));
-  return emptyState(name, h("p", `${counted(files, "file")}, ${counted(lines, "line")}`), h("table.languages", languages.slice(0, 8).map(share)));
+    h(
+      "tr",
+      h("th", language),
+      h("td", h("progress", { value: own / (lines || 1) })),
+      h("td.number", counted(files, "file")),
+      h("td.number", counted(own, "line")),
+    );
+  return emptyState(
+    name,
+    h("p", `${counted(files, "file")}, ${counted(lines, "line")}`),
+    h("table.languages", languages.slice(0, 8).map(share)),
+  );
 }

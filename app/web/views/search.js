@@ -14,9 +14,20 @@ export function searchView() {
   const form = h(
     "form.controls",
     { role: "search", oninput: soon, onsubmit: (event) => (event.preventDefault(), search()) },
-    h("input.grow", { name: "q", type: "search", placeholder: "A name, or what the code does", "aria-label": "Search", "data-first": true, autocomplete: "off" }),
+    h("input.grow", {
+      name: "q",
+      type: "search",
+      placeholder: "A name, or what the code does",
+      "aria-label": "Search",
+      "data-first": true,
+      autocomplete: "off",
+    }),
     h("input", { name: "file", placeholder: "In file or folder", "aria-label": "In file or folder" }),
-    h("select", { name: "mode", "aria-label": "Mode" }, Object.entries(MODES).map(([value, label]) => h("option", { value }, label))),
+    h(
+      "select",
+      { name: "mode", "aria-label": "Mode" },
+      Object.entries(MODES).map(([value, label]) => h("option", { value }, label)),
+    ),
     h("button", { hidden: true }),
   );
   const element = arrowKeys(h("section.search", h("div.page", form, results)), "[name=q], .hit a");
@@ -58,7 +69,10 @@ function result(hit, pattern) {
   const from = best < PREVIEW_LINES ? 1 : Math.min(best - 2, lines.length - PREVIEW_LINES + 1);
   const row = (index) => {
     const parts = lines[index].slice(0, 400).split(pattern);
-    return codeLine(hit.start_line + index, parts.map((part, at) => (at % 2 ? h("mark", part) : part)));
+    return codeLine(
+      hit.start_line + index,
+      parts.map((part, at) => (at % 2 ? h("mark", part) : part)),
+    );
   };
   const rest = lines.slice(from, from + PREVIEW_LINES - 1).map((_, index) => row(from + index));
   const title = placeLink(hit, h("span.path", hit.path), h("small", `lines ${hit.start_line}–${hit.end_line}`));

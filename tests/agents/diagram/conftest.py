@@ -69,11 +69,20 @@ def shop(make_kb):
 
 @pytest.fixture(scope="package")
 def large(make_kb):
-    """40 packages of 3 modules, each of which uses three modules elsewhere."""
+    """40 packages of 3 modules, each of which uses three modules elsewhere and the first package."""
 
     def module(package, number):
         imports = [f"from app.p{(package + step) % 40}.m{number} import f as f{step}" for step in (1, 3, 7)]
-        return "\n".join([*imports, "def f():", "    return f1(), f3(), f7()", f"class C{package}_{number}: pass", ""])
+        return "\n".join(
+            [
+                *imports,
+                "import app.p0.m0",
+                "def f():",
+                "    return f1(), f3(), f7()",
+                f"class C{package}_{number}: pass",
+                "",
+            ]
+        )
 
     return make_kb({f"app/p{p}/m{m}.py": module(p, m) for p in range(40) for m in range(3)})
 

@@ -75,5 +75,7 @@ def test_control_characters_become_visible():
     assert escape("a\nb\x00\udc80") == "a#9226;b#9216;#65533;"
 
 
-def test_png_is_a_picture():
-    assert to_png(with_labels("dependencies", ["a", "b"])).startswith(b"\x89PNG")
+def test_a_png_of_a_huge_diagram_is_scaled_down():
+    png = to_png(with_labels("dependencies", ["X" * 3000]))
+    assert png.startswith(b"\x89PNG")
+    assert int.from_bytes(png[16:20]) <= 8001

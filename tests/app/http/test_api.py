@@ -101,7 +101,7 @@ def test_an_answer_streams_and_its_only_links_are_checked_citations(kb):
 def test_only_mermaid_from_the_diagram_tool_is_drawn(kb):
     def repeat_and_invent(request):
         real = request.user[request.user.index("```mermaid") : request.user.rindex("```") + 3]
-        return f"See [shop/money.py:4-5].\n\n{real}\n\n```mermaid\nflowchart TB\n  a --> b\n```"
+        return f"See [shop/money.py:4-5].\n\n{real.replace('  ', '    ')}\n\n```mermaid\nflowchart TB\n  a --> b\n```"
 
     answer = ask(kb, [Say(calls=[("diagram", {"kind": "classes"})]), repeat_and_invent])[-1][1]
     assert [text.split()[0] for text in answer["diagrams"]] == ["classDiagram"]

@@ -58,6 +58,11 @@ def test_ask_and_follow_a_citation_by_keyboard(page):
     expect(page.locator(".evidence summary")).to_contain_text("1 citation verified")
     expect(page.locator(".evidence summary")).to_contain_text("tokens in")
 
+    page.get_by_role("link", name="New conversation").click()
+    expect(page.locator(".turn")).to_have_count(0)
+    page.get_by_role("link", name="to_cents?").click()
+    expect(page.locator(".turn")).to_have_count(1)
+
 
 def test_a_diagram_draws_a_hostile_name_as_text_and_each_arrow_opens_its_line(page):
     page.goto("/#/diagrams")
