@@ -14,6 +14,7 @@ import shutil
 import time
 import zlib
 from collections.abc import Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -122,6 +123,7 @@ def _build(project: Project, number: int, paths: Sequence[str], key: str, stagin
     metas: dict[Level, dict[str, Any]] = {}
     for level in FIELDS:
         metas[level] = json.loads((scratch[level] / "meta.json").read_bytes())
+        metas[level]["segments"].sort(key=itemgetter("max_doc"))  # a huge shard has several, listed in any order
         for segment in metas[level]["segments"]:
             for file in list(scratch[level].glob(segment["segment_id"].replace("-", "") + ".*")):
                 file.rename(staging / level / file.name)

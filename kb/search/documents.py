@@ -8,6 +8,7 @@ import tantivy
 
 from ..outline import Outline, Symbol
 from ..records import FileRecord
+from ..windows import split_lines
 from .passages import FUNCTION_KINDS, TYPE_KINDS, Passage, cut
 from .query import qualifiers
 from .terms import terms
@@ -19,6 +20,8 @@ FIELDS: dict[Level, tuple[str, ...]] = {
 }
 
 DOC_CHARS = 300
+FILE_CHARS = 1_000_000
+"""A file is judged as a whole by this much of it. Its passages hold all of it."""
 
 OTHER, FUNCTION, TYPE = range(3)
 
@@ -34,6 +37,7 @@ class Project(Protocol):
     def files(self) -> Mapping[str, FileRecord]: ...
     @property
     def scan_keys(self) -> Mapping[str, str]: ...
+    def text(self, path: str) -> str: ...
     def lines(self, path: str) -> Sequence[str]: ...
     def outline(self, path: str) -> Outline: ...
 
@@ -68,7 +72,8 @@ def folded(name: str) -> str:
 
 def documents(project: Project, path: str, file: int, row: int) -> Iterator[tuple[tantivy.Document, Place | None]]:
     """Each passage with its place, numbered from `row`; then the file itself, with none."""
-    lines, outline = project.lines(path), project.outline(path)
+    # Not `project.lines`, whose cache would keep large files alive.
+    lines, outline = split_lines(project.text(path)), project.outline(path)
     texts: list[str] = []
     for passage in cut(lines, outline.symbols):
         text = terms("\n".join(lines[passage.start_line - 1 : passage.end_line]))
@@ -88,7 +93,7 @@ def documents(project: Project, path: str, file: int, row: int) -> Iterator[tupl
         texts.append(text)
     if texts:
         names = " ".join(dict.fromkeys(symbol.name for symbol in outline.symbols))
-        yield _document("files", file, file, (" ".join(texts), terms(path), terms(names))), None
+        yield _document("files", file, file, (" ".join(texts)[:FILE_CHARS], terms(path), terms(names))), None
 
 
 def _definition_terms(symbol: Symbol) -> str:

@@ -1,9 +1,9 @@
 """Cuts a file into the passages that search ranks: its definitions, and what stands between them."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, groupby
 
 from ..outline import Symbol
 
@@ -24,20 +24,11 @@ class Passage:
 
 def cut(lines: Sequence[str], symbols: Sequence[Symbol]) -> list[Passage]:
     """In order, without overlap, and covering every line that is not blank."""
-    units = list(_units(symbols))
-    owners = [-1] * len(lines)
-    for number, unit in enumerate(units):
-        first, last = max(unit.lead_line, 1) - 1, min(unit.end_line, len(lines))
-        owners[first:last] = [number] * (last - first)
-
-    passages: list[Passage] = []
-    start = 0
-    for number, run in groupby(owners):
-        stop = start + len(list(run))
-        owner = units[number] if number >= 0 else None
-        passages += [Passage(first, last, owner) for first, last in _windows(lines, start, stop)]
-        start = stop
-
+    passages = [
+        Passage(first, last, owner)
+        for start, stop, owner in _runs(len(lines), list(_units(symbols)))
+        for first, last in _windows(lines, start, stop)
+    ]
     starts = [passage.start_line for passage in passages]
     for symbol in symbols if passages else ():
         passages[max(bisect_right(starts, symbol.start_line) - 1, 0)].defined.append(symbol)
@@ -54,6 +45,21 @@ def _units(symbols: Sequence[Symbol]) -> Iterator[Symbol]:
         if symbol.kind in FUNCTION_KINDS and length <= MAX_LINES:
             taken_until = symbol.end_line
         yield symbol
+
+
+def _runs(count: int, units: Sequence[Symbol]) -> Iterator[tuple[int, int, Symbol | None]]:
+    """Ranges of line offsets, each with the innermost of the units that hold it."""
+    bounds = [(min(max(unit.lead_line - 1, 0), count), min(unit.end_line, count)) for unit in units]
+    edges = sorted({0, count, *chain.from_iterable(bounds)})
+    owners = [-1] * (len(edges) - 1)  # of the stretch that starts at each edge
+    for number, (start, stop) in enumerate(bounds):
+        first, last = bisect_left(edges, start), bisect_left(edges, stop)
+        owners[first:last] = [number] * (last - first)
+    first = 0
+    for number, run in groupby(owners):
+        last = first + len(list(run))
+        yield edges[first], edges[last], units[number] if number >= 0 else None
+        first = last
 
 
 def _windows(lines: Sequence[str], start: int, stop: int) -> Iterator[tuple[int, int]]:

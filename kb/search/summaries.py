@@ -47,10 +47,11 @@ def summaries(scan: "FileScan") -> list[Summary]:
     code = [piece for piece in scan.pieces if piece.chunk_type == "code"]
     if not code:
         return []
-    path, outline, lines = scan.file.path, scan.outline, _lines(code, scan.file.lines)
+    path, outline = scan.file.path, scan.outline
     found = [Summary(_of_file(path, outline, code[0].text), 1, max(scan.file.lines, 1))]
     topic = _path_words(path)[-1:] if outline.symbols else _path_words(path)[-3:]
     definitions = [symbol for symbol in outline.symbols if _is_worth_a_vector(symbol)]
+    lines = _lines(code, scan.file.lines) if definitions else []
     found += [Summary(_of_definition(each, topic, lines), each.start_line, each.end_line) for each in definitions]
     if not definitions and len(code) > 1:
         # The later windows of a large data file say what the first ones did.

@@ -1,5 +1,7 @@
 """The terms of the lexical index: an identifier's stemmed words, and its whole form."""
 
+import re
+from collections.abc import Iterator
 from itertools import pairwise
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
@@ -7,7 +9,9 @@ from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 from .words import MAX_IDENTIFIER_CHARS, Memo, is_unspaced, split, tokens
 
 MAX_TERM_CHARS = 64
+SLICE_CHARS = 50_000
 
+_GAP = re.compile(r"[ -/:-@\n]")
 _stemmer = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.ascii_fold()).filter(Filter.stemmer("english")).build()
 
 _ABBREVIATIONS = """
@@ -31,7 +35,18 @@ stem = Memo(lambda word: "".join(_stemmer.analyze(_SPELLED_OUT.get(word, word)[:
 
 def terms(text: str) -> str:
     """Separated by spaces, as the index takes them."""
+    if len(text) > 2 * SLICE_CHARS:  # a list of a minified file's tokens would be twenty times its size
+        return " ".join(map(terms, _slices(text)))
     return " ".join(map(_expansion, tokens(text)))
+
+
+def _slices(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        gap = _GAP.search(text, start + SLICE_CHARS, start + SLICE_CHARS + 1_000)
+        end = gap.start() if gap else start + SLICE_CHARS
+        yield text[start:end]
+        start = end
 
 
 def _expand(token: str) -> str:

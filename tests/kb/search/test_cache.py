@@ -33,8 +33,11 @@ class Texts:
         size = 3 * SHARD_BYTES // max(len(self.texts), 1)
         self.files = {path: FileRecord(path, "text", "utf-8", 1, "", size) for path in self.scan_keys}
 
-    def lines(self, path):
+    def text(self, path):
         self.read.add(path)
+        return self.texts[path]
+
+    def lines(self, path):
         return self.texts[path].split("\n")
 
     def outline(self, path):

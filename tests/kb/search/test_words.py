@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -27,6 +29,10 @@ def test_words(text, expected):
 
 def test_every_spelling_of_an_identifier_has_the_same_terms():
     assert terms("load_user_settings") == terms("LoadUserSettings") == "load user set loaduserset"
+
+
+def test_a_long_line_is_read_in_slices_that_split_no_word():
+    assert Counter(terms("loadUser();" * 30_000).split()) == dict.fromkeys(terms("loadUser").split(), 30_000)
 
 
 def test_common_abbreviations_are_spelled_out():
