@@ -29,8 +29,10 @@ def classes(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
 
     importance = hierarchy.importance(wanted)
     by_importance = sorted(wanted, key=importance, reverse=True)
-    ranked = dict.fromkeys([*named, *by_importance])
     most = size.nodes or _MOST_CLASSES
+    # Among very many classes the central ones are seldom related, so each brings heirs to show its family.
+    in_order = hierarchy.with_heirs(by_importance) if len(wanted) > 10 * most else by_importance
+    ranked = dict.fromkeys([*named, *in_order])
     minor = set[Symbol]() if named else set(by_importance[3 * most :])
     shown: dict[Symbol, None] = {}
     for symbol in ranked:
@@ -90,6 +92,14 @@ class _Hierarchy:
             for link in self._in_file(path):
                 children[link.base].append(link.child)
         return _reach(symbol, children.__getitem__)
+
+    def with_heirs(self, ranked: Sequence[Symbol]) -> list[Symbol]:
+        """Each class, followed by its two best-ranked heirs."""
+        heirs: dict[Symbol | None, list[Symbol]] = defaultdict(list)
+        for symbol in ranked:
+            for link in self.bases(symbol):
+                heirs[link.base].append(symbol)
+        return [each for symbol in ranked for each in (symbol, *heirs[symbol][:2])]
 
     def importance(self, among: Sequence[Symbol]) -> Callable[[Symbol], float]:
         """A central class has many methods, many heirs, and many files that use it."""
