@@ -7,9 +7,9 @@ from pathlib import Path
 
 from .. import agents
 from ..agents.model import Gateway
+from ..agents.model.choice import open_gateway
 from ..kb import KnowledgeBase
 from .cli.options import Where
-from .models import open_gateway
 
 
 async def chat() -> object:

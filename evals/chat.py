@@ -20,7 +20,7 @@ from ..agents.chat.events import REPAIRING, Answer, ToolUse
 from ..agents.chat.threads import Threads
 from ..agents.citations import Citation
 from ..agents.model import Gateway, Usage
-from ..app.models import keep_traces_local, open_gateway
+from ..agents.model.choice import keep_traces_local, open_gateway
 from ..kb import KnowledgeBase
 from ..kb.errors import CodekenError
 

@@ -9,10 +9,10 @@ from typer import Argument, Option
 
 from ...agents.convert.job import Job
 from ...agents.convert.results import Conversion
+from ...agents.model.choice import keep_traces_local
 from ...agents.model.settings import ModelSettings
 from ...kb import InputError
 from ...kb.settings import read_section
-from ..models import keep_traces_local
 from .model_options import ModelOptions
 from .options import AsJson, Where
 from .output import complain, counted, print_json, print_line, print_table, progress_bars

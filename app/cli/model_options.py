@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from ...agents.model.choice import keep_traces_local, open_gateway
 from ...agents.model.settings import DEFAULT_MAX_PROMPT_TOKENS, DEFAULT_MODEL
-from ..models import keep_traces_local, open_gateway
 from .output import harmless
 
 if TYPE_CHECKING:

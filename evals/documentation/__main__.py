@@ -17,8 +17,8 @@ from ...agents.citations import check_citations
 from ...agents.docs.folder import OutputFolder
 from ...agents.docs.graph import DocsInput, DocsOutput, docs_agent
 from ...agents.model import Gateway
+from ...agents.model.choice import keep_traces_local, open_gateway
 from ...agents.model.request import Request
-from ...app.models import keep_traces_local, open_gateway
 from ...kb import KnowledgeBase
 from ...kb.records import Span
 from ...prompts import render

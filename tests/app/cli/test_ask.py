@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from codeken.app.models import keep_traces_local
+from codeken.agents.model.choice import keep_traces_local
 from codeken.evals.messages_server import BAD_KEY, Fail, MessagesServer, Say
 
 QUESTION = "How is the price rounded?"

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..agents.model.settings import ModelSettings
-from ..kb.errors import InputError
-from ..kb.settings import read_section
+from ...kb.errors import InputError
+from ...kb.settings import read_section
+from .settings import ModelSettings
 
 if TYPE_CHECKING:
-    from ..agents.model import Gateway
-    from ..agents.model.request import Request
+    from .gateway import Gateway
+    from .request import Request
 
 
 def open_gateway(
@@ -27,8 +27,8 @@ def open_gateway(
     if not (key or base_url):
         return None
 
-    from ..agents.model import Gateway
-    from ..agents.model.connect import TIMEOUT_SECONDS, connect
+    from .connect import TIMEOUT_SECONDS, connect
+    from .gateway import Gateway
 
     settings = read_section(root, "model", ModelSettings)
     model = connect(
