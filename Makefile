@@ -21,6 +21,8 @@ check: $(INSTALLED)
 
 docs: $(INSTALLED)
 	$(BIN)/python -m codeken.app.cli.reference > docs/commands.md
+	$(BIN)/codeken index . --kb .cache/self --no-vectors --exclude /tests --exclude /evals
+	$(BIN)/codeken diagram architecture --kb .cache/self --no-model -o docs/architecture.png
 
 programs: $(INSTALLED)
 	sh .ci/programs $(BIN)
