@@ -88,7 +88,7 @@ class Watcher:
             if vectors.backlog():
                 vectors.embed_query("")  # loading the embedder may mean a download, which must not hold the turn
             with self._turn:
-                return self._kb.embed(limit=VECTORS_PER_TURN) > 0
+                return self._kb.embed(limit=VECTORS_PER_TURN, wait=False) > 0
         except BusyError:
             return False
         except CodekenError as error:

@@ -5,41 +5,30 @@ from __future__ import annotations
 import copy
 import logging
 import os
-import threading
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from .errors import BusyError, CodekenError, DamageError, FormatError, InputError, StoreError
+from .embedding import Embedding
+from .errors import CodekenError, InputError, StoreError
 from .indexing import Indexing, IndexReport
-from .location import refuse_if_tracked
+from .location import absolute, refuse_if_tracked
 from .progress import Progress, silent
+from .readers import Readers
+from .refreshing import last_indexed, refresh, say_stale
 from .revisions import SnapshotInfo, choose_header, describe_snapshots
 from .settings import Selection
 from .snapshot import Snapshot
-from .store.manifest import Header, snapshot_key
 from .store.store import Store
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
 
-    from .search.embedders import Embedder
     from .store.upkeep import Verdict
 
 log = logging.getLogger(__name__)
-
-
-@dataclass
-class _Loaded:
-    """What the views of one knowledge base share."""
-
-    mutex: threading.RLock = field(default_factory=threading.RLock)
-    generation: str | None = None
-    snapshots: dict[str, Snapshot] = field(default_factory=dict[str, Snapshot])
-    embedder_mutex: threading.Lock = field(default_factory=threading.Lock)
-    embedders: dict[str, Embedder] = field(default_factory=dict[str, "Embedder"])
 
 
 class KnowledgeBase:
@@ -57,15 +46,15 @@ class KnowledgeBase:
         chroma_url: str | None = None,
         project: str | None = None,
     ) -> None:
-        refuse_if_tracked(Path(directory).expanduser().absolute())
-        self.directory = Path(directory).expanduser().resolve()
+        refuse_if_tracked(absolute(directory))
+        self.directory = Path(os.path.realpath(absolute(directory)))
         self._store = Store(self.directory)
-        self._embedder = os.fspath(embedder) if isinstance(embedder, os.PathLike) else embedder
+        self._embedding = Embedding(self._store, embedder)
+        self._readers = Readers(self._store, self._embedding.load)
         self._chroma_url = chroma_url
         self._project = project
         self._target = False
         self._rev: str | None = None
-        self._loaded = _Loaded()
 
     def __enter__(self) -> Self:
         return self
@@ -95,20 +84,10 @@ class KnowledgeBase:
 
     def snapshot(self, target: bool | None = None, rev: str | None = None) -> Snapshot:
         """The last committed state of one side. Later writes do not change it."""
-        is_target = self._target if target is None else target
-        if not self._store.catalog_file.exists() and self._chroma_url is not None:
+        is_target = self._side(target)
+        if self._chroma_url is not None and not self._store.catalog_file.exists():
             self.refresh()
-        catalog = self._store.read()
-        header = choose_header(
-            self._store, catalog, is_target, rev or (self._rev if is_target == self._target else None)
-        )
-        loaded, generation = self._loaded, catalog.meta("generation")
-        with loaded.mutex:
-            if loaded.generation != generation:
-                loaded.generation, loaded.snapshots = generation, {}
-            if header.key not in loaded.snapshots:
-                loaded.snapshots[header.key] = Snapshot(self._store, catalog, header, self._load_embedder)
-            return loaded.snapshots[header.key]
+        return self._readers.snapshot(is_target, rev or (self._rev if is_target == self._target else None))
 
     def snapshots(self) -> list[SnapshotInfo]:
         with closing(self._store.read()) as catalog:
@@ -126,17 +105,15 @@ class KnowledgeBase:
         progress: Progress | None = None,
     ) -> IndexReport:
         """Store a folder, or its commit `rev`. With no `root`, the folder and globs are those of the last run."""
-        is_target = self._target if target is None else target
-        selection = Selection(tuple(include), tuple(exclude))
+        is_target = self._side(target)
+        selection = Selection(_globs(include), _globs(exclude))
         if root is None:
-            last = self._last_indexed(is_target)
-            if last is None or (root := self._store.root_of(last)) is None:
-                raise InputError("no folder has been indexed here yet; name one: `codeken index PATH`")
-            selection = selection if include or exclude else last.selection
-        folder = Path(root).expanduser().resolve()
+            root, last_selection = self._last_run(is_target)
+            selection = selection if include or exclude else last_selection
+        folder = Path(os.path.realpath(absolute(root)))
         with closing(Indexing(self._store, folder, is_target, rev, selection)) as indexing:
             self._join_server(folder)
-            report = indexing.run(wait=True, progress=progress or silent)
+            report = indexing.run(progress or silent)
         if rev is None:  # most commits are never searched, so their lexical index waits for the first query
             self.at(target=is_target).snapshot().searcher.prepare()
         if not vectors:
@@ -151,38 +128,28 @@ class KnowledgeBase:
 
     def refresh(self, target: bool | None = None) -> bool:
         """Bring the working tree's snapshot up to date without waiting. If that can't be, say why and return False."""
-        is_target = self._target if target is None else target
-        had_catalog = self._store.catalog_file.exists()
         try:
-            self._refresh(is_target)
-        except (DamageError, FormatError):
-            raise
-        except CodekenError as error:
-            if not had_catalog and not isinstance(error, BusyError):
+            self._join_server(None)
+        except StoreError as error:
+            if not self._store.catalog_file.exists():
                 raise
-            log.warning("Answering from what is stored: %s.", str(error).rstrip("."))
+            say_stale(error)
             return False
-        return True
+        return refresh(self._store, self._side(target))
 
-    def embed(self, progress: Progress | None = None, limit: int | None = None) -> int:
-        """Add missing vectors, at most `limit`. Returns how many; an interrupted run resumes."""
-        from .store.backlog import adopt_embedder, backlog_size, work_off
+    def embed(self, progress: Progress | None = None, limit: int | None = None, *, wait: bool = True) -> int:
+        """Add missing vectors, at most `limit`. Returns how many; an interrupted run resumes.
 
-        with closing(self._store.read()) as catalog:
-            recorded = catalog.meta("embedder")
-        name = self._embedder_name(recorded)
-        if name == recorded and not backlog_size(self._store):
-            return 0
-        embedder = self._load_embedder(name)
-        adopt_embedder(self._store, name)
-        return work_off(self._store, name, embedder, progress or silent, limit)
+        Unless told to `wait` for another writer, it raises `BusyError`.
+        """
+        return self._embedding.fill(progress or silent, limit, wait=wait)
 
     def drop(self, rev: str | None, *, target: bool | None = None) -> SnapshotInfo:
         """Forget a git snapshot or, for None, a side's working tree. `gc` gives the disk back."""
         from .store.upkeep import drop_snapshot
 
         with closing(self._store.read()) as catalog:
-            header = choose_header(self._store, catalog, self._target if target is None else target, rev)
+            header = choose_header(self._store, catalog, self._side(target), rev)
             [info] = [s for s in describe_snapshots(self._store, catalog) if s.key == header.key]
         drop_snapshot(self._store, header.key)
         return info
@@ -205,37 +172,19 @@ class KnowledgeBase:
 
     def close(self) -> None:
         """Let go of open files. The knowledge base opens them again if it is used."""
-        with self._loaded.mutex:
-            self._loaded.snapshots = {}
+        self._readers.close()
         self._store.release()
 
-    def _refresh(self, is_target: bool) -> None:
-        self._join_server(None)
-        if not self._store.exists:
-            self._store.read()
-        header = self._last_indexed(is_target) if self._store.catalog_file.exists() else None
-        root = self._store.root_of(header) if header and header.commit is None else None
-        if header is not None and root is not None:
-            if not root.is_dir():
-                raise CodekenError(f"the folder {root} is gone")
-            with closing(Indexing(self._store, root, is_target, None, header.selection)) as indexing:
-                if not indexing.is_current():
-                    indexing.run(wait=False)
-        elif self._store.is_remote or self._store.needs_healing:
-            from .store.session import writer
+    def _side(self, target: bool | None) -> bool:
+        return self._target if target is None else target
 
-            with writer(self._store, wait=False):
-                pass  # a writer's turn begins by catching up with the server, and by healing
-
-    def _last_indexed(self, is_target: bool) -> Header | None:
-        if not self._store.exists:
-            return None
-        if not self._store.catalog_file.exists():
+    def _last_run(self, is_target: bool) -> tuple[Path, Selection]:
+        if self._store.exists and not self._store.catalog_file.exists():
             self.refresh(is_target)
-        with closing(self._store.read()) as catalog:
-            headers = catalog.headers()
-        of_side = (header for header in headers.values() if header.is_target == is_target)
-        return headers.get(snapshot_key(is_target)) or max(of_side, key=lambda h: h.written_at, default=None)
+        last = last_indexed(self._store, is_target) if self._store.exists else None
+        if last is None or (root := self._store.root_of(last)) is None:
+            raise InputError("no folder has been indexed here yet; name one: `codeken index PATH`")
+        return root, last.selection
 
     def _join_server(self, root: Path | None) -> None:
         if self._chroma_url is not None:
@@ -243,20 +192,7 @@ class KnowledgeBase:
 
             join(self._store, self._chroma_url, self._project, root)
 
-    def _embedder_name(self, recorded: str | None) -> str:
-        from .search.embedders import DEFAULT_EMBEDDER, embedder_name
 
-        if self._embedder is None and recorded is not None:
-            return recorded
-        return embedder_name(DEFAULT_EMBEDDER if self._embedder is None else self._embedder)
-
-    def _load_embedder(self, name: str | None) -> Embedder:
-        from .search.embedders import load_embedder
-
-        chosen = self._embedder_name(name)
-        name = name or chosen
-        with self._loaded.embedder_mutex:
-            if name not in self._loaded.embedders:
-                is_given = self._embedder is not None and chosen == name
-                self._loaded.embedders[name] = load_embedder(self._embedder if is_given else name)
-            return self._loaded.embedders[name]
+def _globs(given: Sequence[str]) -> tuple[str, ...]:
+    """A lone string is one glob, and not a glob for each of its characters."""
+    return (given,) if isinstance(given, str) else tuple(given)

@@ -3,11 +3,12 @@
 import logging
 import re
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from .errors import InputError
+from .errors import BusyError, InputError
 from .files.source import Listing, Source
 from .progress import Progress, silent
 from .records import FileRecord, Skip
@@ -15,6 +16,9 @@ from .settings import Limits, Selection, read_section
 from .store.catalog import Catalog
 from .store.manifest import Header, recipe_for, snapshot_key
 from .store.store import Store
+
+if TYPE_CHECKING:
+    from .store.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
@@ -44,24 +48,75 @@ class Indexing:
             raise InputError(f"{root} {problem}; name the project's folder")
         if root.is_relative_to(store.directory):
             raise InputError(f"{store.directory} can't hold both the knowledge base and the project; change --kb")
+        spelled = store.spell_root(root)
+        _refuse_unless_text(root.name, spelled, rev or "", *selection.include, *selection.exclude)
         self._store = store
+        self._root = root
         limits = read_section(root, "limits", Limits)
         self._source, commit = self._open(root, rev, self._narrowed(root, is_target, selection), limits)
         try:
             self._listing: Listing = self._source.list()
-            if not self._listing.candidates and not self._listing.skipped:
-                raise InputError(f"{root} has no files to index: it is empty, or all of them are ignored or excluded")
         except BaseException:
             self.close()
             raise
         revs = () if rev is None else (rev,)
-        spelled = store.spell_root(root)
         self.header = Header(is_target, root.name, spelled, commit, revs, selection, limits, recipe_for(limits))
 
     def close(self) -> None:
         self._source.close()
 
-    def is_current(self) -> bool:
+    def run(self, progress: Progress = silent) -> IndexReport:
+        """Store the source, after any other writer has finished."""
+        if self._is_empty and not self._repeats(self._stored()):
+            raise self._nothing_to_index()
+        if not self._store.is_remote and self._is_current():
+            with closing(self._store.read()) as catalog:
+                return self._report(catalog, parsed=0, removed=0)
+
+        from .store.session import writer
+
+        with suppress(BusyError), writer(self._store, wait=False) as catalog:
+            return self._write(catalog, progress)
+        with writer(self._store, wait=True) as catalog:
+            self._listing = self._source.list()  # the folder may have changed during the wait
+            return self._write(catalog, progress)
+
+    def follow(self, earlier: Header) -> None:
+        """Take in what has changed since an earlier run, without waiting."""
+        if self._is_current():
+            return
+        if self._is_empty and self._stored_entries():
+            raise self._nothing_to_index()  # an unmounted disk looks like this, so only `run` may empty a snapshot
+
+        from .store.session import writer
+
+        with writer(self._store, wait=False) as catalog:
+            stored = catalog.headers().get(earlier.key)
+            # Another process may have indexed another folder since, and a reader must not undo that.
+            if stored is not None and stored.root == earlier.root:
+                self._write(catalog, silent)
+
+    @property
+    def _is_empty(self) -> bool:
+        return not self._listing.candidates and not self._listing.skipped
+
+    def _nothing_to_index(self) -> InputError:
+        return InputError(f"{self._root} has no files to index: it is empty, or all of them are ignored or excluded")
+
+    def _stored(self) -> Header | None:
+        if not self._store.catalog_file.exists():
+            return None
+        with closing(self._store.read()) as catalog:
+            return catalog.headers().get(self.header.key)
+
+    def _stored_entries(self) -> int:
+        with closing(self._store.read()) as catalog:
+            return len(catalog.entries(self.header.key))
+
+    def _repeats(self, stored: Header | None) -> bool:
+        return stored is not None and (stored.root, stored.selection) == (self.header.root, self.header.selection)
+
+    def _is_current(self) -> bool:
         """Told from names and stamps alone, with no lock and no file read."""
         if self._store.needs_healing:
             return False
@@ -77,15 +132,11 @@ class Indexing:
             and all((e := entries.get(s.path)) and (e.reason, e.oversize) == (s.reason, s.oversize) for s in skipped)
         )
 
-    def run(self, *, wait: bool, progress: Progress = silent) -> IndexReport:
-        if not self._store.is_remote and self.is_current():
-            with closing(self._store.read()) as catalog:
-                return self._report(catalog, parsed=0, removed=0)
-
-        from .store.session import changing, publish, writer
+    def _write(self, catalog: "Transaction", progress: Progress) -> IndexReport:
+        from .store.session import changing, publish
         from .store.update import Update
 
-        with writer(self._store, wait=wait) as catalog, changing(self._store) as mirror:
+        with changing(self._store) as mirror:
             stored = catalog.headers().get(self.header.key)
             outcome = Update(catalog, mirror, self._succeeding(stored), progress).run(self._source, self._listing)
             if stored is not None and replace(outcome.header, written_at=stored.written_at) == stored:
@@ -137,3 +188,9 @@ class Indexing:
                 literal = re.sub(r"[][*?\\]", r"\\\g<0>", inner.relative_to(root).as_posix())
                 exclude += (f"/{literal}/",)
         return Selection(selection.include or configured.include, exclude)
+
+
+def _refuse_unless_text(*stored: str) -> None:
+    for text in stored:
+        if any("\ud800" <= character <= "\udfff" for character in text):
+            raise InputError(f"{text!a} is not valid UTF-8, so it can't be stored; use another name")

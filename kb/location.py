@@ -1,9 +1,17 @@
 """Finding the knowledge base, or the project that should get one, from the current folder."""
 
+import os
 from pathlib import Path
 
 from .errors import InputError
 from .store.store import DEFAULT_FOLDER, Store
+
+
+def absolute(typed: str | os.PathLike[str]) -> Path:
+    """With `~` expanded where it can be, and links left as they are."""
+    if "\0" in os.fspath(typed):
+        raise InputError(f"{os.fspath(typed)!r} is not a path")
+    return Path(os.path.expanduser(typed)).absolute()
 
 
 def find_directory(start: Path) -> Path | None:
@@ -27,7 +35,7 @@ def refuse_if_tracked(directory: Path) -> None:
     """One that came with a repository could name any folder to read and any server to send it to."""
     from .files.git import is_tracked
 
-    if directory.name == DEFAULT_FOLDER and directory.exists() and is_tracked(directory):
+    if directory.name == DEFAULT_FOLDER and is_tracked(directory):
         raise InputError(
             f"git tracks {directory}, so it may be a stranger's; remove it with `git rm -r`, or pass another --kb"
         )

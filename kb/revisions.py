@@ -1,11 +1,14 @@
 """Which snapshots there are, and which one a side and a revision mean."""
 
+import logging
 from dataclasses import dataclass
 
 from .errors import CodekenError, InputError
 from .store.catalog import Catalog
 from .store.manifest import Header, side_name, snapshot_key
 from .store.store import Store
+
+log = logging.getLogger(__name__)
 
 _SHORTEST_HASH = 4
 
@@ -64,12 +67,14 @@ def _meant(store: Store, of_side: list[Header], commits: list[Header], rev: str 
     if exact := [header for header in commits if header.commit == rev]:
         return exact
     today = _commit_of(store, commits[0], rev) if commits else None
+    if current := [header for header in commits if header.commit == today]:
+        return current
+    if named := [header for header in commits if rev in header.revs]:
+        if today is not None:
+            log.warning("%s has moved since it was indexed; this is commit %.12s.", rev, named[0].commit)
+        return named
     by_hash = [h for h in commits if len(rev) >= _SHORTEST_HASH and (h.commit or "").startswith(rev.lower())]
-    return (
-        [header for header in commits if header.commit == today]
-        or [header for header in commits if rev in header.revs]
-        or (by_hash if len(by_hash) == 1 else [])
-    )
+    return by_hash if len(by_hash) == 1 else []
 
 
 def _commit_of(store: Store, header: Header, rev: str) -> str | None:

@@ -8,6 +8,8 @@ from .errors import InputError
 
 SETTINGS_FILE = "codeken.toml"
 SECTIONS = ("index", "limits", "model", "convert")
+_MOST_SECONDS = 86_400
+_MOST_OF_ANYTHING = 1_000_000_000  # the size of SQLite's largest value
 
 Section = TypeVar("Section")
 
@@ -23,8 +25,9 @@ class Limits:
 
     def __post_init__(self) -> None:
         for limit in fields(self):
-            if not getattr(self, limit.name) > 0:
-                raise InputError(f"{limit.name} must be above zero")
+            most = _MOST_SECONDS if limit.name.endswith("_seconds") else _MOST_OF_ANYTHING
+            if not 0 < getattr(self, limit.name) <= most:
+                raise InputError(f"{limit.name} must be above zero and at most {most:,}")
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ def _tables(file: Path) -> dict[str, object]:
 
     try:
         tables = tomllib.loads(decode(file.name, file.read_bytes()).text)
-    except (OSError, tomllib.TOMLDecodeError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{SETTINGS_FILE} could not be read: {error}") from error
     if unknown := sorted(tables.keys() - SECTIONS):
         raise InputError(f"{SETTINGS_FILE}: no such setting as {unknown[0]}; its tables are {', '.join(SECTIONS)}")

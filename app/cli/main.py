@@ -62,19 +62,32 @@ def run(arguments: Sequence[str]) -> int:
         status = 2 if isinstance(error, InputError) else 1
         complain(str(error), as_json=status == 1 and "--json" in arguments)
         return status
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        complain(_explained(error), as_json="--json" in arguments and error.filename is not None)
+        return 1
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0
+
+
+def _explained(error: OSError) -> str:
+    where = f"{error.filename}: " if error.filename else ""
+    return f"{where}{error.strerror or error}; check the path, its permissions and the disk's free space"
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(encoding="utf-8", errors="backslashreplace")
+    status = 0
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
-    except BrokenPipeError:  # the reader, such as `head`, has what it wanted
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 0
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would fail again as it exits
+        if status == 0 and not isinstance(error, BrokenPipeError):  # a reader such as `head` has what it wanted
+            complain(_explained(error))
+            status = 1
     sys.exit(status)

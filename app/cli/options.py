@@ -78,7 +78,9 @@ class Where:
             log.warning("Indexing %s first.", unindexed)
             with progress_bars() as progress:
                 kb.index(unindexed, rev=self.rev, vectors=False, progress=progress)
-        elif not self.no_refresh and self.rev is None:
+        elif not self.no_refresh and (
+            self.rev is None or kb.project
+        ):  # a commit never changes, but a server gains some
             kb.refresh()
         return kb
 

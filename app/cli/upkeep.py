@@ -49,7 +49,7 @@ def verify(
             print_line(problem, "red")
         if verdict.ok:
             print_line("The knowledge base is sound.", "green")
-        elif not repair:
+        elif not repair and all(problem.startswith(("catalog:", "chroma:")) for problem in verdict.problems):
             print_line("`codeken verify --repair` rebuilds what is damaged.")
     if not verdict.ok:
         raise typer.Exit(1)

@@ -20,9 +20,10 @@ def backlog_size(store: Store) -> int:
         return catalog.value(f"SELECT count(DISTINCT key) {_MISSING}")
 
 
-def adopt_embedder(store: Store, name: str) -> None:
-    with writer(store, sync=False) as catalog:
-        if catalog.meta("embedder") == name:
+def adopt_embedder(store: Store, name: str, replacing: str | None, *, wait: bool) -> None:
+    """Does nothing if another process or machine has meanwhile chosen one, whose vectors this would erase."""
+    with writer(store, wait=wait) as catalog:
+        if catalog.meta("embedder") != replacing:
             return
         store.unsettle()
         with store.chroma.writing() as chroma:
@@ -33,7 +34,7 @@ def adopt_embedder(store: Store, name: str) -> None:
         store.settle()
 
 
-def work_off(store: Store, name: str, embedder: Embedder, progress: Progress, limit: int | None) -> int:
+def work_off(store: Store, name: str, embedder: Embedder, progress: Progress, limit: int | None, *, wait: bool) -> int:
     """The lock is held only to store a batch, so that edits are indexed in between."""
     total = backlog_size(store) if limit is None else min(backlog_size(store), limit)
     done = stored = 0
@@ -44,7 +45,7 @@ def work_off(store: Store, name: str, embedder: Embedder, progress: Progress, li
             keys, texts = zip(*batch[start : start + _PER_STEP], strict=True)
             vectors.update(zip(keys, map(encode_vector, embedder.embed(list(texts))), strict=True))
         done += len(batch)
-        stored += _store_batch(store, name, vectors)
+        stored += _store_batch(store, name, vectors, wait=wait)
         progress("Embedding", done, total)
     return stored
 
@@ -55,8 +56,8 @@ def _next_batch(store: Store, size: int) -> list[tuple[str, str]]:
         return catalog.rows(f"SELECT DISTINCT key, text {_MISSING} ORDER BY length(text), key LIMIT ?", size)
 
 
-def _store_batch(store: Store, name: str, vectors: dict[str, bytes]) -> int:
-    with writer(store, sync=False) as catalog:
+def _store_batch(store: Store, name: str, vectors: dict[str, bytes], *, wait: bool) -> int:
+    with writer(store, wait=wait, sync=False) as catalog:
         # Another process may have changed the embedder, or the files, while this batch was computed.
         wanted = [key for (key,) in catalog.rows_among(f"SELECT DISTINCT key {_MISSING} AND key IN ({{}})", [*vectors])]
         if catalog.meta("embedder") != name or not wanted:

@@ -1,13 +1,15 @@
 """The SQLite catalog, which is the commit point: its schema, and a consistent way to read it."""
 
+import os
 import sqlite3
 import threading
 import weakref
 from collections.abc import Generator, Iterable, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from ..errors import DamageError, StoreError
 from ..records import FileRecord, Piece, Skip
@@ -52,8 +54,9 @@ CREATE TABLE entries (
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT", "SQLITE_MISMATCH")
 _VARIABLES_PER_QUERY = 500
+_PATIENCE_SECONDS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,11 +74,15 @@ class Entry:
 class Catalog:
     """One transaction on the catalog. It sees one committed state for as long as it lives, from any thread."""
 
-    def __init__(self, file: Path) -> None:
+    _BEGIN = "BEGIN"
+
+    def __init__(self, file: Path, access: str = "mode=rw") -> None:
         self.file = file
+        self.access = access
         self._mutex = threading.RLock()
+        uri = f"file:{quote(os.fsencode(file), safe='')}?{access}"
         with self._guard():
-            self._db = sqlite3.connect(file, timeout=30, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(uri, _PATIENCE_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
             self.close = weakref.finalize(self, self._db.close)
         try:
             self._begin()
@@ -84,7 +91,7 @@ class Catalog:
             raise
 
     def _begin(self) -> None:
-        self.rows("BEGIN")
+        self.rows(self._BEGIN)
         found = self.value("PRAGMA user_version")
         check_format(found)
         if found < 1:
@@ -95,10 +102,19 @@ class Catalog:
         with self._mutex:
             try:
                 yield
-            except sqlite3.Error as error:
-                if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
-                    raise DamageError(f"catalog: {error}") from error
+            except (sqlite3.Error, UnicodeDecodeError) as error:
+                if _is_damage(error):
+                    raise DamageError(f"catalog: {' '.join(str(error).split())[:100]}") from error
                 raise StoreError(f"{self.file}: {error}; check the disk's free space and permissions") from error
+
+    def trim_log(self, patience_ms: int = 0) -> None:
+        """Empty the write-ahead log, unless a reader or a writer still needs it, and begin anew."""
+        self.rows("COMMIT")
+        self.rows(f"PRAGMA busy_timeout = {patience_ms}")
+        with suppress(StoreError):
+            self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.rows(f"PRAGMA busy_timeout = {_PATIENCE_SECONDS * 1000}")
+        self.rows(self._BEGIN)
 
     def rows(self, sql: str, *values: object) -> list[Any]:
         with self._guard():
@@ -181,3 +197,26 @@ class Catalog:
         if found is None:
             raise DamageError(f"the catalog lacks record {key}")
         return found
+
+
+def read_catalog(file: Path) -> Catalog:
+    """SQLite's readers write a side file. On a full disk or in a read-only folder, read without it."""
+    try:
+        return Catalog(file)
+    except DamageError:
+        raise
+    except StoreError:
+        return Catalog(file, "mode=ro&readonly_shm=1" if log_size(file) else "immutable=1")
+
+
+def log_size(file: Path) -> int:
+    try:
+        return file.with_name(f"{file.name}-wal").stat().st_size
+    except OSError:
+        return 0
+
+
+def _is_damage(error: Exception) -> bool:
+    """Text that is not UTF-8 is reported by Python's driver, with none of SQLite's codes."""
+    code: str | None = getattr(error, "sqlite_errorname", None)
+    return code.startswith(_DAMAGE) if code else isinstance(error, sqlite3.OperationalError | UnicodeDecodeError)

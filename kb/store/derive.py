@@ -112,19 +112,18 @@ def restore_snapshot(
     return sorted(manifest.files.keys() - catalog.files(header.key).keys())
 
 
-def restore_vectors(catalog: Transaction, chroma: Chroma) -> int:
-    """Take from Chroma the vectors that the catalog lacks. Returns how many it gained."""
+def restore_vectors(catalog: Transaction, chroma: Chroma) -> bool:
+    """Take from Chroma its embedder, and the vectors that the catalog lacks. Returns whether there was any to take."""
     embedder = read_embedder(chroma)
     if embedder is None:
-        return 0
-    if embedder != catalog.meta("embedder"):
+        return False
+    if changed := embedder != catalog.meta("embedder"):
         catalog.use_embedder(embedder)
     wanted = catalog.column("SELECT key FROM summaries EXCEPT SELECT key FROM vectors")
-    gained = 0
     for record in chroma.get("vectors", wanted):
         catalog.add_vectors([(record.id, encode_vector(record.vector))])
-        gained += 1
-    return gained
+        changed = True
+    return changed
 
 
 def check_whole(catalog: Catalog) -> None:

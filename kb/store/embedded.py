@@ -31,7 +31,7 @@ class EmbeddedChroma:
         self._mutex = threading.RLock()
         self._client: Any = None
         self._close: Callable[[], object] | None = None
-        self._seen = ""
+        self._seen = b""
         self._failed = False
 
     @classmethod
@@ -70,8 +70,8 @@ class EmbeddedChroma:
                 self._erase()
             self._failed = False
             chroma = self._connect()
-            self._seen = uuid.uuid4().hex
-            self._last_write.write_text(self._seen)
+            self._seen = uuid.uuid4().hex.encode()
+            self._last_write.write_bytes(self._seen)
             try:
                 yield chroma
             finally:
@@ -101,7 +101,7 @@ class EmbeddedChroma:
 
     def _connect(self) -> Chroma:
         with self._mutex:
-            last_write = self._last_write.read_text() if self._last_write.exists() else ""
+            last_write = self._last_write.read_bytes() if self._last_write.exists() else b""
             if last_write != self._seen:
                 self.close()  # it would answer from memory, or crash, after another process's write
             if self._client is None:

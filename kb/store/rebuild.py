@@ -3,16 +3,17 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from pathlib import Path
 from typing import TypeVar
 
 from ..errors import StoreError
 from .catalog import Catalog
-from .chroma import Chroma
 from .derive import restore_snapshot, restore_vectors
 from .manifest import Manifest
 from .mirror import read_blob, read_manifests
 from .store import Store
-from .transaction import Transaction, create_catalog, replace_catalog
+from .transaction import Transaction, create_catalog, remove_catalog, replace_catalog
+from .vectors import is_intact
 
 Found = TypeVar("Found")
 
@@ -20,30 +21,46 @@ Found = TypeVar("Found")
 def rebuild_catalog(store: Store) -> list[str]:
     """Call with the writer lock held. Returns a line for each file that neither store has any longer."""
     draft = store.catalog_file.with_name("catalog.rebuilt")
-    create_catalog(draft)
+    try:
+        create_catalog(draft)
+        lost = _salvage_into(draft, store)
+        store.unsettle()
+        replace_catalog(draft, store.catalog_file)
+    finally:
+        remove_catalog(draft)
+    return lost
+
+
+def _salvage_into(draft: Path, store: Store) -> list[str]:
+    def from_chroma(read: Callable[[], Found]) -> Found | None:
+        """A server that fails has lost nothing, so the repair stops and can be tried again."""
+        return read() if store.is_remote else _attempt(read)
+
     with ExitStack() as stack:
         old = _attempt(lambda: stack.enter_context(closing(store.read())))
-        chroma = _attempt(lambda: stack.enter_context(store.chroma.salvaging()))
+        chroma = from_chroma(lambda: stack.enter_context(store.chroma.salvaging()))
         new = stack.enter_context(closing(Transaction(draft)))
 
+        def blob(sha256: str) -> bytes | None:
+            data = _attempt(lambda: old.blob(sha256)) if old else None
+            if data is not None and hashlib.sha256(data).hexdigest() == sha256:
+                return data
+            return from_chroma(lambda: read_blob(chroma, sha256)) if chroma else None
+
         ours = _manifests(old) if old else {}
-        manifests = ((chroma and _attempt(lambda: read_manifests(chroma))) or {}) | ours
+        manifests = ((chroma and from_chroma(lambda: read_manifests(chroma))) or {}) | ours
         if not manifests:
-            raise StoreError(
-                f"neither the catalog nor Chroma holds a snapshot; delete {store.directory} and index again"
-            )
+            raise StoreError("neither the catalog nor Chroma holds a snapshot; index the source into an empty folder")
         lost: list[str] = []
         for key, manifest in manifests.items():
             root = manifest.header.root if key in ours or not store.is_remote else None
-            paths = restore_snapshot(new, manifest, root, lambda sha256: _blob(old, chroma, sha256))
+            paths = restore_snapshot(new, manifest, root, blob)
             lost += [f"{path} ({key}) is lost from both stores; index its source again" for path in paths]
         if chroma:
-            _attempt(lambda: restore_vectors(new, chroma))
+            from_chroma(lambda: restore_vectors(new, chroma))
         if old:
             _attempt(lambda: _copy_vectors(old, new))
         new.commit()
-    store.unsettle()
-    replace_catalog(draft, store.catalog_file)
     return lost
 
 
@@ -62,17 +79,11 @@ def _manifests(catalog: Catalog) -> dict[str, Manifest]:
     }
 
 
-def _blob(catalog: Catalog | None, chroma: Chroma | None, sha256: str) -> bytes | None:
-    data = _attempt(lambda: catalog.blob(sha256)) if catalog else None
-    if data is not None and hashlib.sha256(data).hexdigest() == sha256:
-        return data
-    return _attempt(lambda: read_blob(chroma, sha256)) if chroma else None
-
-
 def _copy_vectors(old: Catalog, new: Transaction) -> None:
     embedder = old.meta("embedder")
     if embedder is None or new.meta("embedder") not in (None, embedder):
         return
     new.set_meta("embedder", embedder)
     wanted = new.column("SELECT key FROM summaries EXCEPT SELECT key FROM vectors")
-    new.add_vectors(old.rows_among("SELECT key, data FROM vectors WHERE key IN ({})", wanted))
+    rows = old.rows_among("SELECT key, data FROM vectors WHERE key IN ({})", wanted)
+    new.add_vectors((key, data) for key, data in rows if is_intact(data))

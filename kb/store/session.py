@@ -1,11 +1,13 @@
 """A writer's turn: take the lock, heal what the last writer left, change both stores in the safe order."""
 
 import logging
+import shutil
 from collections.abc import Generator
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 
 from ..errors import StoreError
+from .catalog import Catalog
 from .chroma import Chroma
 from .derive import check_whole, reconcile, restore_snapshot, restore_vectors
 from .manifest import Header
@@ -58,6 +60,16 @@ def publish(catalog: Transaction, mirror: Mirror, header: Header | None) -> None
     mirror.delete("vectors", unused.vectors)
 
 
+def realign(store: Store, catalog: Catalog, *, afresh: bool, rewrite: bool = False) -> None:
+    """Make Chroma hold what the catalog does. `afresh` erases embedded Chroma first."""
+    store.unsettle()
+    with store.chroma.writing(afresh=afresh) as chroma:
+        reconcile(catalog, chroma, rewrite=rewrite)
+    if store.is_remote:
+        shutil.rmtree(store.chroma_folder, ignore_errors=True)  # left by a move to the server, which is now whole
+    store.settle()
+
+
 def _begin_catalog(store: Store) -> None:
     if not store.is_remote and store.has_chroma_folder:
         log.warning("The catalog is missing; rebuilding it from Chroma.")
@@ -70,13 +82,9 @@ def _begin_catalog(store: Store) -> None:
 def _heal(store: Store, catalog: Transaction) -> None:
     if catalog.headers() and not store.is_remote:
         log.warning("Bringing Chroma back in line with the catalog, after a write that did not finish.")
-    afresh = store.is_dirty
-    if afresh:
+    if store.is_dirty and store.has_chroma_folder:
         check_whole(catalog)
-    store.unsettle()
-    with store.chroma.writing(afresh=afresh) as chroma:
-        reconcile(catalog, chroma)
-    store.settle()
+    realign(store, catalog, afresh=store.is_dirty or not store.has_chroma_folder)
 
 
 def pull(store: Store, catalog: Transaction) -> None:
@@ -102,5 +110,5 @@ def pull(store: Store, catalog: Transaction) -> None:
                 store.unsettle()
         if changed:
             catalog.sweep()
-        changed |= restore_vectors(catalog, chroma) > 0
+        changed |= restore_vectors(catalog, chroma)
     catalog.commit(announce=changed)

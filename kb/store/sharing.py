@@ -1,11 +1,13 @@
 """Tying a knowledge base to a project on a Chroma server."""
 
-import shutil
+import logging
 from pathlib import Path
 
 from ..errors import InputError
 from .server import ChromaServer, default_project
 from .store import Store
+
+log = logging.getLogger(__name__)
 
 
 def join(store: Store, url: str, project: str | None, root: Path | None) -> None:
@@ -17,7 +19,8 @@ def join(store: Store, url: str, project: str | None, root: Path | None) -> None
     if current is not None and not is_same_project:
         raise InputError(f"this knowledge base belongs to the project {current[1]}; use another --kb for {project}")
     if root is None and store.exists and current is None:
-        raise InputError("this knowledge base is local; share it with `codeken index`, or attach with an empty --kb")
+        log.warning("This knowledge base is local; share it with `codeken index`, or attach with an empty --kb.")
+        return
 
     if root is None and current is None:
         name = server.find_project()
@@ -28,5 +31,3 @@ def join(store: Store, url: str, project: str | None, root: Path | None) -> None
         if store.catalog_file.exists():
             store.unsettle()  # the next writer sends all that the catalog holds
         store.set_address(server.url, name)
-        if store.catalog_file.exists():
-            shutil.rmtree(store.directory / "chroma", ignore_errors=True)

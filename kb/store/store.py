@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, StoreError
-from .catalog import Catalog
+from .catalog import Catalog, read_catalog
 from .locks import writer_lock
 from .manifest import Header
 
@@ -26,10 +26,11 @@ class Store:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
         self.catalog_file = directory / CATALOG_FILE
+        self.chroma_folder = directory / "chroma"
         self.cache = directory / "cache"
         self._address_file = directory / "server.json"
         self._unsettled = directory / "unsettled"
-        self._chroma: EmbeddedChroma | ChromaServer | None = None
+        self._connection: tuple[tuple[str, str] | None, EmbeddedChroma | ChromaServer] | None = None
 
     @property
     def exists(self) -> bool:
@@ -46,7 +47,7 @@ class Store:
 
     @property
     def has_chroma_folder(self) -> bool:
-        return (self.directory / "chroma" / "chroma.sqlite3").exists()
+        return (self.chroma_folder / "chroma.sqlite3").exists()
 
     @property
     def is_dirty(self) -> bool:
@@ -61,13 +62,15 @@ class Store:
 
     @property
     def chroma(self) -> "EmbeddedChroma | ChromaServer":
-        if self._chroma is None:
-            from .embedded import EmbeddedChroma
-            from .server import ChromaServer
+        """The address is read each time, since another process may move the knowledge base to a server."""
+        from .embedded import EmbeddedChroma
+        from .server import ChromaServer
 
-            address = self.address()
-            self._chroma = ChromaServer(*address) if address else EmbeddedChroma.at(self.directory)
-        return self._chroma
+        address, connection = self.address(), self._connection
+        if connection is None or connection[0] != address:
+            connection = address, ChromaServer(*address) if address else EmbeddedChroma.at(self.directory)
+            self._connection = connection
+        return connection[1]
 
     def address(self) -> tuple[str, str] | None:
         """The server's URL and the project's name there."""
@@ -76,21 +79,23 @@ class Store:
         try:
             address = json.loads(self._address_file.read_text(encoding="utf-8"))
             return str(address["url"]), str(address["project"])
-        except (ValueError, KeyError, TypeError) as error:
+        except (OSError, ValueError, KeyError, TypeError) as error:
             raise StoreError(f"{self._address_file} can't be read; delete it and pass --chroma-url again") from error
 
     def set_address(self, url: str, project: str) -> None:
         draft = self._address_file.with_suffix(".draft")
         draft.write_text(json.dumps({"url": url, "project": project}), encoding="utf-8")
         os.replace(draft, self._address_file)
-        self.release()
 
     def read(self) -> Catalog:
         if self.catalog_file.exists():
-            return Catalog(self.catalog_file)
-        if self.exists:
-            raise StoreError("the knowledge base has lost its catalog; run `codeken verify --repair`")
-        raise InputError(f"no knowledge base in {self.directory}; make one with `codeken index PATH`")
+            return read_catalog(self.catalog_file)
+        self.require()
+        raise StoreError("the knowledge base has lost its catalog; run `codeken verify --repair`")
+
+    def require(self) -> None:
+        if not self.exists:
+            raise InputError(f"no knowledge base in {self.directory}; make one with `codeken index PATH`")
 
     @contextmanager
     def locked(self, *, wait: bool) -> Generator[None]:
@@ -130,14 +135,15 @@ class Store:
 
     def release(self) -> None:
         """Chroma closes once nobody in this process uses it."""
-        self._chroma = None
+        self._connection = None
 
     def _lay_out(self) -> None:
         if self.directory.is_file():
             raise InputError(f"{self.directory} is a file; name a folder for the knowledge base")
         self.directory.mkdir(parents=True, exist_ok=True)
-        is_ours = self.exists or (self.directory / "write.lock").exists() or not any(self.directory.iterdir())
-        if not is_ours and self.cache.exists():
+        names = {entry.name for entry in self.directory.iterdir()} - {".gitignore"}
+        is_ours = not names or "write.lock" in names or self.exists
+        if not is_ours and names & {self.cache.name, self.chroma_folder.name}:  # both get erased at times
             raise InputError(f"{self.directory} holds other files; name an empty folder for the knowledge base")
         ignore = self.directory / ".gitignore"
         if not ignore.exists() or ignore.stat().st_size == 0:

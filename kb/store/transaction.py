@@ -24,6 +24,8 @@ class Unused:
 class Transaction(Catalog):
     """Only the holder of the store's writer lock opens one."""
 
+    _BEGIN = "BEGIN IMMEDIATE"  # a later upgrade would fail, not wait, while a reader trims the log
+
     def _begin(self) -> None:
         self.rows("PRAGMA foreign_keys = ON")
         super()._begin()
@@ -40,15 +42,14 @@ class Transaction(Catalog):
         if announce:
             self.set_meta("generation", uuid.uuid4().hex)
         self.rows("COMMIT")
-        self.rows("BEGIN")
+        self.rows(self._BEGIN)
 
     def compact(self) -> None:
         self.commit()
         self.rows("COMMIT")
         self.rows("VACUUM")
-        self.rows("PRAGMA busy_timeout = 3000")  # a reader that lingers only puts off the truncation
-        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-        self.rows("BEGIN")
+        self.rows(self._BEGIN)
+        self.trim_log(patience_ms=3000)
 
     def bundle_id(self, key: str) -> int | None:
         return self.value("SELECT id FROM bundles WHERE key = ?", key)
@@ -129,7 +130,7 @@ def create_catalog(file: Path) -> None:
     """Make an empty catalog, under another name first so that nobody opens half of one."""
     draft = file.with_name(file.name + ".draft")
     remove_catalog(draft)
-    _Creation(draft).close()
+    _Creation(draft, "mode=rwc").close()
     replace_catalog(draft, file)
 
 

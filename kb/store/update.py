@@ -1,9 +1,13 @@
 """Bringing one snapshot in line with its source: read what changed, scan it, link again, store."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
 
+from ..errors import StoreError
 from ..files.source import Candidate, Listing, Source, refusal
 from ..outline import Dependencies, Edge
 from ..progress import Progress, silent
@@ -15,6 +19,10 @@ from .contents import Contents
 from .manifest import Header
 from .mirror import Mirror, Placement, chunk_placements, scan_placements
 from .transaction import Transaction
+
+log = logging.getLogger(__name__)
+
+Derived = TypeVar("Derived")
 
 
 @dataclass(frozen=True)
@@ -108,9 +116,10 @@ class Update:
         key, stamp = self._being_scanned.pop(file.path)
         bundle = self._catalog.add_bundle(key, is_target, file.path, scan.outline, scan.pieces, scan.tree)
         self._catalog.add_file(bundle, key, file)
+        to_embed = _spared(file.path, "vectors", lambda: summaries(scan)) or ()
         self._catalog.write_many(
             "INSERT INTO summaries VALUES (?, ?, ?, ?, ?)",
-            ((bundle, s.start_line, s.end_line, text_hash(s.text)[:32], s.text) for s in summaries(scan)),
+            ((bundle, s.start_line, s.end_line, summary_key(s.text), s.text) for s in to_embed),
         )
         data = self._catalog.blob(file.sha256)
         self._place(bundle, scan_placements(self._header, file, data, scan.pieces, scan.tree))
@@ -123,7 +132,9 @@ class Update:
 
         contents = Contents(self._catalog, self._header)
         graph = Graph(contents)
-        outgoing = {path: graph.links(path) for path in contents.files}
+        outgoing = {
+            path: _spared(path, "edges", partial(graph.links, path)) or Dependencies() for path in contents.files
+        }
         incoming: dict[str, list[Edge]] = {}
         for edge in (edge for links in outgoing.values() for edge in links.edges if edge.source != edge.target):
             incoming.setdefault(edge.target, []).append(edge)
@@ -155,6 +166,21 @@ class Update:
             has_moved = self._header.commit is None and placement.shelf == "chunks"
             if self._mirror is not None and (is_new or has_moved):
                 self._mirror.put(placement.shelf, placement.record)
+
+
+def summary_key(text: str) -> str:
+    return text_hash(text)[:32]
+
+
+def _spared(path: str, what: str, derive: Callable[[], Derived]) -> Derived | None:
+    """One strange file goes without something, and the rest are indexed."""
+    try:
+        return derive()
+    except StoreError:
+        raise
+    except Exception as error:
+        log.warning("%s is stored without its %s (%s: %s).", path, what, type(error).__name__, error)
+        return None
 
 
 def _content(entries: dict[str, Entry]) -> dict[str, tuple[int | None, str | None, int]]:

@@ -1,24 +1,15 @@
-"""Checking the store, repairing it, dropping snapshots and giving disk back."""
+"""Looking after the store: repairing it, dropping snapshots and giving disk back."""
 
 import shutil
-from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
-from ..errors import DamageError, StoreError
-from ..records import text_hash
-from .catalog import Catalog
-from .chroma import Chroma, Record
-from .codec import decompress, fingerprint
-from .derive import check_whole, expected_ids, placements, reconcile, vector_records
-from .mirror import chunk_text_of, read_blob, read_embedder, read_manifests
+from ..errors import StoreError
+from .checks import examine
+from .derive import check_whole
 from .rebuild import rebuild_catalog
-from .session import changing, publish, pull, writer
+from .session import changing, publish, realign, writer
 from .store import Store
-from .transaction import Transaction
-
-_IDENTITY = ("name", "content_hash", "chunk_type", "source_file_path", "is_target")
-_MOST_PROBLEMS = 50
 
 
 @dataclass(frozen=True)
@@ -32,18 +23,22 @@ class Verdict:
 
 
 def verify(store: Store, *, repair: bool) -> Verdict:
-    if not store.exists:
-        store.read()
-    with store.locked(wait=True):
-        in_catalog, in_chroma = _examine(store)
-        if not repair or not (in_catalog or in_chroma):
-            return Verdict((*in_catalog, *in_chroma))
-        lost = rebuild_catalog(store) if in_catalog else []
-        with closing(store.read()) as catalog:
-            _rewrite_chroma(store, catalog)
-        shutil.rmtree(store.cache, ignore_errors=True)
-        left = [problem for problems in _examine(store) for problem in problems]
-        return Verdict((*lost, *left), repaired=(*in_catalog, *in_chroma))
+    """Whatever keeps the check or the repair from its end, such as a server that is down, is a problem too."""
+    store.require()
+    try:
+        with store.locked(wait=True):
+            in_catalog, in_chroma = examine(store)
+            found = (*in_catalog, *in_chroma)
+            if not (repair and found):
+                return Verdict(found)
+            lost = rebuild_catalog(store) if in_catalog else []
+            with closing(store.read()) as catalog:
+                realign(store, catalog, afresh=True, rewrite=True)
+            shutil.rmtree(store.cache, ignore_errors=True)
+            left = [problem for problems in examine(store) for problem in problems]
+            return Verdict((*lost, *left), repaired=found)
+    except StoreError as error:
+        return Verdict((str(error),))
 
 
 def drop_snapshot(store: Store, key: str) -> None:
@@ -56,8 +51,7 @@ def drop_snapshot(store: Store, key: str) -> None:
 
 def collect_garbage(store: Store) -> None:
     """Deleting from Chroma frees no disk, so embedded Chroma is written anew."""
-    if not store.exists:
-        store.read()
+    store.require()
     with writer(store) as catalog:
         catalog.sweep()
         catalog.commit()
@@ -66,105 +60,5 @@ def collect_garbage(store: Store) -> None:
         for folder in store.cache.glob("*-*"):
             if folder.name not in kept:
                 shutil.rmtree(folder, ignore_errors=True)
-        _rewrite_chroma(store, catalog, trusted=True)
+        realign(store, catalog, afresh=True)
         catalog.compact()
-
-
-def _rewrite_chroma(store: Store, catalog: Catalog, *, trusted: bool = False) -> None:
-    store.unsettle()
-    with store.chroma.writing(afresh=True) as chroma:
-        reconcile(catalog, chroma, rewrite=not trusted)
-    store.settle()
-
-
-def _examine(store: Store) -> tuple[list[str], list[str]]:
-    """The catalog's problems, and Chroma's. Chroma is judged only against a sound catalog."""
-    if not store.catalog_file.exists():
-        return ["catalog: it is missing"], []
-    try:
-        with closing(Transaction(store.catalog_file)) as catalog:
-            if store.is_remote:
-                pull(store, catalog)
-            chunks = _examine_catalog(catalog)
-            return [], _examine_chroma(store, catalog, chunks)
-    except DamageError as error:
-        return [f"catalog: {error.cause.removeprefix('catalog: ')}"], []
-
-
-def _examine_catalog(catalog: Catalog) -> dict[str, str]:
-    """Raise at the first damage. Returns what identifies each chunk record."""
-    if (finding := catalog.value("PRAGMA integrity_check")) != "ok":
-        raise DamageError(" ".join(finding.split()))
-    for key, header in catalog.headers().items():
-        if catalog.manifest(header).digest != header.digest:
-            raise DamageError(f"the files of snapshot {key} are not those that were committed")
-    for bundle in catalog.column("SELECT id FROM bundles"):
-        decompress(catalog.facts(bundle))
-        if (tree := catalog.tree(bundle)) is not None:
-            decompress(tree)
-    expected = expected_ids(catalog)
-    for _ in vector_records(catalog, sorted(expected["vectors"])):
-        pass  # decoding checks each vector's checksum
-    derived = {found.record.id: _identity(found.record) for found in placements(catalog) if found.shelf == "chunks"}
-    if derived.keys() != expected["chunks"]:
-        raise DamageError(f"{len(derived.keys() ^ expected['chunks'])} chunks do not have their hash")
-    return derived
-
-
-def _examine_chroma(store: Store, catalog: Catalog, chunks: dict[str, str]) -> list[str]:
-    if not catalog.headers() and not store.is_remote and not store.has_chroma_folder:
-        return []
-    problems: list[str] = []
-    try:
-        with store.chroma.reading(wary=True) as chroma:
-            problems.extend(_differences(catalog, chroma, chunks))
-    except StoreError as error:
-        if store.is_remote:
-            raise
-        problems.append(str(error).partition(";")[0])
-    if len(problems) > _MOST_PROBLEMS:
-        problems[_MOST_PROBLEMS:] = [f"and {len(problems) - _MOST_PROBLEMS} more"]
-    return [f"chroma: {problem}" for problem in problems]
-
-
-def _differences(catalog: Catalog, chroma: Chroma, chunks: dict[str, str]) -> Iterator[str]:
-    import numpy as np
-
-    expected = expected_ids(catalog)
-    for shelf, ids in expected.items():
-        present = chroma.ids(shelf)
-        if missing := ids - present:
-            yield f"{len(missing)} records are missing from {shelf}, such as {min(missing)}"
-        if extra := present - ids:
-            yield f"{len(extra)} records in {shelf} belong to no snapshot, such as {min(extra)}"
-    for record in chroma.get("chunks", sorted(chunks)):
-        if _identity(record) != chunks[record.id] or not _has_its_hash(record):
-            yield f"chunk {record.id} does not have its hash"
-    for sha256 in catalog.column("SELECT sha256 FROM blobs ORDER BY sha256"):
-        if read_blob(chroma, sha256) is None:
-            yield f"the bytes of file {sha256[:12]} are missing or do not have their hash"
-    manifests = read_manifests(chroma)
-    for key, header in catalog.headers().items():
-        if key not in manifests or manifests[key].digest != header.digest:
-            yield f"the manifest of snapshot {key} is not the catalog's"
-    if read_embedder(chroma) != catalog.meta("embedder"):
-        yield "its embedder is not the catalog's"
-        return
-    for batch in vector_records(catalog, sorted(expected["vectors"])):
-        ours = {record.id: record.vector for record in batch}
-        for record in chroma.get("vectors", sorted(ours)):
-            if np.shape(record.vector) != ours[record.id].shape or not np.allclose(
-                record.vector, ours[record.id], atol=2e-3
-            ):
-                yield f"vector {record.id} is not the catalog's"
-
-
-def _identity(record: Record) -> str:
-    return fingerprint(*((record.metadata or {}).get(field) for field in _IDENTITY))
-
-
-def _has_its_hash(record: Record) -> bool:
-    try:
-        return text_hash(chunk_text_of(record)) == (record.metadata or {}).get("content_hash")
-    except DamageError:
-        return False

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..errors import DamageError
+from ..errors import DamageError, StoreError
 from .catalog import Catalog
 from .store import Store
 
@@ -44,10 +44,13 @@ def encode_vector(vector: Any) -> bytes:
 def decode_vector(stored: bytes) -> Vector:
     import numpy as np
 
-    data = stored[:-4]
-    if zlib.crc32(data).to_bytes(4) != stored[-4:]:
+    if not is_intact(stored):
         raise DamageError("a vector does not have its checksum")
-    return np.frombuffer(data, "<f2").astype(np.float32)
+    return np.frombuffer(stored[:-4], "<f2").astype(np.float32)
+
+
+def is_intact(stored: object) -> bool:
+    return isinstance(stored, bytes) and len(stored) > 4 and zlib.crc32(stored[:-4]).to_bytes(4) == stored[-4:]
 
 
 class Vectors:
@@ -80,6 +83,8 @@ class Vectors:
         with self._store.chroma.reading() as chroma:
             while True:
                 keys = chroma.nearest(vector, asked)
+                if not keys and self.count():
+                    raise StoreError("Chroma has lost its vectors; run `codeken verify --repair`")
                 # CROSS JOIN fixes the order: SQLite would otherwise walk the whole snapshot.
                 rows = self._catalog.rows_among(
                     "SELECT entries.path, start_line, end_line, data FROM summaries"

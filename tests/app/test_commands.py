@@ -105,12 +105,38 @@ def test_a_knowledge_base_that_git_tracks_is_refused(root, cli):
     assert "git tracks" in refused.stderr
 
 
+def test_a_tracked_link_cannot_send_the_knowledge_base_elsewhere(tmp_path, cli):
+    root = write_files(tmp_path / "project", PROJECT)
+    (root / ".codeken").symlink_to(tmp_path / "elsewhere")
+    commit_all(root)
+    assert cli("index", root, "--no-vectors").status == 2
+    assert not (tmp_path / "elsewhere").exists()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["files", "--kb", "x" * 5000],
+        ["files", "--kb", "~no-such-user/kb"],
+        ["index", "x" * 5000],
+        ["index", ".", "--exclude", "\udcff"],
+    ],
+)
+def test_a_name_that_the_system_refuses_gets_one_line(tmp_path, cli, monkeypatch, arguments):
+    monkeypatch.chdir(write_files(tmp_path, PROJECT))
+    refused = cli(*arguments)
+    assert refused.status in (1, 2)
+    assert refused.stderr.count("\n") == 1
+
+
 @pytest.mark.parametrize(
     ("settings", "told"),
     [
         ('chroma_url = "http://127.0.0.1:1"', "chroma_url"),
         ('[index]\nembedder = "/etc"', "index.embedder"),
         ("[limits]\nmax_file_bytes = 0", "max_file_bytes"),
+        ("[limits]\nmax_file_bytes = 99999999999999999999999", "max_file_bytes"),
+        ("[limits]\nparse_seconds = inf", "parse_seconds"),
         ("[limits", "could not be read"),
     ],
 )

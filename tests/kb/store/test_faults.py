@@ -1,6 +1,9 @@
+import json
 import random
 import shutil
 import sqlite3
+import subprocess
+import sys
 import threading
 from contextlib import closing
 
@@ -9,6 +12,7 @@ import pytest
 
 from codeken.evals.store import crowd, faults, project
 from codeken.kb import CodekenError, InputError, KnowledgeBase
+from codeken.kb.errors import BusyError
 from codeken.kb.store.codec import compress
 from codeken.kb.store.store import Store
 from tests.kb.store.conftest import everything
@@ -50,6 +54,9 @@ DAMAGE = {
     "entry lost": in_catalog("DELETE FROM entries WHERE path = 'notes.txt'"),
     "outline broken": in_catalog("UPDATE bundles SET facts = x'00'"),
     "vector broken": in_catalog("UPDATE vectors SET data = zeroblob(length(data))"),
+    "text garbled": in_catalog("UPDATE files SET language = CAST(x'ff' AS TEXT)"),
+    "summary altered": in_catalog("UPDATE summaries SET text = 'other'"),
+    "file record lost": in_catalog("DELETE FROM placements WHERE kind = 'blob'"),
     "chroma deleted": lambda directory: shutil.rmtree(directory / "chroma"),
     "chroma scrambled": scramble("chroma/chroma.sqlite3"),
     "chunk deleted": in_chroma("chunks", lambda records, ids: records.delete(ids[:1])),
@@ -102,6 +109,72 @@ def test_what_both_stores_lost_is_reported_and_comes_back_from_the_source(kb, ro
     assert everything(kb.snapshot()) == expected
 
 
+def test_a_damaged_vector_that_chroma_lost_too_goes_back_to_the_backlog(kb):
+    total = kb.snapshot().vectors.count()
+    kb.close()
+    DAMAGE["vector broken"](kb.directory)
+    DAMAGE["chroma deleted"](kb.directory)
+    assert kb.verify(repair=True).problems == ()
+    assert kb.embed() == total
+
+
+def test_the_small_files_beside_the_stores_may_hold_anything(kb):
+    kb.close()
+    scramble("*.lock")(kb.directory)
+    scramble("chroma.stamp")(kb.directory)
+    assert kb.verify().problems == ()
+
+
+@pytest.mark.parametrize("damage", ["catalog deleted", "catalog emptied", "catalog scrambled"])
+def test_repair_with_the_log_of_a_killed_process_left_behind(kb, root, damage):
+    held = kb.snapshot()
+    write_files(root, {"new.py": "x = 1\n"})
+    kb.index(root)
+    expected = everything(kb.snapshot())
+    copy = shutil.copytree(kb.directory, root.with_name("copy"))
+    assert (copy / "catalog.sqlite3-wal").stat().st_size
+    DAMAGE[damage](copy)
+    with KnowledgeBase(copy) as repaired:
+        assert repaired.verify(repair=True).problems == ()
+        assert everything(repaired.snapshot()) == expected
+    assert "new.py" not in held.files
+
+
+def test_the_refresh_that_rebuilds_a_lost_catalog_also_sees_edits(kb, root):
+    kb.close()
+    DAMAGE["catalog deleted"](kb.directory)
+    write_files(root, {"new.py": "x = 1\n"})
+    assert kb.refresh()
+    assert "new.py" in kb.snapshot().files
+
+
+@pytest.mark.parametrize("has_log", [False, True])
+def test_a_reader_answers_where_no_byte_can_be_written(kb, root, has_log):
+    held = kb.snapshot() if has_log else None
+    write_files(root, {"logged.txt": "zebra crossing\n"})
+    kb.index(root)
+    kb.close()
+    copy = shutil.copytree(kb.directory, root.with_name("copy"), ignore=shutil.ignore_patterns("cache"))
+    assert (copy / "catalog.sqlite3-wal").exists() == (held is not None)
+    write_files(root, {"unseen.txt": "zebra\n"})
+    script = (
+        "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0));"
+        "from codeken.app.cli.main import main; main()"
+    )
+    command = [sys.executable, "-B", "-c", script, "search", "zebra", "--kb", copy, "--json"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert [hit["path"] for hit in json.loads(done.stdout)["results"]] == ["logged.txt"]
+    assert "Answering from what is stored" in done.stderr
+
+
+def test_a_search_is_lexical_where_chroma_cannot_be_locked(kb, caplog):
+    (kb.directory / "chroma.lock").unlink()
+    (kb.directory / "chroma.lock").mkdir()
+    assert kb.snapshot().search("add up the prices in the basket")[0].path == "shop/cart.py"
+    assert "could not use Chroma" in caplog.text
+
+
 def test_healing_never_erases_the_only_good_copy(kb, root):
     expected = everything(kb.snapshot())
     kb.close()
@@ -138,9 +211,12 @@ def test_a_second_writer_waits_and_a_reader_does_not(kb, root, caplog):
         second.join(0.5)
         assert second.is_alive()
         assert "new.py" not in kb.snapshot().files
+        with pytest.raises(BusyError):
+            KnowledgeBase(kb.directory, embedder=project.HashedWords()).embed(wait=False)
+        (root / "new.py").rename(root / "newer.py")
     second.join()
     assert "waiting" in caplog.text
-    assert "new.py" in kb.snapshot().files
+    assert "newer.py" in kb.snapshot().files
 
 
 def test_a_reader_searches_by_words_while_chroma_is_written(kb, caplog):

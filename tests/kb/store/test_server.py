@@ -7,8 +7,10 @@ import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+import chromadb
 import pytest
 
+from codeken.evals.store.project import HashedWords
 from codeken.kb import CodekenError, InputError, KnowledgeBase
 from codeken.kb.store import server as server_module
 from tests.kb.store.conftest import everything
@@ -102,6 +104,43 @@ def test_a_local_knowledge_base_moves_to_the_server(kb, connect, root):
     assert colleague.snapshot().vectors.backlog() == 0
 
 
+def test_a_knowledge_base_never_answers_for_another_project(connect, root):
+    connect("owner", "first").index(root, vectors=False)
+    with pytest.raises(InputError, match="belongs to the project first"):
+        connect("owner", "second").refresh()
+
+
+def test_a_process_that_was_open_follows_the_move_to_the_server(kb, connect, root):
+    connect("kb", "followed").index(root)
+    write_files(root, {"new.py": "x = 1\n"})
+    assert kb.refresh()
+    assert "new.py" in connect("colleague", "followed").snapshot().files
+    assert not (kb.directory / "chroma").exists()
+
+
+def test_a_colleague_takes_the_owners_vectors_and_does_not_erase_them(connect, root):
+    owner = connect("owner", "embedded")
+    owner.index(root, vectors=False)
+    colleague = connect("colleague", "embedded")
+    assert colleague.refresh()
+    total = owner.embed()
+    assert KnowledgeBase(colleague.directory, embedder=HashedWords()).embed() == 0
+    assert colleague.snapshot().vectors.count() == total
+    assert owner.verify().ok
+
+
+def test_index_fills_a_server_that_was_wiped(connect, root, server):
+    owner = connect("owner", "wiped")
+    owner.index(root)
+    client = chromadb.HttpClient(server.url, settings=chromadb.Settings(anonymized_telemetry=False))
+    for shelf in ("chunks", "files", "vectors"):
+        client.delete_collection(f"codeken.wiped.{shelf}")
+    assert not owner.verify().ok
+    assert owner.index(root).parsed == 0
+    assert everything(connect("colleague", "wiped").snapshot()) == everything(owner.snapshot())
+    assert owner.verify().ok
+
+
 def test_an_outage_stores_nothing_and_heals(connect, root, server, caplog):
     kb = connect("owner", "outage")
     kb.index(root)
@@ -117,6 +156,10 @@ def test_an_outage_stores_nothing_and_heals(connect, root, server, caplog):
         with pytest.raises(CodekenError, match="check that it is running"):
             connect("new", "other").index(root)
         assert connect("new", "other").is_empty
+        kb.close()
+        (kb.directory / "catalog.sqlite3").unlink()
+        [problem] = kb.verify(repair=True).problems
+        assert "check that it is running" in problem
     finally:
         server.start()
     assert kb.index(root).parsed == 1

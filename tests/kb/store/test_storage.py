@@ -5,12 +5,16 @@ import random
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import chromadb
 import pytest
 import zstandard
 
-from codeken.kb import InputError, KnowledgeBase
+from codeken.evals.store.project import HashedWords
+from codeken.kb import CodekenError, InputError, KnowledgeBase
+from codeken.kb.graph.graph import Graph
+from codeken.kb.search import summaries
 from codeken.kb.snapshot import CHUNK_TYPES
 from tests.kb.store.conftest import SHOP
 from tests.support.projects import WordEmbeddings, build_kb, write_files
@@ -100,7 +104,8 @@ def test_vector_search_answers_from_chroma(kb):
     kb.close()
     with chromadb.PersistentClient(str(kb.directory / "chroma")) as client:
         client.delete_collection("vectors")
-    assert nearest() == []
+    with pytest.raises(CodekenError, match="lost its vectors"):
+        nearest()
     assert kb.snapshot().search("zebra", mode="vector") == []
 
 
@@ -164,3 +169,48 @@ def test_a_dotenv_in_the_project_does_not_configure_chroma(root):
     command = [sys.executable, "-m", "codeken.app.cli", "index", ".", "--no-vectors"]
     done = subprocess.run(command, cwd=root, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_file_that_trips_the_linker_or_the_summaries_stops_no_other(tmp_path, root, monkeypatch, caplog):
+    def failing_for_money(function, path_of):
+        return lambda *given: 1 / 0 if path_of(given[-1]) == "shop/money.py" else function(*given)
+
+    monkeypatch.setattr(Graph, "links", failing_for_money(Graph.links, str))
+    monkeypatch.setattr(summaries, "summaries", failing_for_money(summaries.summaries, lambda scan: scan.file.path))
+    kb = KnowledgeBase(tmp_path / "kb")
+    assert kb.index(root, vectors=False).files == 4
+    assert [edge.source for edge in kb.snapshot().dependencies().edges] == ["shop/cart.py"]
+    assert "shop/money.py is stored without its edges" in caplog.text
+    assert "shop/money.py is stored without its vectors" in caplog.text
+
+
+def test_an_embedder_that_fails_leaves_the_stored_vectors(kb, root):
+    class Offline(WordEmbeddings):
+        def embed_query(self, text):
+            raise ConnectionError("no network")
+
+    before = kb.snapshot().vectors.count()
+    assert KnowledgeBase(kb.directory, embedder=Offline()).index(root).embedded == 0
+    assert kb.snapshot().vectors.count() == before > 0
+
+
+@pytest.mark.parametrize("theirs", ["cache", "chroma"])
+def test_a_folder_whose_files_would_be_erased_is_refused(tmp_path, root, theirs):
+    folder = write_files(tmp_path / "mine", {f"{theirs}/precious.txt": "keep\n"})
+    with pytest.raises(InputError, match="holds other files"):
+        KnowledgeBase(folder).index(root)
+
+
+def test_a_knowledge_base_of_format_1_still_opens(tmp_path):
+    """Never make the archive again: it stands for the knowledge bases that users have."""
+    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), tmp_path)
+    with KnowledgeBase(tmp_path / ".codeken", embedder=HashedWords()) as kb:
+        assert kb.verify().problems == ()
+        snapshot = kb.snapshot()
+        assert snapshot.data("notes.txt") == SHOP["notes.txt"]
+        assert "total" in [symbol.name for symbol in snapshot.symbols("shop/cart.py")]
+        assert snapshot.search("add up the prices in the basket", mode="vector")[0].path == "shop/cart.py"
+        assert kb.snapshot(rev="v1").files == snapshot.files
+        write_files(tmp_path, {**SHOP, "new.py": "x = 1\n"})
+        assert kb.index().files == 5
+        assert kb.verify().ok

@@ -1,11 +1,13 @@
+import gc
 import os
 import random
 import shutil
 import time
+import weakref
 
 import pytest
 
-from codeken.kb import InputError, KnowledgeBase
+from codeken.kb import InputError, KnowledgeBase, readers
 from codeken.kb.files.tree import WorkingTree
 from tests.kb.store.conftest import everything
 from tests.support.projects import commit_all, git, write_files
@@ -153,3 +155,51 @@ def test_gc_gives_back_a_dropped_snapshot(kb, root):
     assert everything(kb.snapshot()) == expected
     assert kb.snapshot().search("prices in the basket", mode="vector")
     assert kb.verify().ok
+
+
+def test_only_index_empties_a_snapshot(kb, root):
+    shutil.rmtree(root)
+    root.mkdir()
+    assert not kb.refresh()
+    with pytest.raises(InputError, match="no files"):
+        kb.index(root, include="*.typo")
+    assert len(kb.snapshot().files) == 4
+    assert kb.index(root).removed == 4
+    assert kb.refresh()
+    assert kb.snapshot().search("round_cents") == []
+    assert kb.verify().ok
+
+
+def test_a_refresh_does_not_undo_the_index_of_another_folder(kb, root, tmp_path, monkeypatch):
+    original = WorkingTree.list
+
+    def overtaken(self):
+        monkeypatch.undo()
+        KnowledgeBase(kb.directory).index(write_files(tmp_path / "other", {"other.txt": "x\n"}), vectors=False)
+        return original(self)
+
+    monkeypatch.setattr(WorkingTree, "list", overtaken)
+    kb.refresh()
+    assert list(kb.snapshot().files) == ["other.txt"]
+
+
+def test_a_name_that_has_moved_since_it_was_indexed_says_so(kb, root, caplog):
+    commit = commit_all(root)
+    kb.index(root, rev="HEAD")
+    commit_all(root)
+    assert kb.snapshot(rev="HEAD").rev == commit
+    assert f"HEAD has moved since it was indexed; this is commit {commit[:12]}." in caplog.text
+
+
+def test_a_long_lived_reader_lets_go_of_old_snapshots_and_of_the_log(kb, root, monkeypatch):
+    monkeypatch.setattr(readers, "_LARGEST_LOG", 0)
+    old = weakref.ref(kb.snapshot())
+    gc.disable()
+    try:
+        write_files(root, {"new.py": "x = 1\n"})
+        assert kb.refresh()
+        assert "new.py" in kb.snapshot().files
+        assert old() is None
+    finally:
+        gc.enable()
+    assert (kb.directory / "catalog.sqlite3-wal").stat().st_size == 0

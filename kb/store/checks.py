@@ -1,0 +1,118 @@
+"""Finding damage: every hash in the catalog, then the catalog against Chroma."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from ..errors import DamageError, StoreError
+from ..records import text_hash
+from .catalog import Catalog
+from .chroma import Chroma, Record
+from .codec import decompress, fingerprint
+from .derive import expected_ids, placements, vector_records
+from .mirror import chunk_text_of, read_blob, read_embedder, read_manifests
+from .session import pull
+from .store import Store
+from .transaction import Transaction
+from .update import summary_key
+from .vectors import is_intact
+
+_IDENTITY = ("name", "content_hash", "chunk_type", "source_file_path", "is_target")
+_MOST_PROBLEMS = 50
+
+
+def examine(store: Store) -> tuple[list[str], list[str]]:
+    """The catalog's problems, and Chroma's, which only a sound catalog can judge. Call with the writer lock held."""
+    if not store.catalog_file.exists():
+        return ["catalog: it is missing"], []
+    try:
+        with closing(Transaction(store.catalog_file)) as catalog:
+            if store.is_remote:
+                pull(store, catalog)
+            identities = _examine_catalog(catalog)
+            return [], _examine_chroma(store, catalog, identities)
+    except DamageError as error:
+        return [f"catalog: {error.cause.removeprefix('catalog: ')}"], []
+
+
+def _examine_catalog(catalog: Catalog) -> dict[str, str]:
+    """Raise at the first damage. Returns what identifies each record."""
+    if (finding := catalog.value("PRAGMA integrity_check")) != "ok":
+        raise DamageError(" ".join(finding.split()))
+    for key, header in catalog.headers().items():
+        if catalog.manifest(header).digest != header.digest:
+            raise DamageError(f"the files of snapshot {key} are not those that were committed")
+    for bundle in catalog.column("SELECT id FROM bundles"):
+        decompress(catalog.facts(bundle))
+        if (tree := catalog.tree(bundle)) is not None:
+            decompress(tree)
+    if any(key != summary_key(str(text)) for key, text in catalog.rows("SELECT key, text FROM summaries")):
+        raise DamageError("a summary does not have its hash")
+    if not all(map(is_intact, catalog.column("SELECT data FROM vectors"))):
+        raise DamageError("a vector does not have its checksum")
+    derived: dict[str, str] = {}
+    try:
+        derived.update((found.record.id, _identity(found.record)) for found in placements(catalog))
+    except (LookupError, TypeError, ValueError) as error:
+        raise DamageError("its tables do not fit together") from error
+    if differing := derived.keys() ^ set(catalog.column("SELECT record FROM placements")):
+        raise DamageError(f"{len(differing)} records do not have their hash")
+    return derived
+
+
+def _examine_chroma(store: Store, catalog: Catalog, identities: dict[str, str]) -> list[str]:
+    if not catalog.headers() and not store.is_remote and not store.has_chroma_folder:
+        return []
+    problems: list[str] = []
+    try:
+        with store.chroma.reading(wary=True) as chroma:
+            problems.extend(_differences(catalog, chroma, identities))
+    except StoreError as error:
+        if store.is_remote:
+            raise
+        problems.append(str(error).partition(";")[0])
+    if len(problems) > _MOST_PROBLEMS:
+        problems[_MOST_PROBLEMS:] = [f"and {len(problems) - _MOST_PROBLEMS} more"]
+    return [f"chroma: {problem}" for problem in problems]
+
+
+def _differences(catalog: Catalog, chroma: Chroma, identities: dict[str, str]) -> Iterator[str]:
+    import numpy as np
+
+    expected = expected_ids(catalog)
+    for shelf, ids in expected.items():
+        present = chroma.ids(shelf)
+        if missing := ids - present:
+            yield f"{len(missing)} records are missing from {shelf}, such as {min(missing)}"
+        if extra := present - ids:
+            yield f"{len(extra)} records in {shelf} belong to no snapshot, such as {min(extra)}"
+    for record in chroma.get("chunks", sorted(expected["chunks"])):
+        if _identity(record) != identities[record.id] or not _has_its_hash(record):
+            yield f"chunk {record.id} does not have its hash"
+    for sha256 in catalog.column("SELECT sha256 FROM blobs ORDER BY sha256"):
+        if read_blob(chroma, sha256) is None:
+            yield f"the bytes of file {sha256[:12]} are missing or do not have their hash"
+    manifests = read_manifests(chroma)
+    for key, header in catalog.headers().items():
+        if key not in manifests or manifests[key].digest != header.digest:
+            yield f"the manifest of snapshot {key} is not the catalog's"
+    if read_embedder(chroma) != catalog.meta("embedder"):
+        yield "its embedder is not the catalog's"
+        return
+    for batch in vector_records(catalog, sorted(expected["vectors"])):
+        ours = {record.id: record.vector for record in batch}
+        for record in chroma.get("vectors", sorted(ours)):
+            if np.shape(record.vector) != ours[record.id].shape or not np.allclose(
+                record.vector, ours[record.id], atol=2e-3
+            ):
+                yield f"vector {record.id} is not the catalog's"
+
+
+def _identity(record: Record) -> str:
+    return fingerprint(*((record.metadata or {}).get(field) for field in _IDENTITY))
+
+
+def _has_its_hash(record: Record) -> bool:
+    try:
+        return text_hash(chunk_text_of(record)) == (record.metadata or {}).get("content_hash")
+    except DamageError:
+        return False
