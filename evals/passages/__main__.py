@@ -18,7 +18,8 @@ from .scoring import HELD, share_shown, within_budget
 
 BUDGETS = (500, 1_000, 2_000, 4_000, 8_000)
 HEADLINE_BUDGET = 2_000
-PEER_RESULTS = 100
+PEER_RESULTS = (10, 100)
+"""Semble ranks its first ten better when asked for ten, so those come first and the longer list fills the rest."""
 
 
 def measure(package: Package, options: argparse.Namespace) -> Iterator[tuple[str, int, float]]:
@@ -27,7 +28,7 @@ def measure(package: Package, options: argparse.Namespace) -> Iterator[tuple[str
     snapshot = harness.indexed(folder, options.work / package.name)
     questions = [question for question in package.questions if question.half == options.half]
     texts = [question.text for question in questions]
-    peer = options.semble.search(folder, texts, PEER_RESULTS) if options.semble else None
+    peer = [options.semble.search(folder, texts, k) for k in PEER_RESULTS] if options.semble else []
     for number, question in enumerate(questions):
         for budget in BUDGETS:
             shown: dict[str, Sequence[Span]] = {
@@ -35,7 +36,8 @@ def measure(package: Package, options: argparse.Namespace) -> Iterator[tuple[str
                 "codeken, no vectors": search_context(snapshot, [question.text], budget, mode="lexical").sources,
             }
             if peer:
-                shown["Semble"] = within_budget(snapshot, peer[number].hits, budget)
+                hits = dict.fromkeys(hit for answers in peer for hit in answers[number].hits)
+                shown["Semble"] = within_budget(snapshot, hits, budget)
             for system, sources in shown.items():
                 yield system, budget, share_shown(question, snapshot.lines(question.path), sources)
 

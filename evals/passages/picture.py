@@ -21,6 +21,6 @@ def draw(recall: Mapping[str, Mapping[int, float]], title: str, file: Path) -> N
     axes.minorticks_off()
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", alpha=0.3)
-    axes.legend(loc="lower right", frameon=False)
+    axes.legend(loc="upper left", frameon=False)
     rcParams["svg.fonttype"], rcParams["svg.hashsalt"] = "none", "codeken"
     figure.savefig(file, metadata={"Date": None})
