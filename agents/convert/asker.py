@@ -68,7 +68,8 @@ class Asker:
             if self._interrupt.is_set():
                 self.stopped = "it was interrupted; run again to go on"
             if not (self.stopped or self._fits(most)):
-                self.stopped = f"the next request could pass the cap of {self._cap:,} tokens; run again to go on"
+                remedy = "run again to go on" if most <= (self._cap or 0) else "raise --max-total-tokens"
+                self.stopped = f"a request of up to {most:,} tokens could pass the cap of {self._cap:,}; {remedy}"
             if self.stopped:
                 raise StoppedError(self.stopped)
             self._reserved += most

@@ -1,6 +1,7 @@
 """Builds a target file from its units' blocks, and knows which unit each line came from."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -150,14 +151,17 @@ def stub_blocks(target: Target, file: FilePlan, unit: Unit, reason: str) -> tupl
     """The original as a comment, and a stub that raises for each name, so that the file still loads."""
     place = f"{file.source}:{unit.start_line}-{unit.end_line}"
     file_class, stubs = target.file_class(file.target), dict[tuple[str, str], Block]()
-    for each in unit.definitions:
+    # A stub must not hide, or clash with, the getter or constructor that shares its name.
+    shared = Counter(each.full_target for each in file.definitions)
+    named = [each for each in unit.definitions if shared[each.full_target] == 1]
+    for each in named:
         if each.kind in ("class", "type"):
             stubs["", each.target] = Block("header", target.header(each.target), each.target)
         else:
             text = target.stub(each.target, each.owner, each.static, f"{each.name} was not converted ({place})")
             stubs[each.owner, each.target] = Block("function", text, each.target, each.owner)
     blocks = list(stubs.values())
-    if not any(each.kind == "function" for each in unit.definitions):
+    if not any(each.kind == "function" for each in named):
         name = target.function_name(f"unconverted_line_{unit.start_line}")
         text = target.stub(name, file_class, True, f"{place} was not converted")
         blocks.append(Block("function", text, name, file_class))

@@ -41,14 +41,20 @@ KEPT_LITERALS = 0.8
 
 
 def may_be_omitted(unit: Unit) -> bool:
-    return not unit.definitions and not INERT.sub("", without_comments(unit.text)).strip("{}(); \t\n")
+    return not unit.definitions and _is_inert(unit)
+
+
+def _is_inert(unit: Unit) -> bool:
+    return not INERT.sub("", without_comments(unit.text)).strip("{}(); \t\n")
 
 
 def check_unit(work: Workspace, file: FilePlan, unit: Unit, blocks: Sequence[Block]) -> list[str]:
     code = "\n".join(block.text for block in blocks if block.kind != "comment")
-    problems = [problem for each in unit.definitions for problem in _counterpart(each, file, blocks, code)]
+    problems = [problem for each in unit.definitions for problem in _counterpart(each, file, blocks, code, unit.text)]
     problems += check_abridged(unit.text, "\n".join(block.text for block in blocks))
-    if not (unit.definitions or any(map(_does_something, blocks)) or may_be_omitted(unit)):
+    # A Perl package line has no body of its own, so anything beside it is top-level code.
+    is_top_level = all(file.language == "perl" and each.kind == "class" for each in unit.definitions)
+    if is_top_level and not (any(map(_does_something, blocks)) or _is_inert(unit)):
         problems.append("its source does something, but the reply has no code that does")
     return [*problems, *check_imports(work, file, blocks)]
 
@@ -62,7 +68,12 @@ def _does_something(block: Block) -> bool:
     return block.kind in ("function", "type") and not block.hollow
 
 
-def _counterpart(definition: Definition, file: FilePlan, blocks: Sequence[Block], code: str) -> Iterator[str]:
+def _counterpart(
+    definition: Definition, file: FilePlan, blocks: Sequence[Block], code: str, source: str
+) -> Iterator[str]:
+    def raises(text: str) -> bool:
+        return bool(re.search(r"\b(?:die|croak|confess|throw|raise|abstract(?:method)?)\b", without_comments(text)))
+
     name, symbol = definition.target, definition.symbol
     if definition.nested or definition.kind in ("variable", "accessor"):
         if not (definition.constructor or re.search(rf"(?<!\w){re.escape(name)}(?!\w)", without_comments(code))):
@@ -73,7 +84,7 @@ def _counterpart(definition: Definition, file: FilePlan, blocks: Sequence[Block]
         place = f"in class {definition.owner}" if definition.owner else "outside any class"
         if not found:
             yield f"{symbol.name} has no counterpart: define the function `{name}` {place}"
-        elif all(block.hollow for block in found) and not definition.trivial:
+        elif all(block.hollow for block in found) and not (definition.trivial and raises(code) >= raises(source)):
             yield f"`{name}` has a placeholder for a body: convert all of {symbol.name}"
     else:
         kinds = ("header",) if definition.kind == "class" else ("header", "type")

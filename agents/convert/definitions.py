@@ -22,9 +22,7 @@ CONSTRUCTORS = {
 BOOKKEEPING = frozenset({"ISA", "EXPORT", "EXPORT_OK", "EXPORT_TAGS", "__all__", "__slots__", "serialVersionUID"})
 """Variables that speak to the source language itself, and so need no counterpart."""
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//)[^\n]*|/\*.*?\*/|\"\"\".*?\"\"\"|'''.*?'''", re.S)
-_NO_WORK = re.compile(
-    r"(?:(?:die|croak|confess|throw|raise)\b[^;\n]*|return( undef| null| None| \(\))?|pass|\.\.\.|1|)"
-)
+_NO_WORK = re.compile(r"(?:(?:die|croak|confess|throw|raise)\b[^;\n]*|return( undef| null| None| \(\))?|pass|\.\.\.|)")
 
 
 @dataclass(frozen=True)
@@ -131,7 +129,7 @@ class _Mapper:
         is_accessor = self.is_perl and not is_function and symbol.kind in ("function", "method", "property")
         if self.usage and not (is_accessor or (is_function and self.usage.is_method(bare, code))):
             owner = ""
-        static = not owner or symbol.role == "static" or bool(re.search(r"\bstatic\b", symbol.signature))
+        static = not owner or symbol.role == "static" or bool(re.match(r"[\w ]*\bstatic ", symbol.signature))
         constructor_name = CONSTRUCTORS.get(self.family) or re.split(r"::|[.\\]", symbol.parent)[-1]
         constructor = is_function and bool(owner) and bare == constructor_name
         name = self.target.method_name(bare) if owner else self.target.function_name(bare)

@@ -68,6 +68,7 @@ class State(Request, total=False):
 class Task(TypedDict):
     run: str
     job: dict[str, Any]
+    wave: int
     sources: list[str]
 
 
@@ -143,6 +144,7 @@ class _Steps:
             if (key := state.get("run", "")) not in self.runs:
                 assert self.gateway is not None
                 self.runs[key] = Run(self.kb, self.gateway, _job(state), self.progress, self.interrupt)
+                self.runs[key].catch_up(state.get("wave", 0))
             return self.runs[key]
 
 
@@ -193,7 +195,7 @@ def convert_project(
     steps = _Steps(kb, Gateway.of(model, max_prompt_tokens), max_prompt_tokens, progress)
     # The graph waits for its threads before it lets Ctrl-C through, so it runs where Ctrl-C does not land.
     with exclusive(job.folder) if writes else nullcontext(), ThreadPoolExecutor(1) as beside:
-        running = beside.submit(_graph(steps, None).invoke, cast(Request, msgspec.to_builtins(job)))
+        running = beside.submit(lambda: _graph(steps, None).invoke(cast(Request, msgspec.to_builtins(job))))
         try:
             return msgspec.convert(running.result()["result"], Conversion)
         except KeyboardInterrupt:
@@ -214,4 +216,5 @@ def _job(state: State | Task) -> Job:
 
 
 def _send(step: str, state: State, sources: tuple[str, ...]) -> Send:
-    return Send(step, Task(run=state.get("run", ""), job=state.get("job", {}), sources=list(sources)))
+    place = {"run": state.get("run"), "job": state.get("job"), "wave": state.get("wave")}
+    return Send(step, {**place, "sources": list(sources)})

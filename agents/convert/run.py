@@ -64,6 +64,18 @@ class Run:
         if left := [path for path in output.present() if path.endswith(plan.target.suffix) and path not in targets]:
             log.warning("An earlier run wrote files that are not in this plan: %s", ", ".join(left[:10]))
 
+    def catch_up(self, waves: int) -> None:
+        """For a graph that resumes from a checkpoint in another process. The ledger already has these waves."""
+        for group in (group for wave in self.work.plan.waves[:waves] for group in wave):
+            for source in group:
+                self.convert(source)
+            self.settle(group)
+        if waves == len(self.work.plan.waves) and self.work.job.run_code and not self.work.asker.stopped:
+            self.compile()
+            for source in self.comparable:
+                self.propose(source)
+            self.compare()
+
     def outline(self, group: tuple[str, ...]) -> None:
         """In turn, so that each member of a cycle sees the skeletons before its own."""
         for translation in (self._translations[source] for source in group):

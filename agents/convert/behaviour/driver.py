@@ -95,7 +95,8 @@ class Session:
 
         def trace(frame: FrameType, event: str, _: object) -> None:
             if event == "call":
-                ran.add((frame.f_code.co_filename, frame.f_code.co_firstlineno))
+                code = frame.f_code
+                ran.add((code.co_filename, code.co_firstlineno if code.co_flags & inspect.CO_OPTIMIZED else 0))
 
         output = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", errors="replace", newline="", write_through=True)
         seen: dict[str, object]

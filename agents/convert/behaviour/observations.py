@@ -36,7 +36,7 @@ class Seen:
     error_type: str = ""
     output: str = ""
     ran: tuple[tuple[str, int], ...] = ()
-    """The file and first line of each converted function that was entered."""
+    """The file and first line of each converted function that was entered; line 0 for a file that was loaded."""
 
 
 @dataclass(frozen=True)

@@ -56,8 +56,8 @@ def run_limited(command: Sequence[str] | str, folder: Path, seconds: float, **va
     environment |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "PYTHONPATH"), str(folder))
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
-            _with_limits(command),
-            shell=os.name == "nt" and isinstance(command, str),
+            limited := _with_limits(command),
+            shell=isinstance(limited, str),
             cwd=folder,
             env=environment | {"PYTHONHASHSEED": "0"} | variables,
             stdin=subprocess.DEVNULL,

@@ -61,6 +61,15 @@ def test_a_class_must_keep_its_parent_and_a_name_must_be_in_its_module(convert_s
     assert result.ok
 
 
+def test_code_beside_a_package_line_and_a_lone_die_may_not_vanish(make_kb, out):
+    kb = make_kb(
+        {"Base.pm": "package Base;\nuse overload '==' => 'area';\n\nsub area { my $self = shift; die 'no' }\n"}
+    )
+    result, _ = run(kb, Translator({"Base": "class Base: pass", "Base.area": "def area(self): pass"}), out, repairs=0)
+    assert "does something" in unit(result, "Base").reason
+    assert "placeholder" in unit(result, "Base::area").reason
+
+
 def test_a_cycle_that_could_not_load_is_sent_back(convert_shop, out):
     first = {
         "Cart.total": ["from shop.discount import amount\ndef total(self, zone):\n    return amount(self)"],

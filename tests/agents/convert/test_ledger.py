@@ -9,7 +9,9 @@ import threading
 import time
 
 import pytest
+from langgraph.checkpoint.memory import InMemorySaver
 
+from codeken.agents import conversion_agent
 from codeken.agents.convert.latest import latest_report
 from codeken.agents.convert.output import exclusive
 from codeken.evals.messages_server import BAD_KEY, RATE_LIMIT, MessagesServer
@@ -70,6 +72,16 @@ def test_ctrl_c_keeps_the_reply_under_way_and_asks_for_no_more(convert_shop):
     _, requests = convert_shop(model, files=("Tax.pm",))
     assert len(received) == 1
     assert task(received[0]) not in map(task, requests)
+
+
+def test_another_agent_resumes_from_the_checkpoint(shop_kb, out):
+    saver = InMemorySaver()
+    with MessagesServer(shop.model()) as server:
+        first, second = (conversion_agent(shop_kb, server.model(), checkpointer=saver) for _ in range(2))
+        first.invoke({"to": "python", "output": str(out), "files": ["Text.pm", "Item.pm"]}, interrupt_after=["settle"])
+        result = second.invoke(None)["result"]
+    assert [file["status"] for file in result["files"]] == ["converted", "converted"]
+    assert (len(server.requests), result["usage"]["requests"]) == (2, 1)
 
 
 def test_a_rate_limit_stops_the_run_and_the_next_goes_on(convert_shop):

@@ -156,6 +156,8 @@ def test_a_getter_and_its_setter_keep_one_name(make_kb, out):
     reply = "".join(f'<unit id="u{number}">{code}</unit>' for number, code in enumerate(units, 1))
     assert run(kb, [reply], out, "typescript")[0].ok
     assert all(code in (out / "box.ts").read_text() for code in units[1:])
+    run(kb, lambda _: "?", out / "stubs", "typescript", repairs=0)
+    assert "unconvertedLine5(" in (out / "stubs/box.ts").read_text()
 
 
 def test_python_keeps_its_strings_and_defines_before_it_runs(make_kb, out):
