@@ -70,6 +70,8 @@ class Variable:
     scope: str
     type: str = ""
     """A declared type such as `a.B`, or the call that made it such as `a.make()`; empty if unknown."""
+    hides_calls: bool = True
+    """False if the calls with its name all stand before it, or outside its block."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +81,8 @@ class Reference:
     name: str
     line: int
     scope: str = ""
+    arguments: int = -1
+    """How many type arguments it is given, where that tells types apart."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from .resolver import Resolver
 
 class Bindings:
     def __init__(self, outline: Outline, resolver: Resolver) -> None:
-        self.variables = {(found.scope, found.name): found.type for found in outline.variables}
+        self.variables = {(found.scope, found.name): found for found in outline.variables}
         self.renamed_exports = {found.name: found.local for found in outline.exports if found.name != found.local}
         self.imports: dict[tuple[str, str], list[Import]] = {}
         for found in outline.imports:

@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from ..outline import Call, CallSite, Dependencies, Edge, External, Inheritance, Symbol
 from .index import Index, Project, last_part
-from .names import CALLABLE, Names
+from .names import Names
+from .overloads import overload
 from .targets import OUTSIDE, Module, Outside, Parents, Target, Value
 
 _SEPARATORS = re.compile(r"::|->|[./\\#]")
@@ -137,9 +138,7 @@ class Graph:
             target = names.member(path, target, "default")
         if isinstance(target, Symbol):
             callee = resolver.implementation(path, target)
-            callee = callee and self._overload(callee, call)
-            misfits = callee and resolver.exact_arity and -1 != callee.parameters != call.arguments != -1
-            return None if misfits else callee  # an overload elsewhere is meant, such as a parent's
+            return callee and overload(self._index, names, callee, call)
         return target if isinstance(target, Outside | Value) else None
 
     def _constructed(self, path: str, call: Call) -> Symbol | None:
@@ -148,16 +147,6 @@ class Graph:
             return None
         receiver = self._receiver(path, call.caller, call.receiver)
         return receiver if isinstance(receiver, Symbol) and receiver.kind == "class" else None
-
-    def _overload(self, symbol: Symbol, call: Call) -> Symbol:
-        rivals = [s for s in self._index.symbols(symbol.path)[symbol.qualified_name] if s.kind in CALLABLE]
-        if not rivals or symbol.kind == "class":
-            return symbol
-        bodies = [rival for rival in rivals if rival.kind != "declaration"] or rivals
-        return max(
-            bodies,
-            key=lambda s: (s.parameters == call.arguments, s.parameters < 0, s.end_line - s.start_line, s.start_line),
-        )
 
     def _namesakes(self, path: str, call: Call, symbols: list[Symbol]) -> list[Symbol]:
         """Those that an unsettled call could mean."""

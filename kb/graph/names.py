@@ -6,6 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from ..outline import Symbol
+from ..scan.expressions import UNKNOWN
 from .bindings import Bindings
 from .index import TABLES_KEPT, Index, last_part
 from .resolver import Resolver
@@ -31,6 +32,8 @@ class Names:
 
     def resolve(self, path: str, scope: str, chain: str) -> Target | None:
         """A chain of names and calls, such as `self.pool.get()`."""
+        if chain == UNKNOWN:
+            return None
         return self._once((path, scope, chain), lambda: self._follow(path, scope, chain))
 
     def member(self, path: str, owner: Target | None, name: str) -> Target | None:
@@ -99,7 +102,16 @@ class Names:
         found = self.resolve(path, outer, name)
         if isinstance(found, Symbol) and found.kind not in CONTAINERS:
             found = self._type_of(found)
+        if symbol and isinstance(found, Symbol):
+            found = self.resolver(path).parent_meant(symbol, found)
         return None if found == symbol else found
+
+    def hidden_by(self, method: Symbol) -> list[Symbol]:
+        """The members with its name in the ancestors of its class, nearest first."""
+        owner = self.defined(method.path, method.parent)
+        ancestors = filter(None, self._lineage(owner)[1:]) if owner and owner.kind == "class" else ()
+        members = (self._own_member(method.path, ancestor, method.name) for ancestor in ancestors)
+        return [member for member in members if isinstance(member, Symbol)]
 
     def _load_resolver(self, family: str) -> Resolver:
         name = f"{__package__}.resolvers.{family}"
@@ -162,16 +174,19 @@ class Names:
             return inside or own or targets[0] or Value(path, scope, "")
         if own:
             return own
-        if (scope, name) in bindings.variables and (resolver.variables_hide_functions or not calling):
-            return Value(path, scope, bindings.variables[scope, name])
-        if resolver.global_names and (found := self.global_name(path, resolver.join(scope, name))):
-            return None if isinstance(found, Symbol) and resolver.is_constructor(found) else found
+        variable = bindings.variables.get((scope, name))
+        if variable and (not calling or (resolver.variables_hide_functions and variable.hides_calls)):
+            return Value(path, scope, variable.type)
+        shared = self.global_name(path, resolver.join(scope, name)) if resolver.global_names else None
+        if isinstance(shared, Symbol):
+            return None if resolver.is_constructor(shared) else shared
+        # After `using namespace a`, a body written as `B::f` makes `B` look like a namespace, yet it is `a::B`.
         for wildcard in reversed(bindings.imports.get((scope, "*"), ())):
             source = resolver.target(path, wildcard)
             found = self.member(path, source, name) if source and resolver.offers(source, name) else None
-            if found and found is not OUTSIDE:
+            if found and found is not OUTSIDE and (not shared or (isinstance(found, Symbol) and found.kind == "class")):
                 return found
-        return None
+        return shared
 
     def _follow(self, path: str, scope: str, chain: str) -> Target | None:
         resolver = self.resolver(path)
@@ -191,7 +206,9 @@ class Names:
     def _result_of(self, called: Target | None) -> Target | None:
         if not isinstance(called, Symbol):
             return None  # even a function from outside may return one of the project's objects
-        return called if called.kind == "class" else self._type_of(called) if called.kind in CALLABLE else None
+        if called.kind == "class" or called.role == "constructor":
+            return called
+        return self._type_of(called) if called.kind in CALLABLE else None
 
     def _type_of(self, value: Symbol | Value) -> Target | None:
         if not value.type:

@@ -102,6 +102,10 @@ class Resolver:
         """What a call in `path` runs, in languages that declare a function apart from its body."""
         return callee
 
+    def parent_meant(self, child: Symbol, parent: Symbol) -> Symbol | None:
+        """Which class `child` extends, in languages where several can bear the full name of `parent`."""
+        return parent
+
     def _imported_files(self, path: str) -> frozenset[str]:
         return frozenset(file for found in self.index.outline(path).imports for file in self.files(path, found) or ())
 

@@ -68,6 +68,8 @@ class Draft:
     references: list[Mention] = field(default_factory=list[Mention])
     marked: Captures = field(default_factory=Captures)
     """The nodes of every other capture, such as `comment`, `entry` and a dialect's own."""
+    uncalled: set[int] = field(default_factory=set[int])
+    """Where the variables stand that are out of reach of every call with their name."""
     doc: str = ""
     redeclares: bool = False
     """Each of `variables` is a new declaration, so one's type says nothing of a namesake in the same function."""

@@ -77,8 +77,6 @@ class _File:
 
     def by_syntax(self, watchdog: Watchdog) -> FileScan:
         # A process that only reads or cuts files never loads the parser.
-        from tree_sitter import Parser
-
         from .extract import extract_outline
         from .grammar import load_grammar
 
@@ -93,14 +91,14 @@ class _File:
             source = python_of(self._notebook)
         grammar = load_grammar(language)
         with watchdog():
-            tree = Parser(grammar.syntax).parse(grammar.prepare(source) if grammar.prepare else source)
+            tree, is_whole = grammar.parse(source)
             if tree.root_node.descendant_count > NODES_PER_BYTE * self._room:
                 return self.in_windows("too many syntax nodes")
             outline = extract_outline(self.record.path, source, tree.root_node, grammar)
             if self._is_swamping(outline):
                 return self.in_windows("too many symbols")
             packed = pack_tree(tree, language)
-        notice = "syntax that the grammar cannot read: some symbols may be missing" if tree.root_node.has_error else ""
+        notice = "" if is_whole else "syntax that the grammar cannot read: some symbols may be missing"
         record = replace(self.record, parsed=True, notice=notice)
         code = self._cutter.at_lines(cells) if cells else self._cutter.at_definitions(outline, self._pod(outline))
         return self._scan(record, outline, code, packed)

@@ -148,17 +148,20 @@ def _variables(draft: Draft, scopes: Scopes, calls: tuple[Call, ...]) -> tuple[V
     starts.update(found.type for found in scopes.definitions)
     wanted = {head[0] for start in starts if (head := _HEAD.match(start))}
     types: dict[tuple[str, str], str] = {}
+    hiding: set[tuple[str, str]] = set()
     for at, name, _, known, _ in sorted(found for found in draft.variables if found.name in wanted):
         key = (name, scopes.name_at(at))
+        if at not in draft.uncalled:
+            hiding.add(key)
         first = types.setdefault(key, known)
         if first != known and (draft.redeclares or first.endswith(")") or (known and not known.endswith(")"))):
             types[key] = ""
-    return tuple(Variable(name, scope, known) for (name, scope), known in types.items())
+    return tuple(Variable(*key, known, key in hiding) for key, known in types.items())
 
 
 def _references(draft: Draft, scopes: Scopes) -> tuple[Reference, ...]:
-    first: dict[str, Reference] = {}
+    first: dict[tuple[str, int], Reference] = {}
     for found in sorted(draft.references):
-        if found.name not in first:
-            first[found.name] = Reference(found.name, found.line, scopes.name_at(found.at))
+        if (key := (found.name, found.arguments)) not in first:
+            first[key] = Reference(found.name, found.line, scopes.name_at(found.at), found.arguments)
     return tuple(first.values())

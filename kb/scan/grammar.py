@@ -24,7 +24,18 @@ class Grammar:
     settings: tuple[Settings, ...]
     """The `#set!` directives of each pattern."""
     prepare: Callable[[bytes], bytes] | None
+    repair: Callable[[bytes, Callable[[bytes], tree_sitter.Tree]], bytes] | None
     refine: Callable[[Draft], None] | None
+
+    def parse(self, source: bytes) -> tuple[tree_sitter.Tree, bool]:
+        """The tree, and whether the grammar could read all of the source."""
+        parse = tree_sitter.Parser(self.syntax).parse
+        source = self.prepare(source) if self.prepare else source
+        tree = parse(source)
+        is_whole = not tree.root_node.has_error
+        if not is_whole and self.repair and (mended := self.repair(source, parse)) != source:
+            tree = parse(mended)
+        return tree, is_whole
 
 
 @cache
@@ -43,6 +54,5 @@ def load_grammar(name: str) -> Grammar:
     )
     dialect_name = f"{__package__}.dialects.{family_of(name)}"
     dialect = import_module(dialect_name) if find_spec(dialect_name) else None
-    return Grammar(
-        language, syntax, query, settings, getattr(dialect, "prepare", None), getattr(dialect, "refine", None)
-    )
+    prepare, repair, refine = (getattr(dialect, hook, None) for hook in ("prepare", "repair", "refine"))
+    return Grammar(language, syntax, query, settings, prepare, repair, refine)

@@ -39,14 +39,14 @@ _REGISTRY = (
     Language("ruby", ".rb .rake .gemspec .ru rakefile gemfile", "tree_sitter_ruby", "ruby", "::"),
     Language("rust", ".rs", "tree_sitter_rust", separator="::"),
     Language(
-        "tsx", ".tsx", "tree_sitter_typescript:language_tsx", queries="typescript jsx ecmascript", family="javascript"
+        "tsx", ".tsx", "tree_sitter_typescript:language_tsx", queries="ecmascript jsx typescript", family="javascript"
     ),
     Language(
         "typescript",
         ".ts .mts .cts",
         "tree_sitter_typescript:language_typescript",
         "ts-node tsx deno bun",
-        queries="typescript ecmascript",
+        queries="ecmascript typescript",
         family="javascript",
     ),
 )

@@ -49,13 +49,15 @@ def pod_headings(lines: list[str]) -> Iterator[Heading]:
 
 
 def _markdown_headings(lines: list[str]) -> Iterator[Heading]:
-    fence = ""
+    fence, in_comment = "", False
     front_matter = lines.index("---", 1) + 1 if lines[0] == "---" and "---" in lines[1:100] else 0
     for number, line in enumerate(lines[front_matter:], front_matter + 1):
         marks = _FENCE.match(line)
         if fence:
             if marks and marks[1].startswith(fence) and not line[marks.end() :].strip():
                 fence = ""
+        elif in_comment or line.startswith("<!--"):
+            in_comment = "-->" not in line
         elif marks:
             fence = marks[1]
         elif found := _ATX.match(line):
@@ -69,14 +71,16 @@ def _markdown_headings(lines: list[str]) -> Iterator[Heading]:
 
 def _rst_headings(lines: list[str]) -> Iterator[Heading]:
     styles: dict[tuple[str, bool], int] = {}
+    last_underline = -1
     for index in range(1, len(lines)):
         title, under = lines[index - 1], lines[index].rstrip()
         if not _ADORNMENT.fullmatch(under) or not title.strip() or _ADORNMENT.fullmatch(title):
             continue
-        above = lines[index - 2].rstrip() if index > 1 else ""
+        above = lines[index - 2].rstrip() if index - 2 > last_underline else ""
         overlined = above == under
         if (overlined or not (above or title[0].isspace())) and len(under) >= min(len(title.strip()), 4):
             level = styles.setdefault((under[0], overlined), len(styles) + 1)
+            last_underline = index
             yield Heading(level, title, index - overlined, index + 1)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..outline import Outline
 from ..records import FileRecord, Piece
 
-SCAN_VERSION = 1
+SCAN_VERSION = 2
 """Raise it when the same bytes would scan differently, so that stored scans are made again."""
 
 

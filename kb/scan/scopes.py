@@ -51,6 +51,8 @@ class Scopes:
             return
         if definition.kind != "local":
             self.definitions.append(definition)
+        if definition.kind == "type":  # `typedef struct node {...} node_t` holds nothing, though it spans `node`
+            return
         self._open.append(definition)
         self._starts.append(definition.start)
         self._inside.append(definition)

@@ -1,5 +1,6 @@
 """C and C++: a file sees what it includes, and a declared function is the one definition that the linker would find."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -11,6 +12,12 @@ from ..resolver import Resolver
 from ..targets import OUTSIDE, Namespace, Target
 
 _INCLUDE_FOLDERS = ("include", "inc", "src", "lib", "")
+_STANDARD_HEADER = re.compile(
+    r"(?:sys|linux|net|netinet|arpa)/.*|(?:std\w+|assert|complex|ctype|direct|dirent|dlfcn|endian|err|errno|error|fcntl"
+    r"|features|fenv|float|fnmatch|getopt|glob|grp|iconv|inttypes|io|libgen|limits|link|locale|malloc|math|memory|netdb"
+    r"|paths|poll|process|pthread|pwd|regex|sched|search|semaphore|setjmp|signal|spawn|strings?|syslog|termios|threads"
+    r"|time|unistd|util|utime|wchar|wctype|windows|winsock2?)\.h"
+)
 
 
 class CResolver(Resolver):
@@ -32,9 +39,8 @@ class CResolver(Resolver):
         beside = [join(folder_of(path), header)] if found.kind != "system" else []
         usual = [join(folder, name, header) for folder in folders_above(path) for name in _INCLUDE_FOLDERS]
         if found.kind == "system":  # a project's `src/time.h` is not `<time.h>`
-            elsewhere = self.index.ending_with(
-                header if "/" in header and "sys/" not in header else f"include/{header}"
-            )
+            is_standard = "." not in header or _STANDARD_HEADER.fullmatch(header)
+            elsewhere = self.index.ending_with(f"include/{header}" if is_standard else header)
             file = nearest(path, [file for file in elsewhere if file != path])
         else:
             file = self.index.first_file(beside + usual) or nearest(path, self.index.ending_with(join(header)))

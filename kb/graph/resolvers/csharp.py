@@ -61,7 +61,8 @@ class CSharpResolver(Resolver):
         outline = self.index.outline(path)
         for reference in outline.references:
             if target := self._named(path, reference.scope, reference.name):
-                yield target.path, reference.line
+                is_whole = target.name == last_part(reference.name)
+                yield (self._with_arity(target, reference.arguments) if is_whole else target).path, reference.line
         for call in outline.calls:
             if call.receiver and call.name in self._extensions:
                 receiver = self.names.resolve(path, call.caller, call.receiver)
@@ -69,6 +70,18 @@ class CSharpResolver(Resolver):
                 for extended, method in self._extensions[call.name]:
                     if extended == declared and self._named(path, call.caller, last_part(method.parent)):
                         yield method.path, call.line
+
+    def parent_meant(self, child: Symbol, parent: Symbol) -> Symbol:
+        written = re.search(rf"[:,.]\s*{re.escape(parent.name)}\b\s*(<?.*)", child.signature)
+        return self._with_arity(parent, _count_type_arguments(written[1])) if written else parent
+
+    def _with_arity(self, found: Symbol, count: int) -> Symbol:
+        """`Result` and `Result<T>` are two types with one name."""
+        if found.kind != "class" or found.parameters == count:
+            return found
+        files = self.index.files_defining(self.family, found.qualified_name)
+        namesakes = (symbol for file in files for symbol in self.index.symbols(file)[found.qualified_name])
+        return next((symbol for symbol in namesakes if symbol.parameters == count), found)
 
     def _named(self, path: str, scope: str, chain: str) -> Symbol | None:
         """The type that a chain names, or the member that it takes straight from that type."""
@@ -116,3 +129,14 @@ class CSharpResolver(Resolver):
                 if symbol.role == "extension" and (extended := _EXTENDED_TYPE.search(symbol.signature)):
                     methods.setdefault(symbol.name, []).append((last_part(extended[1]), symbol))
         return methods
+
+
+def _count_type_arguments(text: str) -> int:
+    """Of the list that `text` opens with, if it does."""
+    depth = commas = 0
+    for character in text:
+        depth += (character in "<([") - (character in ">)]")
+        if not depth:
+            break
+        commas += character == "," and depth == 1
+    return commas + 1 if text.startswith("<") else 0

@@ -49,7 +49,7 @@ class JavaScriptResolver(Resolver):
         if symbol and symbol.kind in ("method", "property"):
             owner = self.names.defined(path, symbol.parent)
             return owner if owner and owner.kind != "method" else None
-        return symbol if symbol and symbol.kind == "class" else None
+        return symbol if symbol and (symbol.kind == "class" or symbol.role == "constructor") else None
 
     @cached_property
     def _find(self) -> Callable[[str, str], str | None]:

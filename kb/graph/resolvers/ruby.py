@@ -19,6 +19,7 @@ class RubyResolver(Resolver):
     implicit_self = True
     global_names = True
     nested_namespaces = True
+    variables_hide_functions = False
 
     def files(self, path: str, found: Import) -> Sequence[str] | None:
         tail = found.module if found.module.endswith((".rb", ".rake", ".ru")) else f"{found.module}.rb"

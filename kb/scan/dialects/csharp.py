@@ -7,6 +7,7 @@ from tree_sitter import Node
 from ...outline import Import
 from ..draft import Definition, Draft, Mention, line_of
 from ..expressions import type_name
+from .generics import drop_type_parameters
 from .modifiers import apply_modifiers, modifiers_of, node_of
 
 _USING = re.compile(r"(global\s+)?using\s+(?:static\s+)?(?:unsafe\s+)?(?:(\w+)\s*=\s*)?(?:global::)?([^;]+);")
@@ -27,7 +28,8 @@ def refine(draft: Draft) -> None:
             draft.imports += [(node.start_byte, found)] if found.module else []
     for node in draft.nodes("mention"):
         if draft.source[node.start_byte : node.start_byte + 1].isupper() and (name := _type_mentioned(draft, node)):
-            draft.references.append(Mention(node.start_byte, name, line_of(node)))
+            draft.references.append(Mention(node.start_byte, name, line_of(node), arguments=_type_arguments(node)))
+    drop_type_parameters(draft)
     draft.marked.setdefault("entry", []).extend(draft.nodes("statement")[:1])
 
 
@@ -39,6 +41,11 @@ def _read_modifiers(draft: Draft, found: Definition) -> None:
     owner = node.parent and node.parent.parent
     words = modifiers_of(draft, node)
     apply_modifiers(found, words, public_by_default=owner is not None and owner.type == "interface_declaration")
+    if node.type.endswith("operator_declaration"):
+        sign = node.child_by_field_name("operator") or node.child_by_field_name("type")
+        found.name = f"operator {draft.text(sign)}" if sign else "operator"
+    if found.kind == "class":
+        found.parameters = _count_in(node, "type_parameter_list")
     if found.kind == "class" and "static" in words:
         found.role = "utility"
     if found.kind == "method" and (parameters := node.child_by_field_name("parameters")):
@@ -47,6 +54,16 @@ def _read_modifiers(draft: Draft, found: Definition) -> None:
             found.role, found.parameters = "extension", -1
         elif "=" in text or re.search(r"\bparams\s", text):
             found.parameters = -1
+
+
+def _type_arguments(mention: Node) -> int:
+    generic = mention.child_by_field_name("name") if mention.type == "qualified_name" else mention.parent
+    return _count_in(generic, "type_argument_list") if generic else 0
+
+
+def _count_in(node: Node, list_type: str) -> int:
+    listed = next((child for child in node.children if child.type == list_type), None)
+    return 1 + sum(item.type == "," for item in listed.children) if listed else 0
 
 
 def _type_mentioned(draft: Draft, node: Node) -> str:

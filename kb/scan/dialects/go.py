@@ -5,6 +5,10 @@ from bisect import bisect_right
 
 from ..draft import Draft, Mention
 from ..scopes import CALLABLE
+from .shadows import limit_shadows, rest_of_block
+
+_DECLARATIONS = ("short_var_declaration", "var_spec", "range_clause")
+_BLOCKS = ("block", "if_statement", "for_statement", "func_literal")
 
 
 def refine(draft: Draft) -> None:
@@ -12,6 +16,7 @@ def refine(draft: Draft) -> None:
     draft.definitions = [found for found in draft.definitions if found.name != "_"]
     for found in draft.definitions:
         found.visibility = "public" if found.kind == "module" or found.name[:1].isupper() else "private"
+    limit_shadows(draft, lambda variable: rest_of_block(variable, _DECLARATIONS, _BLOCKS))
     draft.references = _free_names(draft)
     if package := next((found for found in draft.definitions if found.kind == "module"), None):
         comment = re.search(rb"(?m)^// Package .*(?:\n//.*)*", draft.source[: package.start])
@@ -27,12 +32,14 @@ def _free_names(draft: Draft) -> list[Mention]:
         return index if index >= 0 and position < functions[index][1] else -1
 
     declared = {(function_at(variable.at), variable.name) for variable in draft.variables}
+    called = {call.at for call in draft.calls if not call.detail}
+    hiding = {(function_at(found.at), found.name) for found in draft.variables if found.at not in draft.uncalled}
     return [
         found
         for found in draft.references
         if found.at not in keys
         and not _follows_a_dot(draft, found)
-        and (function_at(found.at), found.name.partition(".")[0]) not in declared
+        and (function_at(found.at), found.name.partition(".")[0]) not in (hiding if found.at in called else declared)
     ]
 
 

@@ -1,6 +1,7 @@
 """Java: modifiers, and which mentions can be a type's."""
 
 from ..draft import Draft
+from .generics import drop_type_parameters
 from .modifiers import apply_modifiers, modifiers_of, node_of
 
 _PUBLIC_BODIES = ("interface_body", "annotation_type_body")
@@ -20,3 +21,4 @@ def refine(draft: Draft) -> None:
             found.parameters = -1
     # The `Entry` of `Map.Entry` is not the package's own `Entry`.
     draft.references = [found for found in draft.references if draft.source[found.at - 1 : found.at] != b"."]
+    drop_type_parameters(draft)

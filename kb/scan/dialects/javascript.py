@@ -10,6 +10,7 @@ from ...outline import Export, Import
 from ..draft import Definition, Draft, line_of
 from .callbacks import unsettle_callback_names
 from .modifiers import apply_modifiers, modifiers_of, node_of
+from .shadows import above, limit_shadows
 
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 _EXPORTS = ("exports", "module.exports")
@@ -27,7 +28,10 @@ def refine(draft: Draft) -> None:
     for node in draft.nodes("exported"):
         _read_export(draft, node)
     _cover_anonymous_classes(draft)
+    _mark_constructors(draft)
     _read_visibility(draft)
+    draft.calls = [call._replace(detail=call.detail.removesuffix("!")) for call in draft.calls]
+    limit_shadows(draft, _reach)
     unsettle_callback_names(draft)
     draft.definitions += [_test(draft, call) for call in draft.nodes("test")]
 
@@ -89,11 +93,32 @@ def _read_loader(draft: Draft, call: Node) -> None:
 
 def _read_object(draft: Draft, node: Node) -> None:
     """The functions of a named object are its methods."""
-    holder = node.parent
-    name = holder and (_field(draft, holder, "name") or _field(draft, holder, "property"))
-    _define_arrows(draft, node)
-    if name and any(map(_is_function_member, node.named_children)):
-        draft.definitions.append(Definition("scope", name, node.start_byte, node.end_byte))
+    holder = above(node, ("variable_declarator", "field_definition", "public_field_definition"))
+    pending = [(node, _field(draft, holder, "name") or _field(draft, holder, "property"))] if holder else []
+    while pending:
+        literal, name = pending.pop()
+        _define_arrows(draft, literal)
+        if name and any(map(_is_function_member, literal.named_children)):
+            draft.definitions.append(Definition("scope", name, literal.start_byte, literal.end_byte))
+            for pair in literal.named_children:
+                if (value := pair.child_by_field_name("value")) and value.type == "object":
+                    pending.append((value, _field(draft, pair, "key")))
+
+
+def _reach(variable: Node) -> range | None:
+    """`let` and `const` end with their block."""
+    declaration = above(variable, ("lexical_declaration", "statement_block", "formal_parameters", "arrow_function"))
+    block = declaration.parent if declaration and declaration.type == "lexical_declaration" else None
+    return block and range(block.start_byte, block.end_byte)
+
+
+def _mark_constructors(draft: Draft) -> None:
+    """A function with a prototype of its own is a class by the older spelling."""
+    targets = (_field(draft, node, "left").partition(".prototype") for node in draft.nodes("assignment"))
+    names = {name for name, prototype, _ in targets if prototype}
+    for found in draft.definitions:
+        if found.kind == "function" and found.name in names and found.name[:1].isupper():
+            found.role = "constructor"
 
 
 def _read_assignment(draft: Draft, node: Node) -> None:

@@ -9,6 +9,7 @@ from ..draft import Definition, Draft, Mention, line_of
 from ..expressions import literals
 
 MODULE = re.compile(r"(?!v\d+$)[^\W\d]\w*(?:::\w+)*")
+TEST_LOADERS = ("use_ok", "require_ok")
 _STRING = re.compile(r"""'([^']*)'|"([^"]*)"|\bqq?[({]([^)}]*)""")
 _LOADED_AT_RUN_TIME = re.compile(r"\s*(?:use|require)\s+([A-Z][\w:]*)\s*(?:;|$|qw|\()")
 
@@ -50,7 +51,7 @@ def add_parents(draft: Draft, node: Node, names: list[str], loaded: bool = True)
     for name in filter(MODULE.fullmatch, names):
         draft.bases.append(Mention(node.start_byte, name, line_of(node)))
         if loaded:
-            _add_import(draft, node, name, kind="parent")
+            add_import(draft, node, name, kind="parent")
 
 
 def fill_array(draft: Draft, array: Node, values: list[Node]) -> None:
@@ -73,7 +74,7 @@ def _use(draft: Draft, node: Node, module: str, arguments: Node | None) -> None:
     given = items(arguments)
     names = words(draft, given)
     if module in ("parent", "base", "Mojo::Base"):
-        _add_import(draft, node, module)
+        add_import(draft, node, module)
         flags = draft.text(node) if module == "Mojo::Base" else ""
         add_parents(draft, node, [module] if "-base" in flags else [name for name in names if name != "base"])
     elif module == "lib":
@@ -82,13 +83,13 @@ def _use(draft: Draft, node: Node, module: str, arguments: Node | None) -> None:
         _add_constants(draft, node, arguments)
     elif module == "if":
         for name in words(draft, given[1:2]):
-            _add_import(draft, node, name, "*")
+            add_import(draft, node, name, "*")
     elif arguments is None or module.islower():
-        _add_import(draft, node, module, "*")
+        add_import(draft, node, module, "*")
     else:
         for name in names or [""]:
             is_group = name.startswith(":")
-            _add_import(draft, node, module, "*" if is_group else name.lstrip("&"), "tag" if is_group else "")
+            add_import(draft, node, module, "*" if is_group else name.lstrip("&"), "tag" if is_group else "")
 
 
 def _add_constants(draft: Draft, node: Node, arguments: Node | None) -> None:
@@ -104,7 +105,7 @@ def _require(draft: Draft, node: Node) -> None:
     for argument in items(node.named_child(0) if node.named_child_count else None)[:1]:
         if argument.type == "bareword":
             if MODULE.fullmatch(name := draft.text(argument).replace("'", "::")):
-                _add_import(draft, node, name)
+                add_import(draft, node, name)
         elif argument.type not in ("number", "version"):
             _load_file(draft, node, argument)
 
@@ -116,7 +117,7 @@ def _evaluate(draft: Draft, node: Node) -> None:
     if draft.text(node).startswith("do"):
         _load_file(draft, node, argument)
     elif fixed := _LOADED_AT_RUN_TIME.match(_path_in(draft.text(argument))):
-        _add_import(draft, node, fixed[1])
+        add_import(draft, node, fixed[1])
     else:
         draft.mark("dynamic", node.start_byte)
 
@@ -124,7 +125,7 @@ def _evaluate(draft: Draft, node: Node) -> None:
 def _load_file(draft: Draft, node: Node, argument: Node) -> None:
     path = _path_in(draft.text(argument))
     if re.fullmatch(r"[^$@]*\w\.\w+", path):
-        _add_import(draft, node, path, "*", "file")
+        add_import(draft, node, path, "*", "file")
     else:
         draft.mark("dynamic", node.start_byte)
 
@@ -133,7 +134,7 @@ def _add_search_paths(draft: Draft, node: Node, arguments: list[Node]) -> None:
     for argument in arguments:
         text = draft.text(argument)
         for path in literals(text) if argument.type == "quoted_word_list" else [_path_in(text)]:
-            _add_import(draft, node, path or ".", kind="path")
+            add_import(draft, node, path or ".", kind="path")
 
 
 def _path_in(expression: str) -> str:
@@ -143,5 +144,5 @@ def _path_in(expression: str) -> str:
     return path.lstrip("/") if "$" in expression or "__FILE__" in expression else path
 
 
-def _add_import(draft: Draft, node: Node, module: str, name: str = "", kind: str = "") -> None:
+def add_import(draft: Draft, node: Node, module: str, name: str = "", kind: str = "") -> None:
     draft.imports.append((node.start_byte, Import(module, line_of(node), name, kind=kind)))

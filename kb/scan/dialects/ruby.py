@@ -10,7 +10,7 @@ from ..scopes import CALLABLE, Scopes
 _ACCESS = ("private", "protected", "public")
 _DECLARATIONS = frozenset(
     {*_ACCESS, "require", "require_relative", "autoload", "include", "extend", "prepend", "module_function"}
-    | {"attr", "attr_reader", "attr_writer", "attr_accessor", "__FILE__", "__dir__"}
+    | {"attr", "attr_reader", "attr_writer", "attr_accessor", "alias_method", "define_method", "__FILE__", "__dir__"}
 )
 _LOADERS = ("eval", "instance_eval", "class_eval", "module_eval", "const_get")
 _MAGIC_COMMENT = re.compile(r"#\s*(?:frozen_string_literal|typed|rubocop):")
@@ -19,8 +19,7 @@ _QUOTED = re.compile(r"""['"]([\w./-]+)['"]""")
 
 def refine(draft: Draft) -> None:
     for found in draft.definitions:
-        found.name = found.name.removeprefix(":") if found.kind == "property" else found.name
-        found.owner, _, found.name = found.name.removeprefix("::").rpartition("::")
+        found.owner, _, found.name = found.name.lstrip(":").rpartition("::")
         if found.kind not in CALLABLE:
             found.body = 0  # comments may stand between a class's name and its body
     scopes = Scopes(draft.definitions, "::")
@@ -30,7 +29,7 @@ def refine(draft: Draft) -> None:
     for call in draft.calls:
         if call.name in _LOADERS:
             draft.mark("dynamic", call.at)
-    calls = (_as_super(call, scopes) if call.name == "super" else call for call in draft.calls)
+    calls = (_with_receiver(call, scopes) for call in draft.calls)
     draft.calls = [call for call in calls if call.detail or call.name not in _DECLARATIONS]
     draft.imports = [(at, path) for at, found in draft.imports if (path := _with_path(draft, at, found))]
     draft.marked["comment"] = [node for node in draft.nodes("comment") if not _MAGIC_COMMENT.match(draft.text(node))]
@@ -56,9 +55,13 @@ def _read_words(draft: Draft, scopes: Scopes) -> None:
                 draft.calls.append(Mention(at, word, line_of(event)))
 
 
-def _as_super(call: Mention, scopes: Scopes) -> Mention:
+def _with_receiver(call: Mention, scopes: Scopes) -> Mention:
+    """Spells out what `super`, `self.class` and a class method's bare `new` are called on."""
     method = scopes.at(call.at)
-    return call._replace(name=method.name, detail="super") if method else call
+    if method and call.name == "super":
+        return call._replace(name=method.name, detail="super")
+    is_own_new = method and method.role == "static" and (call.name, call.detail) == ("new", "")
+    return call._replace(detail="self") if is_own_new or call.detail == "self.class" else call
 
 
 def _with_path(draft: Draft, at: int, found: Import) -> Import | None:

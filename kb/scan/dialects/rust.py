@@ -11,8 +11,10 @@ from ..draft import Definition, Draft, Mention, line_of
 from ..expressions import type_name
 from ..grammar import load_grammar
 from .modifiers import node_of
+from .shadows import limit_shadows, rest_of_block
 
 DEEPEST_MACRO = 6
+_BLOCKS = ("block", "closure_expression", "match_arm", "let_condition")
 _ITEM = re.compile(rb"\b(?:mod|use|fn|struct|enum|trait|impl|type|static|const)\b")
 _CALL_OR_PATH = re.compile(rb"\w!?\(|::")
 _PATH_ATTRIBUTE = re.compile(r'#\[\s*path\s*=\s*"([^"]+)"')
@@ -35,6 +37,8 @@ def refine(draft: Draft, depth: int = 0) -> None:
         functions = [(found.start, found.end) for found in draft.definitions if found.kind == "function"]
         for tokens in draft.nodes("tokens"):
             _read_macro(draft, tokens, functions, depth + 1)
+    if not depth:
+        limit_shadows(draft, lambda variable: rest_of_block(variable, ("let_declaration",), _BLOCKS))
 
 
 def _read_modifiers(draft: Draft, found: Definition) -> None:

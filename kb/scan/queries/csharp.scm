@@ -15,8 +15,7 @@
 (method_declaration returns: (_) @type name: (_) @name parameters: (_) @parameters) @definition.method
 (constructor_declaration name: (_) @name parameters: (_) @parameters) @definition.method
 (destructor_declaration (#set! name "Finalize")) @definition.method
-(operator_declaration (#set! name "operator")) @definition.method
-(conversion_operator_declaration (#set! name "operator")) @definition.method
+[(operator_declaration) (conversion_operator_declaration)] @definition.method
 (local_function_statement type: (_) @type name: (_) @name) @definition.function
 
 (property_declaration type: (_) @type name: (_) @name) @definition.property
@@ -31,6 +30,7 @@
 ; Imports: the dialect reads their forms. A `using` names a namespace, so only the use of a type tells its file.
 
 (using_directive) @using
+(type_parameter name: (_) @generic)
 [(identifier) (qualified_name)] @mention
 
 ; Calls

@@ -4,7 +4,7 @@
 
 [(function_declaration name: (_) @name) (generator_function_declaration name: (_) @name)] @definition.function
 (class_declaration name: (_) @name) @definition.class
-(method_definition name: [(property_identifier) (private_property_identifier) (string)] @name) @definition.method
+(method_definition name: (_) @name) @definition.method
 
 (variable_declarator
   name: (identifier) @name

@@ -58,6 +58,10 @@
     (composite_literal type: (_) @variable.type)
     (unary_expression (composite_literal type: (_) @variable.type))
     (type_assertion_expression type: (_) @variable.type)]))
+(short_var_declaration
+  left: (_ . (identifier) @variable)
+  right: (_ . (call_expression function: (identifier) @_new arguments: (_ (_) @variable.type)))
+  (#eq? @_new "new"))
 (range_clause left: (_ (identifier) @variable))
 (receive_statement left: (_ (identifier) @variable))
 (type_switch_statement alias: (_ (identifier) @variable))

@@ -32,6 +32,7 @@
 
 ; Types of the same package need no import.
 [(type_identifier) (scoped_type_identifier)] @reference
+(type_parameter (type_identifier) @generic)
 [(annotation name: (_) @reference) (marker_annotation name: (_) @reference)]
 (method_invocation object: (identifier) @reference (#match? @reference "^[A-Z]"))
 (field_access object: (identifier) @reference (#match? @reference "^[A-Z]"))

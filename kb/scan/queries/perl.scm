@@ -17,6 +17,7 @@
 
 (variable_declaration "field" variable: (_) @name) @definition.property
 (assignment_expression left: (variable_declaration "our" variable: (_) @name)) @definition.variable
+(assignment_expression left: (variable_declaration "our" variables: (_) @name)) @definition.variable
 
 ; Statements whose arguments the dialect reads
 
@@ -35,8 +36,13 @@
 (function_call_expression function: (function) @call.name)
 (ambiguous_function_call_expression function: (function) @call.name)
 (method_call_expression invocant: (_) @call.receiver method: (method) @call.name)
-(expression_statement (bareword) @call.name)
-(return_expression (bareword) @call.name)
+[
+  (expression_statement (bareword) @call.name)
+  (return_expression (bareword) @call.name)
+  (assignment_expression right: (bareword) @call.name)
+  (binary_expression (bareword) @call.name)
+  (conditional_statement condition: (bareword) @call.name)
+  (postfix_conditional_expression (bareword) @call.name)]
 
 ; Variables
 

@@ -26,6 +26,10 @@
 
 ; The dialect tells constants from properties and variables.
 (assignment left: (identifier) @name type: (_)? @type right: (call)? @value) @definition.variable
+(assignment left: [(pattern_list (identifier) @name) (tuple_pattern (identifier) @name)]) @definition.variable
+(assignment
+  left: (pattern_list (attribute object: (identifier) @_self attribute: (identifier) @name))
+  (#eq? @_self "self") (#set! scope "class")) @definition.property
 (assignment
   left: (attribute object: (identifier) @_self attribute: (identifier) @name) type: (_)? @type right: (_)? @value
   (#eq? @_self "self") (#set! scope "class")) @definition.property

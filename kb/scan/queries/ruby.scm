@@ -15,6 +15,10 @@
 (call
   !receiver method: (identifier) @_attr arguments: (argument_list (simple_symbol) @name)
   (#any-of? @_attr "attr" "attr_reader" "attr_writer" "attr_accessor")) @definition.property
+(call
+  !receiver method: (identifier) @_define arguments: (argument_list . (simple_symbol) @name)
+  (#any-of? @_define "define_method" "alias_method")) @definition.method
+(alias name: [(identifier) (simple_symbol)] @name) @definition.method
 (assignment
   left: (instance_variable) @name right: (call)? @value (#set! scope "class") (#set! visibility "private")) @definition.property
 
@@ -29,6 +33,7 @@
 
 (call !receiver method: (_) @call.name)
 (call receiver: (_) @call.receiver method: (_) @call.name)
+(super) @call.name
 
 ; A bare word is a call unless it is a variable, which the dialect tells.
 (identifier) @word

@@ -28,6 +28,10 @@
 (required_parameter
   [(accessibility_modifier) "readonly"] pattern: (identifier) @name type: (type_annotation (_) @type)?
   (#set! scope "class")) @definition.property
+(optional_parameter
+  [(accessibility_modifier) "readonly"] pattern: (identifier) @name type: (type_annotation (_) @type)?
+  (#set! scope "class")) @definition.property
+(variable_declarator name: (identifier) value: [(as_expression . (object) @object) (satisfies_expression . (object) @object)])
 (variable_declarator name: (identifier) @name type: (type_annotation (_) @type)) @definition.variable
 
 (import_require_clause (identifier) @import.alias source: (_) @import.module (#set! kind "require"))
