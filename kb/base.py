@@ -17,7 +17,7 @@ from .indexing import Indexing, IndexReport
 from .location import absolute, refuse_if_tracked
 from .progress import Progress, silent
 from .readers import Readers
-from .refreshing import last_indexed, refresh, say_stale
+from .refreshing import folder_of, last_indexed, refresh, say_stale
 from .revisions import SnapshotInfo, choose_header, describe_snapshots
 from .settings import Selection
 from .snapshot import Snapshot
@@ -182,7 +182,11 @@ class KnowledgeBase:
         if self._store.exists and not self._store.catalog_file.exists():
             self.refresh(is_target)
         last = last_indexed(self._store, is_target) if self._store.exists else None
-        if last is None or (root := self._store.root_of(last)) is None:
+        try:
+            root = folder_of(self._store, last) if last else None
+        except InputError as error:
+            raise InputError(f"{error}; name the project's folder: `codeken index PATH`") from error
+        if last is None or root is None:
             raise InputError("no folder has been indexed here yet; name one: `codeken index PATH`")
         return root, last.selection
 

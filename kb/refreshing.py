@@ -1,9 +1,11 @@
 """Catching up before a read: with the working tree, with a shared server, and with a write that was cut short."""
 
 import logging
+import os
 from contextlib import closing
+from pathlib import Path
 
-from .errors import BusyError, CodekenError, DamageError, FormatError
+from .errors import BusyError, CodekenError, DamageError, FormatError, InputError
 from .indexing import Indexing
 from .store.manifest import Header, snapshot_key
 from .store.store import Store
@@ -17,7 +19,7 @@ def refresh(store: Store, is_target: bool) -> bool:
     had_catalog = store.catalog_file.exists()
     try:
         if not had_catalog:
-            _take_turn(store)
+            _catch_up(store)
         _follow(store, is_target)
     except (DamageError, FormatError):
         raise
@@ -41,25 +43,45 @@ def last_indexed(store: Store, is_target: bool) -> Header | None:
     return headers.get(snapshot_key(is_target)) or max(of_side, key=lambda header: header.written_at, default=None)
 
 
+def folder_of(store: Store, header: Header) -> Path | None:
+    """The folder that was indexed, or None for a snapshot from a server. Raises if it is gone.
+
+    A knowledge base inside its project moves with it. Moved alone, it must not take its new parent for the project.
+    """
+    root = store.root_of(header)
+    if root is None:
+        return None
+    if not root.is_dir():
+        raise InputError(f"the folder {root} is gone")
+    if root.name != header.name:
+        with closing(store.read()) as catalog:
+            paths = catalog.files(header.key)
+        if 2 * sum(os.path.lexists(root / path) for path in paths) < len(paths):
+            raise InputError(f"the folder {header.name} is gone from around the knowledge base")
+    return root
+
+
 def _follow(store: Store, is_target: bool) -> None:
     header = last_indexed(store, is_target)
-    root = store.root_of(header) if header and header.commit is None else None
-    if header is not None and root is not None and root.is_dir():
-        with closing(Indexing(store, root, is_target, None, header.selection)) as indexing:
-            indexing.follow(header)
+    try:
+        root = folder_of(store, header) if header and header.commit is None else None
+    except InputError:
+        _catch_up(store)
+        raise
+    if header is None or root is None:
+        _catch_up(store)
         return
+    with closing(Indexing(store, root, is_target, None, header.selection)) as indexing:
+        indexing.follow(header)
+
+
+def _catch_up(store: Store) -> None:
+    """A writer's turn begins by taking over the server's changes, and by healing."""
     if store.is_remote or store.needs_healing:
-        _take_turn(store)
-    if root is not None:
-        raise CodekenError(f"the folder {root} is gone")
+        from .store.session import writer
 
-
-def _take_turn(store: Store) -> None:
-    """A writer's turn begins by catching up with the server, and by healing."""
-    from .store.session import writer
-
-    with writer(store, wait=False):
-        pass
+        with writer(store, wait=False):
+            pass
 
 
 def _has_snapshots(store: Store) -> bool:

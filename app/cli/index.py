@@ -38,6 +38,8 @@ def index(
     """Scan a project into the knowledge base, or bring it up to date."""
     base = KnowledgeBase(kb or _directory(path, target), embedder=embedder, chroma_url=chroma_url, project=project)
     if path is None and not target and base.is_empty:
+        if project is not None:
+            raise InputError(f"name the folder to store as {project}; to attach to it, use any reading command")
         path = current_project(Path.cwd())
     with progress_bars() as progress:
         report = base.index(

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -32,20 +33,15 @@ def rebuild_catalog(store: Store) -> list[str]:
 
 
 def _salvage_into(draft: Path, store: Store) -> list[str]:
-    def from_chroma(read: Callable[[], Found]) -> Found | None:
-        """A server that fails has lost nothing, so the repair stops and can be tried again."""
-        return read() if store.is_remote else _attempt(read)
-
+    from_chroma = _insist if store.is_remote else _attempt
     with ExitStack() as stack:
         old = _attempt(lambda: stack.enter_context(closing(store.read())))
         chroma = from_chroma(lambda: stack.enter_context(store.chroma.salvaging()))
         new = stack.enter_context(closing(Transaction(draft)))
 
         def blob(sha256: str) -> bytes | None:
-            data = _attempt(lambda: old.blob(sha256)) if old else None
-            if data is not None and hashlib.sha256(data).hexdigest() == sha256:
-                return data
-            return from_chroma(lambda: read_blob(chroma, sha256)) if chroma else None
+            data = _intact_blob(old, sha256) if old else None
+            return from_chroma(partial(read_blob, chroma, sha256)) if data is None and chroma else data
 
         ours = _manifests(old) if old else {}
         manifests = ((chroma and from_chroma(lambda: read_manifests(chroma))) or {}) | ours
@@ -69,6 +65,16 @@ def _attempt(salvage: Callable[[], Found]) -> Found | None:
         return salvage()
     except StoreError:
         return None
+
+
+def _insist(salvage: Callable[[], Found]) -> Found:
+    """A server that fails has lost nothing, so the repair stops and can be tried again."""
+    return salvage()
+
+
+def _intact_blob(catalog: Catalog, sha256: str) -> bytes | None:
+    data = _attempt(lambda: catalog.blob(sha256))
+    return data if data is not None and hashlib.sha256(data).hexdigest() == sha256 else None
 
 
 def _manifests(catalog: Catalog) -> dict[str, Manifest]:

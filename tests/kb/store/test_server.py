@@ -104,6 +104,13 @@ def test_a_local_knowledge_base_moves_to_the_server(kb, connect, root):
     assert colleague.snapshot().vectors.backlog() == 0
 
 
+def test_a_shared_project_is_not_replaced_by_a_folder_that_nobody_named(server, root, tmp_path, cli, monkeypatch):
+    monkeypatch.chdir(root)
+    refused = cli("index", "--kb", tmp_path / "empty", "--chroma-url", server.url, "--project", "shop")
+    assert refused.status == 2
+    assert "name the folder" in refused.stderr
+
+
 def test_a_knowledge_base_never_answers_for_another_project(connect, root):
     connect("owner", "first").index(root, vectors=False)
     with pytest.raises(InputError, match="belongs to the project first"):

@@ -156,6 +156,18 @@ def test_a_project_moves_with_its_knowledge_base(root, tmp_path):
     assert "new.py" in kb.snapshot().files
 
 
+def test_a_knowledge_base_that_moves_alone_keeps_its_files(root, tmp_path, caplog):
+    with KnowledgeBase(root / ".codeken") as kb:
+        kb.index(root, vectors=False)
+    backups = write_files(tmp_path / "backups", {"diary.txt": "private\n"})
+    kb = KnowledgeBase((root / ".codeken").rename(backups / ".codeken"))
+    assert not kb.refresh()
+    assert "the folder project is gone" in caplog.text
+    with pytest.raises(InputError, match="index PATH"):
+        kb.index()
+    assert list(kb.snapshot().files) == sorted(SHOP.keys() - {"logo.png"})
+
+
 @pytest.mark.parametrize("name", ["missing", "empty"])
 def test_a_folder_with_nothing_to_index_leaves_nothing_behind(tmp_path, name):
     (tmp_path / "empty").mkdir()
