@@ -7,7 +7,7 @@ from tree_sitter import Node, QueryCursor
 from ..outline import Export, Import
 from .comments import clean_docstring
 from .draft import Captures, Definition, Draft, Mention, Settings, line_of
-from .expressions import LONGEST_CHAIN, UNKNOWN, chain, literals, type_name
+from .expressions import LONGEST_CHAIN, UNKNOWN, chain, type_name
 from .grammar import Grammar
 
 DEEPEST_MATCH = 300
@@ -68,7 +68,7 @@ class _Reader:
         elif kind == "variable" and not settings and node.start_byte in self._function_body:
             return  # a local: `Scopes` would drop it, and most assignments are
         named = captures.get("name")
-        for name in self._names(named, settings) if named else [settings.get("name", "")]:
+        for name in self._names(named) if named else [settings.get("name", "")]:
             key = (named[0].start_byte if named else -node.end_byte, name)
             found = self.definitions.get(key)
             if found is None:
@@ -95,14 +95,14 @@ class _Reader:
         if "parameters" in captures:
             found.parameters = _count(captures["parameters"][0])
         if "base" in captures:
-            found.bases += [(base.name, base.line) for base in self._bases(captures["base"], settings)]
+            found.bases += [(base.name, base.line) for base in self._bases(captures["base"])]
 
     def _import(self, captures: Captures, settings: Settings, _: int) -> None:
-        modules = captures.get("import.module")
-        node = (captures.get("import") or modules or captures["import.name"])[0]
+        modules = captures["import.module"]
+        node = captures.get("import", modules)[0]
         alias = self.text(captures["import.alias"][0]) if "import.alias" in captures else ""
-        names = self._names(captures.get("import.name", []), settings) or [settings.get("name", "")]
-        for module in self._names(modules, settings) if modules else [settings.get("module", "")]:
+        names = self._names(captures.get("import.name", [])) or [settings.get("name", "")]
+        for module in self._names(modules):
             for name in names:
                 found = Import(module, line_of(node), name, alias, settings.get("kind", ""))
                 self.draft.imports.append((node.start_byte, found))
@@ -126,13 +126,12 @@ class _Reader:
                 self.variables[at] = Mention(at, self.text(node), 0, known)
 
     def _export(self, captures: Captures, settings: Settings, _: int) -> None:
-        alias = self.text(captures["export.alias"][0]) if "export.alias" in captures else settings.get("alias")
-        for name in self._names(captures["export"], settings):
-            found = Export(alias or name, name, settings.get("kind", ""))
+        for name in self._names(captures["export"]):
+            found = Export(name, name, settings.get("kind", ""))
             self.draft.exports.append((captures["export"][0].start_byte, found))
 
-    def _base(self, captures: Captures, settings: Settings, _: int) -> None:
-        self.draft.bases += self._bases(captures["base"], settings)
+    def _base(self, captures: Captures, _: Settings, __: int) -> None:
+        self.draft.bases += self._bases(captures["base"])
 
     def _reference(self, captures: Captures, _: Settings, __: int) -> None:
         for node in captures["reference"]:
@@ -141,18 +140,15 @@ class _Reader:
 
     def _mark(self, captures: Captures, _: Settings, __: int) -> None:
         for capture, nodes in captures.items():
-            self.draft.marked.setdefault(capture, []).extend(nodes)
+            self.draft.marked[capture] += nodes
 
-    def _names(self, nodes: list[Node], settings: Settings) -> list[str]:
-        if "list" in settings:
-            return [name for node in nodes for name in literals(self.text(node))]
+    def _names(self, nodes: list[Node]) -> list[str]:
         return [" ".join(self.text(node).split()).strip("'\"`") for node in nodes]
 
-    def _bases(self, nodes: list[Node], settings: Settings) -> list[Mention]:
+    def _bases(self, nodes: list[Node]) -> list[Mention]:
         return [
             Mention(node.start_byte, name, line_of(node))
-            for node in nodes
-            for text in self._names([node], settings)
+            for node, text in zip(nodes, self._names(nodes), strict=True)
             if (name := type_name(text) or chain(text)) != UNKNOWN
         ]
 

@@ -1,5 +1,6 @@
 """What a query found in a file, by position, before each finding is given its scope."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -66,7 +67,7 @@ class Draft:
     bases: list[Mention] = field(default_factory=list[Mention])
     """Parents that a statement inside the class names."""
     references: list[Mention] = field(default_factory=list[Mention])
-    marked: Captures = field(default_factory=Captures)
+    marked: defaultdict[str, list[Node]] = field(default_factory=lambda: defaultdict(list))
     """The nodes of every other capture, such as `comment`, `entry` and a dialect's own."""
     uncalled: set[int] = field(default_factory=set[int])
     """Where the variables stand that are out of reach of every call with their name."""
@@ -79,7 +80,7 @@ class Draft:
 
     def mark(self, capture: str, position: int) -> None:
         if node := self.root.descendant_for_byte_range(position, position + 1):
-            self.marked.setdefault(capture, []).append(node)
+            self.marked[capture].append(node)
 
     def nodes(self, capture: str) -> list[Node]:
         return self.marked.get(capture, [])

@@ -1,4 +1,4 @@
-"""Reduces source text to the names in it: receivers, types and literal lists."""
+"""Reduces source text to the names in it: receivers and types."""
 
 import re
 from functools import lru_cache
@@ -14,9 +14,6 @@ _CHAIN = re.compile(r"(?:\\|::)?[$@#\w]+(?:\(\))?(?:(?:\.|::|\\)[$@#\w]+[?!]?(?:
 _QUALIFIERS = re.compile(r"\b(?:const|mut|dyn|impl|struct|class|final|readonly|volatile)\s+|&'\w+\s|^\s*(?::\s|->)")
 _OPTIONAL = re.compile(r"\s*\|\s*(?:None|null|undefined)\b|\b(?:None|null)\s*\|")
 _WRAPPER = re.compile(r"(?:[\w.:]+[.:])?(?:Optional\[|ClassVar\[|Final\[|(?:Box|Rc|Arc|unique_ptr|shared_ptr)<)(.*).")
-_LITERAL = re.compile(
-    r"""\bq[qw]?\s*(?:[(\[{<]([^)\]}>]*)|([/|!'"])(.*?)\2)|'([^']*)'|"([^"]*)"|([-\w:]+)""", re.DOTALL
-)
 
 
 @lru_cache(maxsize=4096)
@@ -45,15 +42,6 @@ def type_name(text: str) -> str:
         return type_name(wrapped[1])
     text = re.sub(r"\[[^|]+\]$", "", _without(_GENERICS, text, ""))
     return text if _CHAIN.fullmatch(text) else ""
-
-
-def literals(text: str) -> list[str]:
-    """The strings, quoted words and bare words of a list, without flags such as `-norequire`."""
-    found: list[str] = []
-    for match in _LITERAL.finditer(re.sub(r"(?m)(?:^|\s)#.*", "", text)):
-        words = match[1] or match[3]
-        found += words.split() if words else [match[4] or match[5] or match[6] or ""]
-    return [word for word in found if word and not word.startswith("-")]
 
 
 def _without(innermost: re.Pattern[str], text: str, mark: str) -> str:

@@ -99,6 +99,8 @@ def _symbol(found: Definition, draft: Draft, leads: Leads, lines: Lines, separat
     start = leads.past_decorators(found.start)
     start_line = lines.number_at(start)
     lead_line, comment = leads.above(lines.number_at(found.start))
+    if found.holder and lines.number_at(found.holder.start) == start_line and found.holder.kind != "module":
+        lead_line, comment = start_line, ""  # what leads the line is its holder's
     if found.lead is not None:
         lead_line = lines.number_at(found.lead)
     end = found.end

@@ -1,7 +1,6 @@
 """An anonymous JavaScript function is no scope of the outline, so calls on its own names are left unsettled."""
 
 import re
-from bisect import bisect, insort
 from collections import defaultdict
 
 from tree_sitter import Node
@@ -9,6 +8,7 @@ from tree_sitter import Node
 from ..draft import Draft
 from ..expressions import UNKNOWN
 from ..scopes import CALLABLE
+from .spans import Spans
 
 _OWN_THIS = frozenset(
     {"function_expression", "generator_function", "function_declaration", "method_definition", "class_body"}
@@ -32,17 +32,13 @@ def unsettle_callback_names(draft: Draft) -> None:
             node = node.parent
         return node if node and node.end_byte not in named_ends else None
 
-    # Where each callback that hides a name begins and ends: a call is inside one if more have begun than ended.
-    starts: defaultdict[str, list[int]] = defaultdict(list)
-    ends: defaultdict[str, list[int]] = defaultdict(list)
+    hidden = Spans()
     for at, name, *_ in draft.variables:
         callback = callback_around(at, _OWN_NAMES) if name in bound_at else None
         if callback and not any(callback.start_byte <= place < callback.end_byte for place in bound_at[name]):
-            insort(starts[name], callback.start_byte)
-            insort(ends[name], callback.end_byte)
+            hidden.add(name, callback)
 
     for number, call in enumerate(draft.calls):
         head = _AFTER_HEAD.split(call.detail or call.name, 1)[0]
-        is_hidden = bisect(starts.get(head, ()), call.at) > bisect(ends.get(head, ()), call.at)
-        if is_hidden or (head == "this" and callback_around(call.at, _OWN_THIS)):
+        if hidden.cover(head, call.at) or (head == "this" and callback_around(call.at, _OWN_THIS)):
             draft.calls[number] = call._replace(detail=UNKNOWN)

@@ -30,7 +30,7 @@ def refine(draft: Draft) -> None:
         if draft.source[node.start_byte : node.start_byte + 1].isupper() and (name := _type_mentioned(draft, node)):
             draft.references.append(Mention(node.start_byte, name, line_of(node), arguments=_type_arguments(node)))
     drop_type_parameters(draft)
-    draft.marked.setdefault("entry", []).extend(draft.nodes("statement")[:1])
+    draft.marked["entry"].extend(draft.nodes("statement")[:1])
 
 
 def _read_modifiers(draft: Draft, found: Definition) -> None:

@@ -67,7 +67,7 @@ def _read_loader(draft: Draft, call: Node) -> None:
     arguments = call.child_by_field_name("arguments")
     module = next((item for item in arguments.named_children if not item.is_extra), None) if arguments else None
     if module is None or module.type not in ("string", "template_string") or "${" in draft.text(module):
-        draft.marked.setdefault("dynamic", []).append(call)
+        draft.marked["dynamic"].append(call)
         return
     whole = Import(_bare(draft, module), line_of(call), kind="require")
     user = call.parent
@@ -94,15 +94,22 @@ def _read_loader(draft: Draft, call: Node) -> None:
 def _read_object(draft: Draft, node: Node) -> None:
     """The functions of a named object are its methods."""
     holder = above(node, ("variable_declarator", "field_definition", "public_field_definition"))
-    pending = [(node, _field(draft, holder, "name") or _field(draft, holder, "property"))] if holder else []
+    if holder:
+        _read_literals(draft, [(node, _field(draft, holder, "name") or _field(draft, holder, "property"))])
+
+
+def _read_literals(draft: Draft, pending: list[tuple[Node, str]]) -> None:
     while pending:
         literal, name = pending.pop()
         _define_arrows(draft, literal)
         if name and any(map(_is_function_member, literal.named_children)):
             draft.definitions.append(Definition("scope", name, literal.start_byte, literal.end_byte))
-            for pair in literal.named_children:
-                if (value := pair.child_by_field_name("value")) and value.type == "object":
-                    pending.append((value, _field(draft, pair, "key")))
+            pending += _inner_objects(draft, literal)
+
+
+def _inner_objects(draft: Draft, literal: Node) -> list[tuple[Node, str]]:
+    pairs = ((pair, pair.child_by_field_name("value")) for pair in literal.named_children)
+    return [(value, _field(draft, pair, "key")) for pair, value in pairs if value and value.type == "object"]
 
 
 def _reach(variable: Node) -> range | None:
@@ -171,6 +178,7 @@ def _export_default(draft: Draft, statement: Node, value: Node) -> None:
         _export(draft, "default", "default")
     elif value.type == "object":
         _define_arrows(draft, value)
+        _read_literals(draft, _inner_objects(draft, value))
         members = {member.start_byte for member in value.named_children}
         for found in draft.definitions:
             if found.kind == "method" and found.start in members:

@@ -6,11 +6,13 @@ from tree_sitter import Node
 
 from ...outline import Export, Import
 from ..draft import Definition, Draft, Mention, line_of
-from ..expressions import literals
 
 MODULE = re.compile(r"(?!v\d+$)[^\W\d]\w*(?:::\w+)*")
 TEST_LOADERS = ("use_ok", "require_ok")
 _STRING = re.compile(r"""'([^']*)'|"([^"]*)"|\bqq?[({]([^)}]*)""")
+_LITERAL = re.compile(
+    r"""\bq[qw]?\s*(?:[(\[{<]([^)\]}>]*)|([/|!'"])(.*?)\2)|'([^']*)'|"([^"]*)"|([-\w:]+)""", re.DOTALL
+)
 _LOADED_AT_RUN_TIME = re.compile(r"\s*(?:use|require)\s+([A-Z][\w:]*)\s*(?:;|$|qw|\()")
 
 
@@ -28,8 +30,17 @@ def words(draft: Draft, nodes: list[Node]) -> list[str]:
     kinds = ("string_literal", "quoted_word_list", "bareword", "anonymous_array_expression")
     lists = (items(node) if node.type == "parenthesized_expression" else [node] for node in nodes)
     return [
-        word for group in lists for node in group if node.type.endswith(kinds) for word in literals(draft.text(node))
+        word for group in lists for node in group if node.type.endswith(kinds) for word in _literals(draft.text(node))
     ]
+
+
+def _literals(text: str) -> list[str]:
+    """The strings, quoted words and bare words of a list, without flags such as `-norequire`."""
+    found: list[str] = []
+    for match in _LITERAL.finditer(re.sub(r"(?m)(?:^|\s)#.*", "", text)):
+        words = match[1] or match[3]
+        found += words.split() if words else [match[4] or match[5] or match[6] or ""]
+    return [word for word in found if word and not word.startswith("-")]
 
 
 def read_loading(draft: Draft) -> None:
@@ -93,6 +104,8 @@ def _use(draft: Draft, node: Node, module: str, arguments: Node | None) -> None:
 
 
 def _add_constants(draft: Draft, node: Node, arguments: Node | None) -> None:
+    if arguments and arguments.type == "unary_expression":  # `+{ ... }`
+        arguments = arguments.child_by_field_name("operand")
     given = items(arguments)
     is_table = arguments is not None and arguments.type == "anonymous_hash_expression"
     for key, value in zip(given[::2], given[1::2], strict=False) if is_table else [(key, node) for key in given[:1]]:
@@ -133,7 +146,7 @@ def _load_file(draft: Draft, node: Node, argument: Node) -> None:
 def _add_search_paths(draft: Draft, node: Node, arguments: list[Node]) -> None:
     for argument in arguments:
         text = draft.text(argument)
-        for path in literals(text) if argument.type == "quoted_word_list" else [_path_in(text)]:
+        for path in _literals(text) if argument.type == "quoted_word_list" else [_path_in(text)]:
             add_import(draft, node, path or ".", kind="path")
 
 

@@ -32,7 +32,7 @@ def refine(draft: Draft) -> None:
         if included := _include(draft, node):
             draft.imports.append((node.start_byte, included))
         else:
-            draft.marked.setdefault("dynamic", []).append(node)
+            draft.marked["dynamic"].append(node)
 
 
 def _use(draft: Draft, clause: Node) -> Import:

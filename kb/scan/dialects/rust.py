@@ -121,4 +121,4 @@ def _read_macro(draft: Draft, tokens: Node, functions: list[tuple[int, int]], de
         draft.imports += inner.imports
         draft.bases += inner.bases
         for capture in ("comment", "decorator"):
-            draft.marked.setdefault(capture, []).extend(inner.nodes(capture))
+            draft.marked[capture].extend(inner.nodes(capture))

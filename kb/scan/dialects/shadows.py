@@ -1,5 +1,6 @@
 """A variable hides a function only in part of the function around it, as `let config = config();` shows."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable
 
@@ -11,14 +12,14 @@ from ..draft import Draft
 def limit_shadows(draft: Draft, reach: Callable[[Node], range | None]) -> None:
     """`reach` gives the bytes in which a variable can be seen, or None for its whole function."""
     called_at: defaultdict[str, list[int]] = defaultdict(list)
-    for call in draft.calls:
+    for call in sorted(draft.calls):
         if not call.detail:
             called_at[call.name].append(call.at)
     for variable in draft.variables:
-        if variable.name in called_at:
+        if calls := called_at.get(variable.name):
             node = draft.root.descendant_for_byte_range(variable.at, variable.at + 1)
             seen = reach(node) if node else None
-            if seen is not None and not any(at in seen for at in called_at[variable.name]):
+            if seen is not None and bisect_left(calls, seen.start) == bisect_left(calls, seen.stop):
                 draft.uncalled.add(variable.at)
 
 

@@ -77,6 +77,8 @@ SYMBOLS = {
     "a typed arrow function": ("a.tsx", "const A: FC = () => <b/>;\nconst n: N = 1;", ["function A", "constant n"]),
     "satisfies": ("a.ts", "const o = { m() {} } satisfies O;", ["constant o", "method o.m"]),
     "nested objects": ("a.js", "const o = { in: { m() {} } };", ["constant o", "method o.in.m"]),
+    "an exported object's objects": ("a.js", "export default { methods: { m() {} } };", ["method methods.m"]),
+    "constants behind a plus": ("a.pl", "use constant +{ A => 1, B => 2 };", ["constant A", "constant B"]),
     "a computed method": ("a.js", "class A { [Symbol.iterator]() {} }", ["class A", "method A.[Symbol.iterator]"]),
     "unpacking": ("a.py", "A, b = 1, 2\ndef f():\n  c, d = 1, 2", ["constant A", "variable b", "function f"]),
     "operators": ("a.cs", "class A { public static A operator +(A a) => a; }", ["class A", "method A.operator +"]),
@@ -148,3 +150,8 @@ def test_perl_that_is_respelled_parses_whole(code):
 def test_a_modifier_does_not_stand_in_for_its_method():
     text = "package A;\nuse Moo;\nsub go { 1 }\naround go => sub {\n 2 };\nA->go;"
     assert [site.callee.start_line for site in scan({"a.pl": text}).graph.calls_in("a.pl")] == [3]
+
+
+def test_a_member_on_the_first_line_does_not_take_the_doc_of_its_class():
+    symbols = scan({"A.java": "/** A point. */\nrecord A(int x) {}"}).outline("A.java").symbols
+    assert [(symbol.name, symbol.doc) for symbol in symbols] == [("A", "A point."), ("x", "")]
