@@ -45,6 +45,8 @@ class Query:
     is_name: bool
     is_sentence: bool
     """A question in plain words, which vectors understand better than they do keywords or code."""
+    is_task: bool
+    """It asks for a change, as in "fix the crash on login", so it seldom names the file."""
     terms: tuple[str, ...]
     compounds: tuple[str, ...]
     """Neighbouring words joined, which is how "url map" finds `UrlMap`."""
@@ -76,6 +78,7 @@ def parse_query(text: str) -> Query:
         text,
         is_name,
         is_sentence=bool(_QUESTION_WORD.match(text)),
+        is_task=verb is not None,
         terms=tuple(kept),
         compounds=tuple(compound for compound in compounds if compound not in kept),
         phrase=terms(text) if len(every) >= (2 if is_name else MIN_PHRASE_TERMS) else "",

@@ -81,6 +81,8 @@ def _path_signals(query: Query, paths: Mapping[int, str]) -> Signals:
         if share := 1 if whole in asked.exact else asked.share(name):
             signals["name_touched"][file] = 1
             signals["name_share"][file] = share
+            if query.is_task:
+                signals["name_share_given_task"][file] = share
             if query.is_name and (whole,) == query.terms[-1:]:
                 signals["name_whole"][file] = 1
         if share := asked.share(folder):
