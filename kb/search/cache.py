@@ -26,7 +26,7 @@ from .lexical import LexicalIndex, deal, write_shards
 
 log = logging.getLogger(__name__)
 
-FORMAT = 2
+FORMAT = 3
 """Raise it whenever terms, passages, documents or tantivy's file format change."""
 MANIFEST = "manifest"
 KEPT_FOLDERS = 2

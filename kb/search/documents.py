@@ -25,6 +25,8 @@ FILE_CHARS = 1_000_000
 
 OTHER, FUNCTION, TYPE = range(3)
 
+_SIGILS = "$@%?!"
+
 
 class Project(Protocol):
     """The part of a snapshot that the lexical index is made from."""
@@ -66,6 +68,14 @@ def passage_id(file: int, row: int) -> int:
     return file << 32 | row
 
 
+def file_of(passage: int) -> int:
+    return passage >> 32
+
+
+def row_of(passage: int) -> int:
+    return passage & 0xFFFFFFFF
+
+
 def folded(name: str) -> str:
     return "".join(name.replace("_", "").casefold().split())[:100]
 
@@ -98,9 +108,9 @@ def documents(project: Project, path: str, file: int, row: int) -> Iterator[tupl
 
 def _definition_terms(symbol: Symbol) -> str:
     """Each way to name it, marked by a first letter: exact, by its kind, and qualified."""
-    name = qualifiers(symbol.name)[-1]
+    name = qualifiers(symbol.name)[-1].strip(_SIGILS)
     kind = "t" if symbol.kind in TYPE_KINDS else "f" if symbol.kind in FUNCTION_KINDS else "v"
-    qualified = ".".join(qualifiers(symbol.qualified_name)[-2:])
+    qualified = ".".join([*qualifiers(symbol.qualified_name)[-2:-1], name])
     return f"e{''.join(name.split())[:100]} {kind}{folded(name)} q{folded(qualified)}"
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
-from .documents import Level, Project, folded
+from .documents import Level, Project, file_of, folded
 from .lexical import LexicalIndex, Scores
 from .query import MAX_TERMS, Query, is_surely_code, qualifiers
 from .terms import terms
@@ -64,13 +64,13 @@ class Evidence:
         self.passages |= self._definitions(self.depth)
         self.passages["verbatim"] = self._verbatim()
 
-    def add_neighbours(self, neighbours: Sequence[Neighbour]) -> None:
+    def add_neighbours(self, neighbours: Sequence[Neighbour], trust: float) -> None:
         """Similarities are spread between the farthest and the nearest, so that the weights suit any embedder."""
         floor = min(neighbour.similarity for neighbour in neighbours) - 1e-3
         spread = max(neighbour.similarity for neighbour in neighbours) - floor
         files, passages = self.files.setdefault("vector", {}), self.passages.setdefault("vector", {})
         for neighbour in neighbours:
-            file, value = self.index.file_ids[neighbour.path], (neighbour.similarity - floor) / spread
+            file, value = self.index.file_ids[neighbour.path], trust * (neighbour.similarity - floor) / spread
             passage = self.index.passage_at(file, neighbour.start_line)
             if passage is None:
                 continue
@@ -90,9 +90,8 @@ class Evidence:
         counts = {term: self.index.frequency(term) for term in self.query.terms}
         rarities = {term: math.log(files / count) for term, count in counts.items() if count}
         total = sum(rarities.values())
-        return self.index.sums(
-            "text", {term: rarity / total for term, rarity in rarities.items()}, self.depth, self._only
-        )
+        shares = {term: rarity / total for term, rarity in rarities.items()}
+        return self.index.sums("text", shares, self.depth, self._only)
 
     def _verbatim(self) -> Scores:
         """People paste error messages, and then word order and stop words matter after all."""
@@ -120,12 +119,11 @@ class Evidence:
                 values[f"q{folded('.'.join(parts[-2:]))}"] = _QUALIFIED
             found = self.index.sums("defines", values, limit, self._only)
             # In a question, a name that many files define says little about any of them.
-            rarity = max(len({passage >> 32 for passage in found}), 1) ** -0.5
+            rarity = max(len({file_of(passage) for passage in found}), 1) ** -0.5
             rarity = 1 if self.query.is_name else rarity if is_surely_code(identifier) else rarity / 3
             for passage, matched in found.items():
                 for signal, bit in _DEFINITION_SIGNALS.items():
                     if int(matched) & bit:
-                        signals[signal][passage] = max(
-                            signals[signal].get(passage, 0), 1 if bit == _QUALIFIED else rarity
-                        )
+                        value = 1 if bit == _QUALIFIED else rarity
+                        signals[signal][passage] = max(signals[signal].get(passage, 0), value)
         return signals

@@ -14,7 +14,7 @@ from typing import cast
 import tantivy
 from tantivy import Occur, Query
 
-from .documents import Level, Place, Project, documents, passage_id
+from .documents import Level, Place, Project, documents, file_of, passage_id, row_of
 
 MAX_SHARDS = 64
 SHARD_BYTES = 2_000_000
@@ -75,8 +75,8 @@ class LexicalIndex:
         return {path: number * MAX_SHARDS + shard for shard, paths in shards for number, path in enumerate(paths)}
 
     def place(self, passage: int) -> Place:
-        start = (passage & 0xFFFFFFFF) * _WIDTH
-        return Place._make(self._places[(passage >> 32) % MAX_SHARDS][start : start + _WIDTH])
+        start = row_of(passage) * _WIDTH
+        return Place._make(self._places[file_of(passage) % MAX_SHARDS][start : start + _WIDTH])
 
     def passages_of(self, file: int) -> range:
         files = self._places[file % MAX_SHARDS][::_WIDTH]
@@ -85,7 +85,7 @@ class LexicalIndex:
     def passage_at(self, file: int, line: int) -> int | None:
         """The passage that holds the line, or else the next one."""
         passages, table = self.passages_of(file), self._places[file % MAX_SHARDS]
-        ends = table[Place._fields.index("end_line") :: _WIDTH][passages.start & 0xFFFFFFFF :][: len(passages)]
+        ends = table[Place._fields.index("end_line") :: _WIDTH][row_of(passages.start) :][: len(passages)]
         found = bisect_left(ends, line)
         return passages[found] if found < len(passages) else None
 

@@ -70,9 +70,10 @@ def parse_query(text: str) -> Query:
     topic = text[verb.end() :] if (verb := _TASK_VERB.match(text)) else text
     plain = words(topic)
     is_name = len(text.split()) == 1 and not any(map(is_unspaced, plain))
-    meant = ([word for word in plain if is_name or word not in _FILLER] or plain)[:MAX_TERMS]
+    is_terse = is_name or len(plain) <= 2  # "for loop", "with statement"
+    meant = ([word for word in plain if is_terse or word not in _FILLER] or plain)[:MAX_TERMS]
     every = list(dict.fromkeys(terms(topic).split()))
-    kept = ([term for term in every if term not in _FILLER_TERMS] or every)[:MAX_TERMS]
+    kept = ([term for term in every if is_terse or term not in _FILLER_TERMS] or every)[:MAX_TERMS]
     compounds = dict.fromkeys(stem(first + second) for first, second in pairwise(meant))
     return Query(
         text,

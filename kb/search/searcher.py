@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+import sys
 import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
@@ -13,7 +14,7 @@ from typing import Literal, Protocol, get_args
 from ..errors import CodekenError, InputError
 from ..records import Hit
 from .cache import open_index
-from .documents import Level, Project
+from .documents import Level, Project, file_of
 from .embedders import Vectors
 from .evidence import Evidence, Neighbour
 from .lexical import LexicalIndex, Scores
@@ -28,7 +29,9 @@ Weights = dict[Level, dict[Profile, dict[str, float]]]
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 DEPTH = 80
+MAX_FILES = 10_000
 NEIGHBOURS = 200
+MAX_NEIGHBOURS = 1_000
 MAX_EXACT_FILES = 300
 
 
@@ -70,26 +73,20 @@ class Searcher:
         evidence, profile = self.gather(query, k, within, mode)
         files = weigh(file_signals(evidence), self._weights["files"][profile])
         shares = dict(islice(_shares(files).items(), k))
-        passages = weigh(
-            passage_signals(evidence, {file: files[file] for file in shares}), self._weights["passages"][profile]
-        )
-        ranked = _shares(passages)
-        best = {passage >> 32: passage for passage in reversed(ranked)}
-        chosen = {best[file] if file in best else _any_passage(evidence, file): share for file, share in shares.items()}
+        ranked = self._rank_passages(evidence, profile, {file: files[file] for file in shares})
+        best = {file_of(passage): passage for passage in reversed(ranked)}
+        firsts = {best[file] if file in best else _any_passage(evidence, file): share for file, share in shares.items()}
         ceiling = min(shares.values(), default=0)
-        rest = ((passage, share * ceiling) for passage, share in ranked.items() if passage not in chosen)
-        places = [
-            (evidence.index.place(passage), share)
-            for passage, share in [*chosen.items(), *islice(rest, k - len(chosen))]
-        ]
-        return [self._hit(place.file, place.start_line, place.end_line, share) for place, share in places]
+        others = ((passage, share * ceiling) for passage, share in ranked.items() if passage not in firsts)
+        places = ((evidence.index.place(passage), share) for passage, share in chain(firsts.items(), others))
+        return [self._hit(place.file, place.start_line, place.end_line, share) for place, share in islice(places, k)]
 
     def passages(self, query: str, k: int = 10, within: Collection[str] | None = None, mode: str = "auto") -> list[Hit]:
         """Whole functions, heads of classes and the lines between, best first, however many come from one file."""
         evidence, profile = self.gather(query, k, within, mode)
         files = weigh(file_signals(evidence), self._weights["files"][profile])
-        ranked = _shares(weigh(passage_signals(evidence, files), self._weights["passages"][profile]))
-        matched = {passage >> 32 for passage in ranked}
+        ranked = self._rank_passages(evidence, profile, files)
+        matched = {file_of(passage) for passage in ranked}
         floor = min(ranked.values(), default=1)
         by_path = (
             (_any_passage(evidence, file), share * floor)
@@ -102,22 +99,29 @@ class Searcher:
         """The evidence on a query, and which set of weights suits it."""
         if mode not in get_args(Mode):
             raise InputError(f"no such mode as {mode}; use auto, lexical or vector")
-        if k < 1:
-            raise InputError("ask for at least one result")
+        if not 1 <= k <= sys.maxsize:
+            raise InputError(f"{k} is not a number of results; ask for at least one")
         query, index = parse_query(text), self.prepare()
         if within is not None:
             within = [path for path in within if path in self._snapshot.files]
             within = None if len(set(within)) == len(self._snapshot.files) else within
-        evidence = Evidence(
-            self._snapshot, index, query, within, max(DEPTH, 2 * min(k, len(self._snapshot.files) * 1000))
-        )
+        evidence = Evidence(self._snapshot, index, query, within, max(DEPTH, 2 * min(k, MAX_FILES)))
         wants_vectors = mode == "vector" or (mode == "auto" and not query.is_name)
-        if neighbours := self._neighbours(query.text, max(NEIGHBOURS, k), within) if wants_vectors else ():
-            evidence.add_neighbours(neighbours)
+        if (
+            neighbours := self._neighbours(query.text, max(NEIGHBOURS, min(k, MAX_NEIGHBOURS)), within)
+            if wants_vectors
+            else ()
+        ):
+            # The nearest of the first few vectors need not be near, so they count for less until the rest are there.
+            vectors = self._snapshot.vectors
+            evidence.add_neighbours(neighbours, trust=vectors.count() / (vectors.count() + vectors.backlog()))
             if mode == "vector":
                 return evidence, "vector"
         evidence.add_words()
         return evidence, "name" if query.is_name else "hybrid" if neighbours else "lexical"
+
+    def _rank_passages(self, evidence: Evidence, profile: Profile, files: Scores) -> Scores:
+        return _shares(weigh(passage_signals(evidence, files), self._weights["passages"][profile]))
 
     def _neighbours(self, text: str, k: int, within: Collection[str] | None) -> Sequence[Neighbour]:
         vectors = self._snapshot.vectors

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from .documents import FUNCTION, TYPE
+from .documents import FUNCTION, TYPE, file_of
 from .evidence import Evidence, Signals
 from .lexical import Scores
 from .query import Query, is_surely_code
@@ -50,7 +50,7 @@ def file_signals(evidence: Evidence) -> Signals:
 
 def passage_signals(evidence: Evidence, file_scores: Scores) -> Signals:
     candidates = {
-        passage for scores in evidence.passages.values() for passage in scores if passage >> 32 in file_scores
+        passage for scores in evidence.passages.values() for passage in scores if file_of(passage) in file_scores
     }
     signals: Signals = defaultdict(dict)
     for name, scores in evidence.passages.items():
@@ -126,7 +126,7 @@ def _by_file(passages: Scores) -> tuple[Scores, Scores]:
     best: Scores = {}
     mass: Scores = defaultdict(float)
     for passage, value in passages.items():
-        file = passage >> 32
+        file = file_of(passage)
         mass[file] += value * value * value
         if value > best.get(file, 0):
             best[file] = value

@@ -41,6 +41,8 @@ def in_range(rate):
     "notes/zh.md": "# 说明\n\n数据库连接池在启动时创建。\n",
     "notes/ja.md": "ユーザー認証はトークンで行います。\n",
     "notes/other.txt": "Пароль хранится здесь. Café. 비밀번호를 확인\n",
+    "shop/stock.rb": "def low?\n  count < 3\nend\n",
+    "shop/low.rb": "puts low? if low?\n",
     "empty.py": "",
 }
 
@@ -69,6 +71,7 @@ def places(hits):
         ("Order::save", ("shop/order.py", 4, 7)),
         ("migra", ("shop/long.py", 1, 50)),
         ("CART_ORDER_LIMIT", ("shop/zebra.py", 1, 1)),
+        ("low?", ("shop/stock.rb", 1, 3)),
         ("zebra.py", ("shop/zebra.py", 1, 1)),
     ],
 )
@@ -126,6 +129,10 @@ def test_within(kb, mode):
     search = kb.snapshot().search
     assert {hit.path for hit in search("save the cart", within=["shop/order.py"], mode=mode)} == {"shop/order.py"}
     assert search("save the cart", within=[], mode=mode) == search("save it", within=["empty.py"], mode=mode) == []
+
+
+def test_asking_for_more_than_there_is_gives_all(kb):
+    assert kb.snapshot().search("save the cart", k=10**9) == kb.snapshot().search("save the cart", k=500) != []
 
 
 def test_no_match_is_no_hit(snapshot):
