@@ -83,7 +83,7 @@ def docs(
     else:
         _report(result, mode, output)
     if not result["ok"]:
-        raise SystemExit(1)
+        raise typer.Exit(1)
 
 
 def _invoke(agent: Any, request: object) -> Any:

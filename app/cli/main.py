@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Annotated
 
 import typer
+import typer.main
 
 from ...kb.errors import CodekenError, InputError
 from .options import with_option_groups
@@ -27,7 +28,7 @@ INTERRUPTED = 130
 
 
 def build_app(only: str | None = None) -> typer.Typer:
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_codeken)
     is_known = any(only in commands for commands in COMMANDS.values())
     for panel, commands in COMMANDS.items():
@@ -53,11 +54,18 @@ def _codeken(
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Typer's own `main` is passed by: it boxes usage errors even in a pipe, and exits 1 when a pipe closes."""
+    words = list(arguments) or ["--help"]
+    group = typer.main.get_command(build_app(words[0]))
     try:
-        with notices_on_stderr():
-            build_app(arguments[0] if arguments else None)(list(arguments), prog_name="codeken")
-    except SystemExit as exit_:
-        return exit_.code if isinstance(exit_.code, int) else int(exit_.code is not None)
+        with notices_on_stderr(), group.make_context("codeken", words[:]) as context:
+            group.invoke(context)
+    except typer.Exit as done:
+        return done.exit_code
+    except typer.TyperException as error:
+        command = f"codeken {words[0]}" if any(words[0] in names for names in COMMANDS.values()) else "codeken"
+        complain(f"{error.format_message()} See `{command} --help`.")
+        return 2
     except CodekenError as error:
         status = 2 if isinstance(error, InputError) else 1
         complain(str(error), as_json=status == 1 and "--json" in arguments)
@@ -67,7 +75,7 @@ def run(arguments: Sequence[str]) -> int:
     except OSError as error:
         complain(_explained(error), as_json="--json" in arguments and error.filename is not None)
         return 1
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
     return 0
 

@@ -175,3 +175,19 @@ def test_looking_up_a_name_imports_nothing_heavy(root):
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert done.stdout.splitlines()[-1] == "[]"
+
+
+@pytest.mark.parametrize(
+    ("words", "told"), [(["serch"], "search"), (["cat"], "codeken cat --help"), (["files", "--jsn"], "--json")]
+)
+def test_wrong_usage_is_one_line(cli, words, told):
+    refused = cli(*words)
+    assert (refused.status, refused.stdout, refused.stderr.count("\n")) == (2, "", 1)
+    assert told in refused.stderr
+
+
+def test_a_reader_that_has_had_enough_is_no_failure(root):
+    command = [sys.executable, "-u", "-m", "codeken.app.cli", "symbols"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
