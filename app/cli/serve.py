@@ -13,7 +13,9 @@ from .options import Where
 
 DEFAULT_PORT = 8765
 
-_SECONDS_TO_CATCH_UP = 60
+FIRST_INDEX_SECONDS = 60.0
+REFRESH_SECONDS = 5.0
+"""Enough for the first edit, which has to import Chroma."""
 
 
 def serve(
@@ -39,7 +41,9 @@ def serve(
     kb, unindexed = where.locate(create=True)
     gateway = model.gateway(unindexed or kb.snapshot().root)
     with _listen(host, port) as listener, Watcher(kb, unindexed, refreshes=not where.no_refresh) as watcher:
-        app = create_app(kb, gateway, token=token, catch_up=lambda: watcher.catch_up(_SECONDS_TO_CATCH_UP))
+        app = create_app(
+            kb, gateway, token=token, catch_up=lambda: watcher.catch_up(FIRST_INDEX_SECONDS, REFRESH_SECONDS)
+        )
         name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         address = f"http://{name}:{listener.getsockname()[1]}/{f'?token={token}' if token else ''}"
         print(f"Serving {address} (Ctrl+C stops)", flush=True)

@@ -1,3 +1,4 @@
+import threading
 import time
 
 import pytest
@@ -23,3 +24,38 @@ def test_a_first_index_that_failed_is_reported_to_each_request(tmp_path):
         for _ in range(2):
             with pytest.raises(CodekenError, match="could not be indexed"):
                 watcher.catch_up()
+
+
+def test_a_request_outwaits_a_slow_refresh_once_and_later_sees_the_edit(make_kb, monkeypatch):
+    kb = KnowledgeBase(make_kb({"a.py": "a = 1\n"}).directory, embedder=DeterministicFakeEmbedding(size=8))
+    kb.embed()
+    (kb.snapshot().root / "b.py").write_text("b = 2\n")
+    started, may_go_on, refresh = threading.Event(), threading.Event(), kb.refresh
+    monkeypatch.setattr(kb, "refresh", lambda: started.set() or (may_go_on.wait(60) and refresh()))
+    with Watcher(kb) as watcher:
+        assert started.wait(30)
+        began = time.monotonic()
+        for _ in range(20):
+            watcher.catch_up(refresh_seconds=0.5)
+        assert time.monotonic() - began < 5 and "b.py" not in kb.snapshot().files
+        may_go_on.set()
+        watcher.catch_up(refresh_seconds=60)
+        assert "b.py" in kb.snapshot().files
+
+
+def test_an_edit_is_taken_in_while_vectors_are_computed(make_kb):
+    started, may_go_on = threading.Event(), threading.Event()
+
+    class Slow(DeterministicFakeEmbedding):
+        def embed_documents(self, texts):
+            started.set()
+            may_go_on.wait(60)
+            return super().embed_documents(texts)
+
+    kb = KnowledgeBase(make_kb({"a.py": "def a():\n    pass\n"}).directory, embedder=Slow(size=8))
+    with Watcher(kb) as watcher:
+        assert started.wait(30)
+        (kb.snapshot().root / "b.py").write_text("b = 2\n")
+        watcher.catch_up(refresh_seconds=30)
+        assert "b.py" in kb.snapshot().files and kb.snapshot().vectors.count() == 0
+        may_go_on.set()
