@@ -13,6 +13,7 @@ from ...kb.errors import BusyError, CodekenError, InputError
 from .ledger import Ledger
 
 STATE_FOLDER = ".codeken-convert"
+REPORT_FOLDER = "conversion-report"
 
 
 class Output:

@@ -10,7 +10,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from .assembly import shown_code
-from .latest import REPORT_FOLDER
+from .output import REPORT_FOLDER
 from .results import Conversion, FileResult, UnitResult
 from .workspace import Workspace
 

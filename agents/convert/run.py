@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...kb.errors import InputError
 from ...kb.progress import Progress
+from ..latest import record_folder
 from ..model import Gateway
 from .asker import Asker
 from .behaviour.differential import Comparison, Suite, build_suite, is_comparable
@@ -15,7 +16,6 @@ from .behaviour.process import scratch
 from .behaviour.toolchain import Compiled, compile_and_repair, compile_output, compiler, run_test_command
 from .evidence import file_result, planned
 from .job import Job
-from .latest import remember
 from .output import Output
 from .plan import make_plan
 from .report import write_report
@@ -131,7 +131,7 @@ class Run:
         ok = not stopped and all(file.status != "failed" for file in files) and (tested is None or tested.passed)
         result = replace(planned(work.plan), files=files, usage=work.asker.usage, stopped=stopped, test_command=tested)
         result = write_report(work, replace(result, ok=ok))
-        remember(self._kb.directory, work.output.folder)
+        record_folder(self._kb.directory, "conversion", work.output.folder)
         if not stopped:  # all that was worth keeping is in the entries, and what failed deserves a new reply
             work.output.ledger.clear("reply")
         return result

@@ -7,13 +7,14 @@ a stranger's: no path in it is followed out of the folder.
 import os
 import re
 import threading
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Generator, Iterable
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
+from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from ...kb.errors import CodekenError, InputError
+from ...kb.errors import BusyError, CodekenError, InputError
 from ...kb.files.scope import DOCS_MANIFEST as MANIFEST
 from ...kb.records import text_hash
 from .anchors import Anchor
@@ -44,6 +45,20 @@ class Manifest(BaseModel):
 
 def fingerprint(content: str) -> str:
     return text_hash(content.replace("\r\n", "\n"))[:16]  # git may change the line ends
+
+
+@contextmanager
+def sole_writer(kb_directory: Path, folder: Path) -> Generator[None]:
+    """The lock lies in the knowledge base, because the folder is committed and published."""
+    name = text_hash(ascii(os.path.realpath(folder.expanduser())))[:16]
+    with ExitStack() as held:
+        try:
+            held.enter_context(FileLock(kb_directory / f"docs-{name}.lock", blocking=False))
+        except Timeout:
+            raise BusyError(f"another run is writing to {folder}; wait for it, or name another folder") from None
+        except OSError:
+            pass  # a read-only knowledge base can still be documented
+        yield
 
 
 class OutputFolder:

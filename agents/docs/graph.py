@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import operator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NotRequired
 
@@ -15,13 +16,13 @@ from typing_extensions import TypedDict
 
 from ...kb.errors import InputError
 from ...kb.progress import silent
+from ..latest import record_folder
 from ..model import DEFAULT_MAX_PROMPT_TOKENS, Gateway, Model, Usage
 from ..summary.cache import ReplyCache
 from ..summary.writer import DEFAULT_JOBS, Writer
 from .contents import Page
 from .edition import Edition
-from .folder import OutputFolder
-from .latest import record_folder
+from .folder import OutputFolder, sole_writer
 from .report import PageResult, Problem
 from .run import Mode, Run
 from .site.build import build_site, stale_site
@@ -72,9 +73,6 @@ def docs_agent(
     gateway = Gateway.of(model, max_prompt_tokens)
 
     def survey(state: _State, config: RunnableConfig) -> dict[str, object]:
-        mode = state.get("mode", "write")
-        if mode not in ("write", "plan", "check") or "output" not in state:
-            raise InputError("give an output folder, and write, plan or check as the mode")
         folder = OutputFolder(Path(state["output"]), force=state.get("force", False))
         if (html := state.get("html")) is not None:
             folder.manifest.html = html
@@ -88,7 +86,7 @@ def docs_agent(
         hooks, cache = config.get("configurable", {}), ReplyCache(kb.directory)
         writer = gateway and Writer(edition.snapshot, gateway, edition.reviewer, cache, jobs, hooks.get("stop"))
         limit = gateway.limit if gateway else max_prompt_tokens or DEFAULT_MAX_PROMPT_TOKENS
-        return {"run": Run(edition, mode, writer, limit, hooks.get("progress", silent))}
+        return {"run": Run(edition, state.get("mode", "write"), writer, limit, hooks.get("progress", silent))}
 
     def finish(state: _State) -> dict[str, object]:
         run = state["run"]
@@ -103,7 +101,7 @@ def docs_agent(
                 Problem(name, "its component is gone, but it was edited by hand, so it is kept") for name in kept
             ]
             failures = build_site(edition, run.progress)
-            record_folder(kb.directory, edition.folder.path)
+            record_folder(kb.directory, "docs", edition.folder.path)
         elif run.mode == "check":
             failures = [Problem(name, "its component is gone; run `codeken docs`") for name in edition.obsolete]
             failures += stale_site(edition)
@@ -125,7 +123,21 @@ def docs_agent(
     builder.add_edge("page", "overview")
     builder.add_edge("overview", "finish")
     builder.add_edge("finish", END)
-    return builder.compile(name="docs").with_config(max_concurrency=jobs if gateway else 1)
+    return _alone_in_folder(builder.compile(name="pages"), kb).with_config(max_concurrency=jobs if gateway else 1)
+
+
+def _alone_in_folder(steps: Any, kb: KnowledgeBase) -> CompiledStateGraph[Any, None, DocsInput, DocsOutput]:
+    """A graph has no `finally`, so the steps run as a subgraph of the one node that holds the folder's lock."""
+
+    def document(state: DocsInput, config: RunnableConfig) -> DocsOutput:
+        mode = state.get("mode", "write")
+        if mode not in ("write", "plan", "check") or "output" not in state:
+            raise InputError("give an output folder, and write, plan or check as the mode")
+        with sole_writer(kb.directory, Path(state["output"])) if mode == "write" else nullcontext():
+            return steps.invoke(state, config)
+
+    builder: Any = StateGraph(_State, input_schema=DocsInput, output_schema=DocsOutput)
+    return builder.add_node("document", document).add_edge(START, "document").compile(name="docs")
 
 
 def _each_page(state: _State) -> list[Send]:

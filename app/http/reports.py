@@ -6,22 +6,19 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 from html import unescape
-from typing import Literal
 from urllib.parse import unquote, urlsplit
 
 from fastapi import APIRouter, HTTPException
 
-from ...agents.convert.latest import latest_report
+from ...agents.convert.output import REPORT_FOLDER
 from ...agents.docs.folder import OutputFolder
 from ...agents.docs.html import is_relative
-from ...agents.docs.latest import latest_folder
+from ...agents.latest import Product, latest_folder
 from ...kb import KnowledgeBase
 from .markup import Markup, page_address, render
 from .parameters import Base, Name, View
 
 router = APIRouter(tags=["reports"])
-
-Report = Literal["docs", "conversion"]
 
 _LINES = re.compile(r"L(\d+)(?:-L?(\d+))?")
 
@@ -33,13 +30,13 @@ class Page:
 
 
 @router.get("/reports/{report}")
-def report_pages(kb: Base, report: Report) -> dict[str, list[Page]]:
+def report_pages(kb: Base, report: Product) -> dict[str, list[Page]]:
     """The pages of what `codeken docs` or `codeken convert` last wrote, the overview first."""
     return {"pages": [Page(name, _title(text) or name) for name, text in _READERS[report](kb).items()]}
 
 
 @router.get("/reports/{report}/page")
-def report_page(kb: Base, snapshot: View, report: Report, path: Name) -> Markup:
+def report_page(kb: Base, snapshot: View, report: Product, path: Name) -> Markup:
     """One of those pages, as HTML."""
     pages = _READERS[report](kb)
     if path not in pages:
@@ -49,7 +46,7 @@ def report_page(kb: Base, snapshot: View, report: Report, path: Name) -> Markup:
 
 def _docs(kb: KnowledgeBase) -> dict[str, str]:
     """Only what the docs agent's own record lists, never another file that lies in its folder."""
-    if (path := latest_folder(kb.directory)) is None:
+    if (path := latest_folder(kb.directory, "docs")) is None:
         return {}
     folder = OutputFolder(path)
     names = sorted(folder.manifest.files, key=lambda name: ("/" in name, name != "README.md", name))
@@ -58,7 +55,8 @@ def _docs(kb: KnowledgeBase) -> dict[str, str]:
 
 def _conversion(kb: KnowledgeBase) -> dict[str, str]:
     """The report may be many megabytes, so each file's section is a page."""
-    if (path := latest_report(kb.directory)) is None:
+    folder = latest_folder(kb.directory, "conversion")
+    if folder is None or not (path := folder / REPORT_FOLDER / "report.md").is_file() or path.is_symlink():
         return {}
     sections: list[list[str]] = [[]]
     fence = ""

@@ -12,8 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..latest import REPORT_FOLDER
-from ..output import STATE_FOLDER
+from ..output import REPORT_FOLDER, STATE_FOLDER
 
 MEMORY_BYTES = 4 * 2**30
 OUTPUT_BYTES = 16 * 2**20

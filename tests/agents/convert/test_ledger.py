@@ -12,8 +12,8 @@ import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
 from codeken.agents import conversion_agent
-from codeken.agents.convert.latest import latest_report
-from codeken.agents.convert.output import exclusive
+from codeken.agents.convert.output import REPORT_FOLDER, exclusive
+from codeken.agents.latest import latest_folder
 from codeken.evals.messages_server import BAD_KEY, RATE_LIMIT, MessagesServer
 from codeken.kb import CodekenError, InputError
 from tests.support.projects import write_files
@@ -190,7 +190,7 @@ def test_examples_mappings_the_report_and_the_output_as_a_target(make_kb, out, t
     assert "DBI (external): use sqlalchemy" in request.user
     assert (result.ok, result.files[0].compiles) == (True, None)
 
-    report = latest_report(kb.directory)
+    report = latest_folder(kb.directory, "conversion") / REPORT_FOLDER / "report.md"
     assert "<script" not in report.with_suffix(".html").read_text()
     assert re.search(r"^````text\n# <script>.* ``` +\| import sqlalchemy$", report.read_text(), re.M)
     kb.index(out, target=True, vectors=False)

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from codeken.agents.docs.folder import MANIFEST
-from codeken.agents.docs.latest import latest_folder
+from codeken.agents.docs.folder import MANIFEST, sole_writer
+from codeken.agents.latest import latest_folder
 from tests.agents.docs.shop import SHOP, edit
 from tests.support.projects import write_files
 
@@ -37,7 +37,7 @@ def page_of(run, path):
 def test_docs_inside_the_project_do_not_document_themselves(docs, shop, folder):
     first, second = docs("--html"), docs()
     assert having(second, "unchanged") == having(first, "written") != []
-    assert (folder / "index.html").exists() and latest_folder(shop.directory) == folder
+    assert (folder / "index.html").exists() and latest_folder(shop.directory, "docs") == folder
     assert docs("--check").status == 0
     docs("--no-html")
     assert {path.name for path in folder.iterdir()} == {MANIFEST, "README.md", "risks.md", "components"}
@@ -116,3 +116,12 @@ def test_a_file_is_no_output_folder(docs, folder):
     folder.write_text("")
     refused = docs()
     assert refused.status == 2 and "not a folder" in refused.stderr
+
+
+def test_a_second_run_is_refused_while_one_writes_to_the_folder(docs, shop, folder):
+    with sole_writer(shop.directory, folder / ".." / folder.name):
+        refused = docs()
+        assert refused.status == 1 and "another run is writing" in refused.json["error"]
+        assert not folder.exists() and docs("--plan").status == 0
+    assert docs("--source-url", "no address").status == 2
+    assert docs().status == 0, "a run that failed lets go of the folder"

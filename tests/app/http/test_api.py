@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from codeken.agents.convert.latest import REPORT_FOLDER, remember
+from codeken.agents.convert.output import REPORT_FOLDER
+from codeken.agents.latest import record_folder
 from codeken.agents.model import Gateway
 from codeken.app.http.syntax import styled_lines
 from codeken.evals.messages_server import BAD_KEY, MessagesServer, Say
@@ -127,6 +128,6 @@ def test_a_conversion_report_has_a_page_for_each_file(plain_kb, tmp_path):
     (tmp_path / REPORT_FOLDER).mkdir()
     report = "# Shop\n\n## a\\_b.pm\n\n````text\n```\n## a Perl comment\n````\n\n## c.pm\n"
     (tmp_path / REPORT_FOLDER / "report.md").write_text(report)
-    remember(plain_kb.directory, tmp_path)
+    record_folder(plain_kb.directory, "conversion", tmp_path)
     pages = client_for(plain_kb).get("/api/reports/conversion").json()["pages"]
     assert [page["title"] for page in pages] == ["Shop", "a_b.pm", "c.pm"]
