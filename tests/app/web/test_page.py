@@ -1,18 +1,15 @@
 """The page in a real Chromium."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from codeken.agents.model import Gateway
 from codeken.app.http.server import create_app
 from codeken.evals.messages_server import MessagesServer
+from tests.support.browser import chromium, watched_page
 from tests.support.served import HOSTILE_FILE, PROJECT, SCRIPT, serving
 
 ANSWER = f"An amount is **multiplied** by the rate [shop/money.py:4-5]. {SCRIPT}"
-
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -20,27 +17,15 @@ def site(make_kb):
     with (
         MessagesServer(lambda _: ANSWER) as model,
         serving(create_app(make_kb(PROJECT), Gateway(model.model()))) as address,
-        sync_playwright() as playwright,
+        chromium() as browser,
     ):
-        chromium = shutil.which("chromium")
-        assert chromium, "these tests need Chromium on the PATH"
-        yield playwright.chromium.launch(executable_path=chromium), address
+        yield browser, address
 
 
 @pytest.fixture
 def page(site):
-    """Fails the test if a script of the project's ran, ours failed, or anything was fetched from elsewhere."""
-    browser, address = site
-    page = browser.new_page(base_url=address, viewport={"width": 1300, "height": 800})
-    faults = []
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
-    yield page
-    assert page.evaluate("window.pwned") is None
-    page.close()
-    assert faults == []
+    with watched_page(*site) as page:
+        yield page
 
 
 def test_ask_and_follow_a_citation_by_keyboard(page):

@@ -1,0 +1,31 @@
+"""A real Chromium, and pages that fail a test when anything unwanted happens in them."""
+
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=30_000)
+
+
+@contextmanager
+def chromium():
+    program = shutil.which("chromium")
+    assert program, "these tests need Chromium on the PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@contextmanager
+def watched_page(browser, address):
+    """Fails the test if a script of the project's ran, ours failed, or anything was fetched from elsewhere."""
+    page = browser.new_page(base_url=address, viewport={"width": 1300, "height": 800})
+    faults = []
+    page.on("pageerror", faults.append)
+    page.on("dialog", faults.append)
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
+    yield page
+    assert page.evaluate("window.pwned") is None
+    page.close()
+    assert faults == []
