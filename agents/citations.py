@@ -16,6 +16,8 @@ UNVERIFIED = "(unverified)"
 _BRACKETS = re.compile(r"\[((?:[^\[\]\n]|\[{1,2}[^\[\]\n:]{1,80}\]{1,2}){3,600})\]")
 _LINES = r"L?(?P<start>\d{1,12})(?: ?[-\u2013\u2014] ?L?(?P<end>\d{1,12}))?"
 _ITEM = re.compile(rf"\s*(?:`?(?P<path>[^:`]+?)`?: ?)??{_LINES}`?\s*(?:[,;]|$)")
+_ENDING = re.compile(rf":{_LINES}\]")
+_LONGEST_PATH = 600
 _CODE = re.compile(r"^ *(?P<fence>`{3,}|~{3,})[^`\n]*\n.*?(?:^ *(?P=fence)|\Z)|`[^`\n]+`", re.MULTILINE | re.DOTALL)
 _FILE_LIKE = re.compile(r"\w/\S|\.[A-Za-z]\w*$")
 
@@ -76,6 +78,26 @@ def check_citations(text: str, snapshot: "Snapshot", shown: Iterable[Span]) -> C
 
 def find_citations(text: str, files: Collection[str] = ()) -> Iterator[Mention]:
     """Also reads the forms that models slip into: `[a.py:7]`, `[a.py:L1-L2]` and `[a.py:1-2, 9-12; b.py:3-4]`."""
+    exact = list(_exact_mentions(text, files))
+    taken = {position for mention in exact for position in range(mention.start, mention.end)}
+    others = [each for each in _loose_mentions(text, files) if taken.isdisjoint(range(each.start, each.end))]
+    return iter(sorted([*exact, *others], key=lambda mention: mention.start))
+
+
+def _exact_mentions(text: str, files: Collection[str]) -> Iterator[Mention]:
+    """A file of the project is known by its name, even if that holds a colon, a backtick or a lone bracket."""
+    position = 0
+    for ending in _ENDING.finditer(text):
+        start = ending.start()
+        earliest = max(position, start - _LONGEST_PATH)
+        while (start := text.rfind("[", earliest, start)) >= 0:
+            if (path := text[start + 1 : ending.start()]) in files:
+                position = ending.end()
+                yield Mention(start, position, (_span(path, ending),))
+                break
+
+
+def _loose_mentions(text: str, files: Collection[str]) -> Iterator[Mention]:
     code = [range(*match.span()) for match in _CODE.finditer(text)]
     for match in _BRACKETS.finditer(text):
         items = _items(match[1])
@@ -111,7 +133,11 @@ def _spans(items: Iterable[re.Match[str]]) -> Iterator[Span]:
     path = ""
     for item in items:
         path = (item["path"] or path).strip()
-        yield Span(path, int(item["start"]), int(item["end"] or item["start"]))
+        yield _span(path, item)
+
+
+def _span(path: str, lines: re.Match[str]) -> Span:
+    return Span(path, int(lines["start"]), int(lines["end"] or lines["start"]))
 
 
 def _verify(span: Span, snapshot: "Snapshot", shown: Sequence[Span]) -> Citation:

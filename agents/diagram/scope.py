@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ...kb.errors import InputError
 from ...kb.outline import Symbol
 from ...kb.search.roles import is_test
+from ...tools.queries import similar_names
 from ...tools.structure import components
 
 if TYPE_CHECKING:
@@ -44,7 +45,9 @@ def named_scope(snapshot: Snapshot, name: str, prefer_symbol: bool) -> Scope:
             return Scope(name, tuple(snapshot.select(name)))
         except InputError as error:
             if not symbols:
-                raise InputError(f"no symbol is named {name!r}, and {error}") from error
+                alike = ", ".join(similar_names(snapshot, name))
+                hint = f" (did you mean {alike}?)" if alike else ""
+                raise InputError(f"no symbol is named {name!r}{hint}, and {error}") from error
     symbol = _only(name, symbols)
     return Scope(symbol.qualified_name, (symbol.path,), (symbol,))
 

@@ -33,7 +33,7 @@ class _Step:
 def sequence(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
     start = next(iter(starting_points(snapshot, scope)), None)
     if start is None:
-        raise InputError(f"{scope.title} has no function to start from; name one as the scope")
+        raise InputError(f"{scope.title} has no function to start from; choose another scope or kind")
     steps, omitted = _trace(snapshot, start, size)
     nodes: dict[tuple[str, str], Node] = {}
 

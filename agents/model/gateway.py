@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, cast
 
 from langchain_core.exceptions import IncompleteStreamError
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage, message_chunk_to_message
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, HumanMessage, message_chunk_to_message
 from langchain_core.messages.ai import add_ai_message_chunks
 
 from ...kb.errors import InputError
@@ -179,7 +179,7 @@ class Gateway:
         messages = request.to_messages(cached=self._is_anthropic)
 
         if not (self._is_anthropic or getattr(self.model, "streaming", False)):
-            message = model.invoke(messages, **options)
+            message = _as_reply(model.invoke(messages, **options))
             on_text(message.text)
             return message
         chunks: list[AIMessageChunk] = []
@@ -211,6 +211,11 @@ class Gateway:
 
 def _single(system: str, user: str) -> Request:
     return Request(system, (HumanMessage(user),))
+
+
+def _as_reply(message: BaseMessage) -> AIMessage:
+    """A chat model may answer with any kind of message."""
+    return message if isinstance(message, AIMessage) else AIMessage(message.content)
 
 
 def _stop_reason(message: AIMessage) -> str | None:

@@ -1,5 +1,6 @@
 """How one request's tokens are shared out, and what an assignment will cost."""
 
+import math
 from dataclasses import dataclass
 
 from ...kb.snapshot import Snapshot
@@ -8,8 +9,9 @@ from ...tools.tokens import count_tokens, fit
 from ..model import CapTooSmallError, Usage
 from .material import Assignment, Note, batches, joined, show_excerpts, size
 
-LEAST_ROOM = 600
+LEAST_ROOM = 400
 REPLY_TOKENS = 1_500
+_SUBJECT_TOKENS = 60
 _FRAME_TOKENS = 60
 """The tags around the parts of a request, and what the API adds to each message."""
 
@@ -28,15 +30,14 @@ class Allowance:
     @classmethod
     def of(cls, assignment: Assignment, limit: int) -> "Allowance":
         system, condense_system = (
-            render(name, subject=fit(assignment.subject, 60), words=assignment.words)
+            render(name, subject=fit(assignment.subject, _SUBJECT_TOKENS), words=assignment.words)
             for name in (assignment.prompt, "summary/condense")
         )
         room, batch_room = (limit - count_tokens(text) - _FRAME_TOKENS for text in (system, condense_system))
         if room < LEAST_ROOM:
-            raise CapTooSmallError(
-                f"a request needs at least {limit - room + LEAST_ROOM:,} tokens and the cap is {limit:,};"
-                " raise --max-prompt-tokens"
-            )
+            # Pages differ in their instructions, and the advice should do for all of them.
+            enough = math.ceil((limit - room + LEAST_ROOM + _SUBJECT_TOKENS) / 500) * 500
+            raise CapTooSmallError(f"a cap of {limit:,} tokens is too small; raise --max-prompt-tokens to {enough:,}")
         facts = fit(assignment.facts, room // 5)
         return cls(assignment, system, condense_system, facts, room - count_tokens(facts), batch_room)
 

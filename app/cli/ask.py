@@ -36,10 +36,13 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Answer a question about the code, with checked citations."""
+    kb = where.open(create=True)
+    if file:
+        kb.snapshot().select(file)  # a wrong path is refused before the slow imports
+    gateway = models.gateway(kb.snapshot().root)
+
     from ...agents.chat.threads import Threads
 
-    kb = where.open(create=True)
-    gateway = models.gateway(kb.snapshot().root)
     answer = watch_answer(Threads(kb).ask(gateway, question, file, thread), live=not as_json)
     if as_json:
         print_json(answer)

@@ -55,3 +55,11 @@ def test_the_text_is_normalised_and_marked_once(snapshot):
     assert checked.text == "See [pkg/a.py:3-3] [pkg/a.py:22-23] (unverified) and [pkg/a.py:3-3]."
     assert len(checked.citations) == 2
     assert check_citations(checked.text, snapshot, SHOWN) == checked
+
+
+@pytest.mark.parametrize("path", ["a:b.py", "x]y.py", "[x.py", "q`uote.py", "Foo::Bar.3pm", "a:1, b.py", " padded "])
+def test_a_file_of_the_project_can_be_cited_whatever_its_name(path):
+    text = f"[see] this [{path}:4-5], and [other.py:1-2, 7]."
+    first, second = find_citations(text, {path})
+    assert text[first.start : first.end] == f"[{path}:4-5]" and first.spans == (Span(path, 4, 5),)
+    assert second.spans == (Span("other.py", 1, 2), Span("other.py", 7, 7))

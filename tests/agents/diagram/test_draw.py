@@ -121,3 +121,8 @@ def test_the_tool_keeps_to_its_budget_with_whole_mermaid(large, kind, budget):
     assert result.text.count("```") == (2 if budget >= 150 else 0)
     for span in result.sources:
         assert large.snapshot().excerpt(span.path, span.start_line, span.end_line).strip() in result.text
+
+
+def test_a_mistyped_scope_gets_the_names_like_it(make_kb):
+    with pytest.raises(InputError, match="did you mean load_settings"):
+        draw(make_kb({"a.py": "def load_settings():\n    pass\n"}).snapshot(), "sequence", "load_setings")

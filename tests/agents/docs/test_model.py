@@ -151,6 +151,8 @@ def test_a_plan_spends_nothing_and_foresees_the_cost(shop, tmp_path):
     assert document(shop, tmp_path / "out", stand_in(8_000), mode="plan")[0]["usage"].requests == 0
 
 
-def test_a_cap_too_small_is_refused(shop, tmp_path):
-    with pytest.raises(InputError, match="raise --max-prompt-tokens"):
-        document(shop, tmp_path, stand_in(8_000), cap=300)
+def test_the_cap_that_a_refusal_advises_is_enough(shop, tmp_path):
+    with pytest.raises(InputError, match="raise --max-prompt-tokens to 1,000"):
+        document(shop, tmp_path, stand_in(1_000), cap=300)
+    result, requests = document(shop, tmp_path, stand_in(1_000), cap=1_000)
+    assert result["ok"] and max(request.tokens for request in requests) <= 1_000

@@ -2,7 +2,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from langchain_core.language_models import FakeListChatModel
+from langchain_core.language_models import FakeListChatModel, ParrotFakeChatModel
 
 from codeken.agents.model import (
     CapTooSmallError,
@@ -136,6 +136,7 @@ def test_any_langchain_model_will_do():
     gateway = Gateway(FakeListChatModel(responses=["plain"]))
     reply = gateway.complete("s", "u")
     assert (reply.text, reply.usage.estimated, gateway.has_tools) == ("plain", True, False)
+    assert Gateway(ParrotFakeChatModel()).complete("s", "a human message").text == "a human message"
 
 
 @pytest.mark.parametrize("url", ["localhost:8080", "ftp://127.0.0.1", "http://", "http://127.0.0.1:port"])
