@@ -14,7 +14,7 @@ pytestmark = pytest.mark.llama
 
 
 def test_a_weak_model_fails_in_bounded_time_and_the_output_still_parses(shop_kb, out, pytestconfig):
-    job = Job("python", str(out), ("Text.pm",), run_code=True, repairs=1, max_output_tokens=1_500)
+    job = Job("python", str(out), ("Book.pm",), run_code=True, repairs=1, max_output_tokens=256)
     with llama_server(pytestconfig.cache.mkdir("llama")) as url:
         started = time.monotonic()
         result = convert_project(shop_kb, Gateway(connect("local", url, "dummy-key"), 1_500), job)
@@ -24,4 +24,4 @@ def test_a_weak_model_fails_in_bounded_time_and_the_output_still_parses(shop_kb,
     assert failed
     assert all(unit.reason for unit in failed)
     assert all(file.parses and file.compiles for file in result.files)
-    assert result.usage.requests <= 12
+    assert result.usage.requests <= 6
