@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from ...kb.errors import InputError
 from .model_options import ModelOptions
@@ -83,7 +83,7 @@ def docs(
     else:
         _report(result, mode, output)
     if not result["ok"]:
-        raise typer.Exit(1)
+        raise Exit(1)
 
 
 def _invoke(agent: Any, request: object) -> Any:
