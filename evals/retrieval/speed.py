@@ -87,6 +87,7 @@ def measure(project: Path, queries: list[str], kb: Path, semble: Semble | None, 
 
     # Each query is asked once, so no cache can have its answer.
     snapshot = KnowledgeBase(kb).snapshot()
+    snapshot.searcher.prepare()
     for query in queries:
         start = time.perf_counter()
         snapshot.search(query, mode="lexical")
