@@ -7,10 +7,11 @@ from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
 from ..kb.errors import InputError
+from ..kb.plurals import counted
 from ..kb.records import Span
 from .packing import Passage, contents, pack
 from .reading import read_lines
-from .rendered import DEFAULT_BUDGET, Context, check_budget, counted, notice_only
+from .rendered import DEFAULT_BUDGET, Context, check_budget, notice_only
 from .worth import by_worth
 
 if TYPE_CHECKING:

@@ -12,10 +12,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..kb.outline import Symbol
+from ..kb.plurals import counted
 from ..kb.records import Span
 from .abridge import by_importance, signature, stems
 from .excerpts import HEADER_TOKENS, Excerpts, innermost
-from .rendered import Context, check_budget, counted, first_that_fits
+from .rendered import Context, check_budget, first_that_fits
 from .tokens import clip, count_tokens, fits
 
 if TYPE_CHECKING:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..kb.errors import InputError
+from ..kb.plurals import counted
 from ..kb.records import Span
-from .rendered import Context, check_budget, citation, counted, notice_only, numbered
+from .rendered import Context, check_budget, citation, notice_only, numbered
 from .tokens import clip, count_tokens, fits
 
 if TYPE_CHECKING:

@@ -47,8 +47,3 @@ def citation(span: Span) -> str:
 
 def numbered(number: int, line: str) -> str:
     return f"{number}\t{line}" if line else str(number)
-
-
-def counted(count: int, noun: str) -> str:
-    irregular = {"class": "classes", "property": "properties"}
-    return f"{count} {noun if count == 1 else irregular.get(noun, noun + 's')}"

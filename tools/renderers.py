@@ -7,13 +7,14 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ..kb.outline import CallSite, Symbol
+from ..kb.plurals import counted
 from ..kb.records import Hit, Span
 from ..kb.scan.syntax import SyntaxNode
 from .abridge import signature
 from .listing import Row, render_page
 from .packing import Passage, contents, pack
 from .queries import Census, Definition, FileCounts, Neighbours
-from .rendered import Context, citation, counted, first_that_fits, notice_only, numbered
+from .rendered import Context, citation, first_that_fits, notice_only, numbered
 
 if TYPE_CHECKING:
     from ..kb.snapshot import Snapshot

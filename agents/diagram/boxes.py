@@ -8,9 +8,10 @@ from dataclasses import replace
 from posixpath import commonpath, dirname, splitext
 from typing import TYPE_CHECKING
 
+from ...kb.plurals import counted
 from ...tools.structure import LEFTOVERS, MAX_COMPONENTS, Component, components
 from .arrows import arrows_between, hubs, strongest
-from .figure import Arrow, Diagram, Node, Size, counted
+from .figure import Arrow, Diagram, Node, Size
 from .scope import Scope, code_files
 
 if TYPE_CHECKING:

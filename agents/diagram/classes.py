@@ -8,7 +8,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ...kb.outline import Inheritance, Symbol
-from .figure import Arrow, Diagram, Evidence, Node, Size, counted
+from ...kb.plurals import counted
+from .figure import Arrow, Diagram, Evidence, Node, Size
 from .scope import Scope, code_files, whole_project
 
 if TYPE_CHECKING:

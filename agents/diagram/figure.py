@@ -102,7 +102,3 @@ class Size:
     nodes: int | None = None
     edges: int | None = None
     depth: int = 2
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from ...kb.plurals import counted
 from ..model import ModelError
-from .figure import Arrow, Diagram, counted
+from .figure import Arrow, Diagram
 
 _LONGEST_NAME = 60
 

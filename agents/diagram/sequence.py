@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from ...kb.errors import InputError
 from ...kb.outline import CallSite, Symbol
-from .figure import Arrow, Diagram, Evidence, Node, Size, counted
+from ...kb.plurals import counted
+from .figure import Arrow, Diagram, Evidence, Node, Size
 from .scope import Scope, code_files
 
 if TYPE_CHECKING:

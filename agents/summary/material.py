@@ -6,11 +6,12 @@ from itertools import accumulate
 from posixpath import commonpath
 
 from ...kb.outline import Symbol
+from ...kb.plurals import counted
 from ...kb.records import Span, text_hash
 from ...kb.search.roles import is_test
 from ...kb.snapshot import Snapshot
 from ...tools.excerpts import Excerpts
-from ...tools.rendered import counted, numbered
+from ...tools.rendered import numbered
 from ...tools.tokens import clip, count_tokens
 from .purpose import file_purpose, first_sentence, shorten
 from .survey import CALLABLE

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...kb.outline import Symbol
-from ...tools.rendered import citation, counted
+from ...kb.plurals import counted
+from ...tools.rendered import citation
 from .purpose import described, file_purpose, first_sentence, group_purpose, span_of
 from .survey import Survey
 

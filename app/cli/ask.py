@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...kb.errors import CodekenError, InputError
+from ...kb.plurals import counted
 from .answers import print_answer, watch_answer
 from .model_options import ModelOptions
 from .options import AsJson, Where
-from .output import complain, counted, print_json, print_line
+from .output import complain, print_json, print_line
 
 if TYPE_CHECKING:
     from ...agents.model import Gateway

@@ -12,10 +12,11 @@ from ...agents.convert.results import Conversion
 from ...agents.model.choice import keep_traces_local
 from ...agents.model.settings import ModelSettings
 from ...kb import InputError
+from ...kb.plurals import counted
 from ...kb.settings import read_section
 from .model_options import ModelOptions
 from .options import AsJson, Where
-from .output import complain, counted, print_json, print_line, print_table, progress_bars
+from .output import complain, print_json, print_line, print_table, progress_bars
 
 SHOWN_PROBLEMS = 20
 

@@ -10,9 +10,10 @@ from ...agents.diagram import Diagram, Kind, draw, to_png, to_svg
 from ...agents.diagram.draw import checked_size
 from ...agents.diagram.figure import Size
 from ...kb.errors import CodekenError, InputError
+from ...kb.plurals import counted
 from .model_options import ModelOptions
 from .options import AsJson, Where
-from .output import counted, print_json, print_line
+from .output import print_json, print_line
 
 log = logging.getLogger(__name__)
 

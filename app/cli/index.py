@@ -8,9 +8,10 @@ import typer
 from ...kb import InputError, KnowledgeBase
 from ...kb.indexing import IndexReport
 from ...kb.location import current_project, find_directory
+from ...kb.plurals import counted
 from ...kb.store.store import DEFAULT_FOLDER
 from .options import AsJson, ChromaUrl, Directory, Project, Target
-from .output import counted, print_json, print_line, progress_bars
+from .output import print_json, print_line, progress_bars
 
 _MOST_LISTED = 10
 
@@ -79,7 +80,7 @@ def _describe(report: IndexReport, kb: KnowledgeBase) -> None:
     of_commit = f" of commit {report.commit[:12]}" if report.commit else ""
     print_line(f"{counted(report.files, 'file')}{of_commit} in {counted(report.chunks, 'chunk')}", "bold")
     print_line(
-        f"{report.parsed:,} scanned, {report.unchanged:,} unchanged, {report.removed:,} removed, "
+        f"{report.parsed} scanned, {report.unchanged} unchanged, {report.removed} removed, "
         f"{counted(report.embedded, 'vector')} added"
     )
     remarks = [f"{file.path}: {file.notice}" for file in report.notices]
@@ -87,6 +88,6 @@ def _describe(report: IndexReport, kb: KnowledgeBase) -> None:
     for remark in remarks[:_MOST_LISTED]:
         print_line(f"  {remark}", "yellow")
     if len(remarks) > _MOST_LISTED:
-        print_line(f"  and {len(remarks) - _MOST_LISTED:,} more; `codeken files` lists them", "yellow")
+        print_line(f"  and {len(remarks) - _MOST_LISTED} more; `codeken files` lists them", "yellow")
     shared = f", and on the server as project {kb.project}" if kb.project else ""
     print_line(f"Stored in {kb.directory}{shared}", "dim")

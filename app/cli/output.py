@@ -68,10 +68,6 @@ def print_code(text: str, path: str, start_line: int = 1) -> None:
     Console().print(code)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def complain(message: str, *, as_json: bool = False) -> None:
     print(f"codeken: {harmless(' '.join(message.splitlines()))}", file=sys.stderr)
     if as_json:

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from ...kb.errors import InputError
+from ...kb.plurals import counted
 from .options import AsJson, Where
-from .output import counted, print_code, print_json, print_line
+from .output import print_code, print_json, print_line
 
 SHOWN_LINES = 12
 

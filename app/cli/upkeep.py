@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from ...kb import KnowledgeBase
+from ...kb.plurals import counted
 from ...kb.store.manifest import side_name
 from .options import AsJson, Directory, Target, Where
-from .output import counted, print_json, print_line, print_table
+from .output import print_json, print_line, print_table
 
 
 def _open(directory: Directory) -> KnowledgeBase:

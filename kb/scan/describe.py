@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from ..outline import Dependencies, Outline, Symbol
+from ..plurals import counted, plural
 from ..records import ChunkType, FileRecord, Piece, Skip
 from ..settings import Limits
 from .chunks import split_text
 from .languages import language_of
 
 _CONTAINERS = ("class", "module")
-_PLURALS = {"class": "classes", "property": "properties"}
 
 
 def overview_pieces(file: FileRecord, outline: Outline, limits: Limits) -> list[Piece]:
@@ -113,16 +113,12 @@ def _names_by_kind(symbols: list[Symbol], indent: str) -> list[str]:
     for symbol in symbols:
         if symbol.kind not in _CONTAINERS:
             names[symbol.kind][symbol.name] = None
-    return [f"{indent}{_plural(kind)}: {', '.join(found)}" for kind, found in names.items()]
+    return [f"{indent}{plural(kind)}: {', '.join(found)}" for kind, found in names.items()]
 
 
 def _counts(symbols: Iterable[Symbol]) -> str:
     counts = Counter(symbol.kind for symbol in symbols)
-    return ", ".join(f"{count} {kind if count == 1 else _plural(kind)}" for kind, count in sorted(counts.items()))
-
-
-def _plural(kind: str) -> str:
-    return _PLURALS.get(kind, f"{kind}s")
+    return ", ".join(counted(count, kind) for kind, count in sorted(counts.items()))
 
 
 def _first_line(doc: str) -> str:

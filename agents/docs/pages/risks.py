@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ....kb.plurals import counted
 from ....kb.search.clones import find_clones
-from ....tools.rendered import counted
 from ....tools.structure import cycles
 from ...summary.purpose import length, shorten, span_of
 from ...summary.survey import CALLABLE, Survey
