@@ -59,7 +59,7 @@ def kb(tmp_path, monkeypatch):
         yield base
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_the_commands_run(page, kb, cli, monkeypatch):
     for program, *words in commands(page):
         if program == "cd":
