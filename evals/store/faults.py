@@ -67,7 +67,7 @@ class Harness:
         """A kill that comes after the writer has finished proves nothing, and is tried again."""
         while True:
             before = self._index_files()
-            writer = self._start()
+            writer, started = self._start(), time.monotonic()
             if in_flush:
                 while writer.is_alive() and self._index_files() == before:
                     time.sleep(0.0002)
@@ -77,6 +77,7 @@ class Harness:
             writer.join()
             if writer.exitcode != 0:
                 break
+            self._seconds = time.monotonic() - started
         in_write = (self._directory / "chroma.dirty").exists()
         moment = "during a flush" if in_flush else "with Chroma open" if in_write else "elsewhere"
         self._check(f"killed {moment}")
