@@ -17,6 +17,7 @@ from ..agents.convert.graph import convert_project
 from ..agents.convert.job import Job
 from ..agents.convert.results import Conversion, Tally
 from ..agents.model import DEFAULT_MAX_PROMPT_TOKENS, DEFAULT_MODEL, Gateway
+from ..agents.model.choice import keep_traces_local
 from ..agents.model.connect import connect
 from ..kb import KnowledgeBase
 from .messages_server import MessagesServer
@@ -78,6 +79,7 @@ def main() -> None:
     parser.add_argument("--relay", type=Path)
     parser.add_argument("--max-prompt-tokens", type=int, default=DEFAULT_MAX_PROMPT_TOKENS)
     options = parser.parse_args()
+    keep_traces_local()
     key = os.environ.get("ANTHROPIC_API_KEY", "")
     if not options.plan and not (options.output and (options.relay or options.base_url or key)):
         parser.error("give --plan, or OUT and one of --relay, --base-url and ANTHROPIC_API_KEY")
