@@ -5,6 +5,10 @@ These records are stored by field name, so a new field needs a default.
 
 from dataclasses import dataclass
 
+from .records import Span
+
+FUNCTION_KINDS = ("function", "method")
+
 
 @dataclass(frozen=True, slots=True)
 class Symbol:
@@ -29,6 +33,14 @@ class Symbol:
     """What it holds or returns, written as `Variable.type` is."""
     parameters: int = -1
     """How many it takes, where that tells overloads apart."""
+
+    @property
+    def span(self) -> Span:
+        return Span(self.path, self.start_line, self.end_line)
+
+    @property
+    def length(self) -> int:
+        return self.end_line - self.start_line + 1
 
 
 @dataclass(frozen=True, slots=True)

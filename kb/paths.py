@@ -2,12 +2,14 @@
 
 import os
 import posixpath
+import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path, PureWindowsPath
 
 from .errors import InputError
 
+RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 _MOST_CANDIDATES = 8
 
 

@@ -10,6 +10,7 @@ from typing import Literal
 ChunkType = Literal[
     "code", "file_overview", "ast_json", "ast_node", "dependency", "semantic_ir_overview", "semantic_ir_detail"
 ]
+SearchMode = Literal["auto", "lexical", "vector"]
 
 
 def text_hash(text: str) -> str:

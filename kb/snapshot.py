@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, get_args
 
 from .errors import InputError
 from .outline import CallSite, Dependencies, Symbol
 from .paths import find_file, find_files
-from .records import Chunk, ChunkType, Hit, Piece
+from .records import Chunk, ChunkType, Hit, Piece, SearchMode
 from .store.catalog import Catalog
 from .store.chunks import place_pieces
 from .store.contents import Contents
@@ -84,7 +84,7 @@ class Snapshot(Contents):
         query: str,
         k: int = 10,
         within: Collection[str] | str | None = None,
-        mode: Literal["auto", "lexical", "vector"] = "auto",
+        mode: SearchMode = "auto",
     ) -> list[Hit]:
         return self.searcher.search(query, k, self.select(within) if isinstance(within, str) else within, mode)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..kb.errors import InputError
 from ..kb.plurals import counted
-from ..kb.records import Span
+from ..kb.records import SearchMode, Span
 from .packing import Passage, contents, pack
 from .reading import read_lines
 from .rendered import DEFAULT_BUDGET, Context, check_budget, notice_only
@@ -16,11 +16,9 @@ from .worth import by_worth
 
 if TYPE_CHECKING:
     from ..kb.base import KnowledgeBase
-    from ..kb.search.searcher import Mode
     from ..kb.snapshot import Snapshot
 
-__all__ = ["Context", "build_context", "build_file_context", "file_context", "search_context"]
-
+NOTHING_MATCHES = "Nothing matches. Try other words, or a name from the code."
 MAX_QUERIES = 100
 FEWEST_PASSAGES, MOST_PASSAGES = 20, 400
 TOKENS_PER_PASSAGE = 60
@@ -34,7 +32,7 @@ def build_context(
     *,
     files: str | Sequence[str] = (),
     languages: str | Sequence[str] = (),
-    mode: Mode = "auto",
+    mode: SearchMode = "auto",
     target: bool | None = None,
     rev: str | None = None,
 ) -> Context:
@@ -50,7 +48,7 @@ def build_file_context(
     file: str,
     budget: int = DEFAULT_BUDGET,
     *,
-    mode: Mode = "auto",
+    mode: SearchMode = "auto",
     target: bool | None = None,
     rev: str | None = None,
 ) -> Context:
@@ -59,15 +57,19 @@ def build_file_context(
 
 
 def search_context(
-    snapshot: Snapshot, queries: Sequence[str], budget: int, within: Sequence[str] | None = None, mode: Mode = "auto"
+    snapshot: Snapshot,
+    queries: Sequence[str],
+    budget: int,
+    within: Sequence[str] | None = None,
+    mode: SearchMode = "auto",
 ) -> Context:
     passages = _search(snapshot, queries, budget, within, mode)
     if not passages:
-        return notice_only(budget, "Nothing matches. Try other words, or a name from the code.", "Nothing matches.")
+        return notice_only(budget, NOTHING_MATCHES, "Nothing matches.")
     return pack(snapshot, passages, budget, callees_within=within)
 
 
-def file_context(snapshot: Snapshot, question: str, file: str, budget: int, mode: Mode = "auto") -> Context:
+def file_context(snapshot: Snapshot, question: str, file: str, budget: int, mode: SearchMode = "auto") -> Context:
     paths = snapshot.select(file)
     passages = _search(snapshot, [question], budget, paths, mode)
     if len(paths) == 1 and not (whole := read_lines(snapshot, paths[0], budget)).omitted:
@@ -85,7 +87,7 @@ def file_context(snapshot: Snapshot, question: str, file: str, budget: int, mode
 
 
 def _search(
-    snapshot: Snapshot, queries: Sequence[str], budget: int, within: Sequence[str] | None, mode: Mode
+    snapshot: Snapshot, queries: Sequence[str], budget: int, within: Sequence[str] | None, mode: SearchMode
 ) -> list[Passage]:
     check_budget(budget)
     asked = [query for query in dict.fromkeys(queries) if query.strip()]

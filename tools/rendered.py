@@ -1,5 +1,6 @@
 """What every tool returns, and the limits on what may be asked of one."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -47,3 +48,9 @@ def citation(span: Span) -> str:
 
 def numbered(number: int, line: str) -> str:
     return f"{number}\t{line}" if line else str(number)
+
+
+def fenced(text: str, language: str) -> str:
+    """A Markdown code block that no backticks in the text can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"

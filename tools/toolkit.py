@@ -12,8 +12,7 @@ from pydantic import Field
 
 from ..kb.base import KnowledgeBase
 from ..kb.errors import CodekenError
-from ..kb.records import Span
-from ..kb.search.searcher import Mode
+from ..kb.records import SearchMode, Span
 from .rendered import DEFAULT_BUDGET, Context, check_budget, citation
 from .table import TOOLS
 from .tokens import fit
@@ -74,7 +73,7 @@ class CodeRetriever(BaseRetriever):
     k: int = Field(default=4, ge=1)
     path: str | None = None
     """A file or folder to keep to."""
-    mode: Mode = "auto"
+    mode: SearchMode = "auto"
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, k: int | None = None

@@ -1,11 +1,12 @@
 """The answer when there is no model to write one: the best passages, quoted."""
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...kb.records import Hit, Span
+from ...tools.context import NOTHING_MATCHES
 from ...tools.reading import read_lines
+from ...tools.rendered import fenced
 from ..citations import CheckedText, Citation
 
 if TYPE_CHECKING:
@@ -37,9 +38,8 @@ def quote_passages(snapshot: "Snapshot", spans: Sequence[Span]) -> CheckedText:
     quotes: list[str] = []
     for citation in citations:
         code = snapshot.excerpt(citation.path, citation.start_line, citation.end_line)
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-        quotes.append(f"{citation}\n{fence}{snapshot.files[citation.path].language}\n{code}\n{fence}")
-    return CheckedText("\n\n".join(quotes) or "Nothing matches. Try other words, or a name from the code.", citations)
+        quotes.append(f"{citation}\n{fenced(code, snapshot.files[citation.path].language)}")
+    return CheckedText("\n\n".join(quotes) or NOTHING_MATCHES, citations)
 
 
 def _last_line(lines: Sequence[str], span: Span) -> int:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ...kb.base import KnowledgeBase
 
 THREADS_FILE = "threads.sqlite"
-MAX_NAME_CHARS = 200
+MAX_THREAD_CHARS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +73,7 @@ class Threads:
         return [_turn(asked, answered) for asked, answered in pairwise(messages) if isinstance(answered, AIMessage)]
 
     def delete(self, thread: str) -> None:
-        _config(thread)
+        _check_name(thread)
         with self._saver() as saver:
             saver.delete_thread(thread)
 
@@ -100,7 +100,11 @@ def _drop_old_checkpoints(saver: SqliteSaver, thread: str) -> None:
             cursor.execute(old, {"thread": thread})
 
 
+def _check_name(thread: str) -> None:
+    if not (thread.strip() and thread.isprintable() and len(thread) <= MAX_THREAD_CHARS):
+        raise InputError(f"a thread's name must be 1 to {MAX_THREAD_CHARS} printable characters")
+
+
 def _config(thread: str, **more: object) -> RunnableConfig:
-    if not (thread.strip() and thread.isprintable() and len(thread) <= MAX_NAME_CHARS):
-        raise InputError(f"a thread's name must be 1 to {MAX_NAME_CHARS} printable characters")
+    _check_name(thread)
     return {"configurable": {"thread_id": thread, **more}}

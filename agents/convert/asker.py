@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from ...kb.records import text_hash
 from ...tools.tokens import count_tokens
 from ..model import Gateway, ModelUnavailableError, Usage
+from ..model.settings import MODEL_TOKENS_PER_TOKEN
 from .ledger import Ledger
 
-MODEL_TOKENS_PER_TOKEN = 1.6
 MAX_CONTEXT_TOKENS = 8_000
 
 
@@ -51,7 +51,7 @@ class Asker:
             except ModelUnavailableError as error:
                 self.stopped = str(error)
                 raise StoppedError(self.stopped) from error
-            said = Said(reply.text.encode(errors="replace").decode(), reply.cut_off)
+            said = Said(reply.text, reply.cut_off)
             self._ledger.put("reply", key, said)
             with self._changed:
                 self.usage += reply.usage

@@ -20,6 +20,7 @@ from .workspace import Workspace
 
 CUT_OFF = "the reply was cut off"
 MISSING = "the reply has no code for it"
+UNNEEDED = "it needs no code in the target"
 SPARE_OUTPUT_TOKENS = 600
 
 
@@ -54,7 +55,7 @@ def try_batch(
     attempts = judge(work, file, units, said)
     unanswered = Attempt(problems=(CUT_OFF if said.cut_off else MISSING,))
     is_whole = bool(attempts) and not said.cut_off
-    unneeded = Attempt(omitted="it needs no code in the target")
+    unneeded = Attempt(omitted=UNNEEDED)
     return {u.number: attempts.get(u.number, unneeded if is_whole and may_be_omitted(u) else unanswered) for u in units}
 
 
@@ -89,9 +90,7 @@ def judge(work: Workspace, file: FilePlan, units: Sequence[Unit], said: Said) ->
 
 def _checked(work: Workspace, file: FilePlan, unit: Unit, blocks: Sequence[Block]) -> Attempt:
     if all(block.kind == "comment" for block in blocks) and may_be_omitted(unit):
-        return Attempt(
-            omitted=" ".join(block.text.lstrip("#/ ") for block in blocks) or "it needs no code in the target"
-        )
+        return Attempt(omitted=" ".join(block.text.lstrip("#/ ") for block in blocks) or UNNEEDED)
     problems = tuple(dict.fromkeys(check_unit(work, file, unit, blocks)))
     return Attempt(shown_code(work.plan.target, blocks), tuple(blocks), problems=problems)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Literal
 
-from ...kb.outline import Symbol
+from ...kb.outline import FUNCTION_KINDS, Symbol
 from ...kb.scan.languages import family_of
 from . import perl
 from .targets.target import Target
@@ -151,9 +151,9 @@ class _Mapper:
         if self.is_perl:
             opening = " ".join(self.lines[symbol.start_line - 1 : symbol.start_line + 1])
             declared = rf"\b(?:sub|method)\s+(?:\w+::)*{re.escape(symbol.name.rpartition('::')[2])}\b"
-            return symbol.kind in ("function", "method") and bool(re.search(declared, opening))
+            return symbol.kind in FUNCTION_KINDS and bool(re.search(declared, opening))
         is_getter = symbol.kind == "property" and re.match(r"(async )?def |(\w+ )*[gs]et \w+\(", symbol.signature)
-        return symbol.kind in ("function", "method") or bool(is_getter)
+        return symbol.kind in FUNCTION_KINDS or bool(is_getter)
 
     def _claim(self, owner: str, name: str, may_hide: bool = False) -> str:
         def candidates() -> Iterator[str]:
@@ -182,7 +182,7 @@ def _without_overloads(symbols: Sequence[Symbol], lines: Sequence[str], language
         lead = "\n".join(lines[symbol.lead_line - 1 : symbol.start_line])
         is_bodiless = language in ("typescript", "tsx") and lines[symbol.end_line - 1].rstrip().endswith(";")
         is_signature = is_bodiless or re.search(r"^\s*@(\w+\.)?overload\b", lead, re.M)
-        if is_signature and symbol.kind in ("function", "method") and symbol is not last[symbol.qualified_name]:
+        if is_signature and symbol.kind in FUNCTION_KINDS and symbol is not last[symbol.qualified_name]:
             leads.setdefault(symbol.qualified_name, symbol.lead_line)
         else:
             kept.append(replace(symbol, lead_line=leads.pop(symbol.qualified_name, symbol.lead_line)))

@@ -1,7 +1,7 @@
 """The conversion agent: plan, then for each wave of files outline, convert and settle, then run the code and report."""
 
 # LangGraph's generics are partly untyped.
-# pyright: reportUnknownMemberType=false, reportMissingTypeStubs=false
+# pyright: reportUnknownMemberType=false
 
 import logging
 import threading

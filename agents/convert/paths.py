@@ -5,6 +5,7 @@ from collections.abc import Collection
 from itertools import count
 from pathlib import PurePosixPath
 
+from ...kb.paths import RESERVED_ON_WINDOWS
 from ...kb.records import FileRecord
 from ...kb.scan.languages import LANGUAGES
 from .targets.target import Target
@@ -15,7 +16,6 @@ CODE_WITHOUT_GRAMMAR = re.compile(
     r"|sas|scala|swift|tcl|vb|vbs)$",
     re.I,
 )
-RESERVED_ON_WINDOWS = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)", re.I)
 
 
 def is_code(file: FileRecord) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
+from ...tools.rendered import fenced
 from .assembly import shown_code
 from .output import REPORT_FOLDER
 from .results import Conversion, FileResult, UnitResult
@@ -37,7 +38,7 @@ def write_report(work: Workspace, result: Conversion) -> Conversion:
     )
     counts = Counter(unit.status for file in result.files for unit in file.units)
     rows = [(file, _rows(work, file)) for file in result.files]
-    helpers = {"plain": _plain, "fenced": _fenced, "side_by_side": _side_by_side, "verdict": verdict}
+    helpers = {"plain": _plain, "fenced": _fenced, "side_by_side": _side_by_side, "verdict": _verdict}
     work.output.write(f"{REPORT_FOLDER}/.gitignore", "*\n")  # which also keeps it out of `index OUT --target`
     for name in ("report.md", "report.html"):
         text = templates.get_template(name).render(
@@ -56,7 +57,7 @@ def write_report(work: Workspace, result: Conversion) -> Conversion:
     return result
 
 
-def verdict(passed: bool | None) -> str:
+def _verdict(passed: bool | None) -> str:
     return "not checked" if passed is None else "yes" if passed else "no"
 
 
@@ -75,8 +76,7 @@ def _plain(text: object) -> str:
 
 
 def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}text\n{text}\n{fence}"
+    return fenced(text, "text")
 
 
 def _side_by_side(left: str, right: str) -> str:

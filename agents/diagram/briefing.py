@@ -62,6 +62,6 @@ def _note(snapshot: Snapshot, node: Node) -> str:
     if own := [symbol for symbol in outlines[0].symbols if symbol.qualified_name == node.label and symbol.doc]:
         return own[0].doc
     symbols = [s for outline in outlines for s in outline.symbols if s.public and s.kind in ("class", "function")]
-    main = sorted(symbols, key=lambda symbol: symbol.start_line - symbol.end_line)[:6]
+    main = sorted(symbols, key=lambda symbol: -symbol.length)[:6]
     about = outlines[0].doc if len(largest) == 1 else ", ".join("/".join(path.split("/")[-2:]) for path in largest)
     return f"{shorten(about, 130)} Defines {', '.join(symbol.name for symbol in main) or 'nothing'}"

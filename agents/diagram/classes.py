@@ -158,8 +158,7 @@ def _members(snapshot: Snapshot, owner: Symbol) -> list[Symbol]:
     }
 
     def rank(member: Symbol) -> tuple[bool, float]:
-        length = member.end_line - member.start_line + 1
-        return member.public and not member.name.startswith("_"), math.sqrt(length) + min(4, calls[member.name])
+        return member.public and not member.name.startswith("_"), math.sqrt(member.length) + min(4, calls[member.name])
 
     return sorted(members.values(), key=rank, reverse=True)
 

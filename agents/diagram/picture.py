@@ -75,6 +75,6 @@ def _render(mermaid: str) -> str:
 
 
 def _mermaidx() -> Any:
-    import mermaidx  # pyright: ignore[reportMissingTypeStubs]
+    import mermaidx
 
     return mermaidx

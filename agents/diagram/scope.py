@@ -89,7 +89,7 @@ def _go_betweens(snapshot: Snapshot, found: set[str], candidates: set[str]) -> l
 def _only(name: str, symbols: list[Symbol]) -> Symbol:
     symbols = [symbol for symbol in symbols if not is_test(symbol.path)] or symbols
     # Overloads share a file and a name; the longest is the one with the body.
-    by_length = sorted(symbols, key=lambda symbol: symbol.end_line - symbol.start_line)
+    by_length = sorted(symbols, key=lambda symbol: symbol.length)
     distinct = {f"{symbol.path}:{symbol.qualified_name}": symbol for symbol in by_length}
     if len(distinct) > 1:
         more = f" and {len(distinct) - 6} more" if len(distinct) > 6 else ""

@@ -10,7 +10,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from ...kb.errors import InputError
-from ...kb.outline import CallSite, Symbol
+from ...kb.outline import FUNCTION_KINDS, CallSite, Symbol
 from ...kb.plurals import counted
 from .figure import Arrow, Diagram, Evidence, Node, Size
 from .scope import Scope, code_files
@@ -22,7 +22,6 @@ _MOST_CALLS = 36
 _MOST_PARTICIPANTS = 10
 _FILES_TO_WEIGH = 25
 _AMPLE_REACH = 16
-_CALLABLE = ("function", "method")
 
 
 @dataclass
@@ -59,7 +58,7 @@ def sequence(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
 
 def starting_points(snapshot: Snapshot, scope: Scope) -> list[Symbol]:
     """The functions in a scope whose calls tell the most, best first; a function that was named is the only one."""
-    named = [symbol for symbol in scope.symbols if symbol.kind in _CALLABLE]
+    named = [symbol for symbol in scope.symbols if symbol.kind in FUNCTION_KINDS]
     if named and not scope.retrieved:
         return named
     links = Counter(end for edge in snapshot.dependencies().edges for end in (edge.source, edge.target))
@@ -69,7 +68,7 @@ def starting_points(snapshot: Snapshot, scope: Scope) -> list[Symbol]:
 
     @cache
     def callees(symbol: Symbol) -> frozenset[Symbol]:
-        sites = snapshot.graph.calls_from(symbol) if symbol.kind in _CALLABLE else ()
+        sites = snapshot.graph.calls_from(symbol) if symbol.kind in FUNCTION_KINDS else ()
         return frozenset(site.callee for site in sites if site.certain and site.callee.kind != "property")
 
     def promise(symbol: Symbol) -> tuple[float, float]:
@@ -84,7 +83,7 @@ def starting_points(snapshot: Snapshot, scope: Scope) -> list[Symbol]:
         symbol
         for path in central
         for symbol in snapshot.outline(path).symbols
-        if symbol.kind in _CALLABLE and (not owners or symbol.parent in owners)
+        if symbol.kind in FUNCTION_KINDS and (not owners or symbol.parent in owners)
     ]
     return sorted(functions, key=promise, reverse=True)
 
@@ -111,7 +110,7 @@ def _trace(snapshot: Snapshot, start: Symbol, size: Size) -> tuple[list[_Step], 
                 room -= 1
                 owners.add(_owner(site.callee))
                 steps.append(step := _Step(site))
-                if site.certain and site.callee.kind in _CALLABLE and site.callee not in followed:
+                if site.certain and site.callee.kind in FUNCTION_KINDS and site.callee not in followed:
                     followed.add(site.callee)
                     deeper.append((site.callee, step.inner))
         level = deeper

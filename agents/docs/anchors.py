@@ -58,7 +58,7 @@ def locate(snapshot: Snapshot, anchor: Anchor) -> Span | None:
     ]
     if found:
         return min(found, key=lambda match: match[:2])[2]
-    return Span(anchor.path, holders[-1].start_line, holders[-1].end_line) if holders else None
+    return holders[-1].span if holders else None
 
 
 def _extent(symbol: Symbol) -> range:

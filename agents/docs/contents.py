@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from ...kb.paths import RESERVED_ON_WINDOWS
 from ...kb.records import text_hash
 from ...tools.structure import Component, components
 from ..summary.survey import Survey
 
 OVERVIEW = "README.md"
 RISKS = "risks.md"
-
-_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +45,7 @@ def _slugs(names: Iterable[str]) -> list[str]:
     slugs: list[str] = []
     for name in names:
         slug = re.sub(r"[\W_]+", "-", name.lower())[:50].strip("-")
-        if not slug or slug in slugs or _RESERVED_ON_WINDOWS.fullmatch(slug):
+        if not slug or slug in slugs or RESERVED_ON_WINDOWS.fullmatch(slug):
             slug = f"{slug}-{text_hash(name)[:6]}".lstrip("-")
         slugs.append(slug)
     return slugs

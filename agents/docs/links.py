@@ -48,8 +48,7 @@ class Links:
         return f"[{md.code(label or path)}]({self._address(path)})"
 
     def symbol(self, symbol: Symbol, label: str = "") -> str:
-        span = Span(symbol.path, symbol.start_line, symbol.end_line)
-        return self.lines(span, md.code(label or symbol.qualified_name))
+        return self.lines(symbol.span, md.code(label or symbol.qualified_name))
 
     def cite(self, span: Span) -> str:
         last = f"-{span.end_line}" if span.end_line > span.start_line else ""

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from ...tools.rendered import fenced
+
 # An underscore inside a word is not emphasis, and escaping it would make names hard to read and to grep.
 _MARKUP = re.compile(r"[\\`*\[\]~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=\d)[.)](?= |$)|#$")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "|": "&#124;"})
@@ -25,8 +27,7 @@ def code(raw: str) -> str:
 
 
 def fence(raw: str, language: str) -> str:
-    ticks = "`" * max(3, _longest_run(raw) + 1)
-    return f"{ticks}{language}\n{raw.rstrip()}\n{ticks}"
+    return fenced(raw.rstrip(), language)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str | int]]) -> str:

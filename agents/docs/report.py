@@ -20,5 +20,5 @@ class PageResult:
     files: tuple[str, ...]
     status: Status
     problems: tuple[Problem, ...] = ()
-    estimate: Usage = Usage()  # noqa: RUF009
+    estimate: Usage = Usage()  # noqa: RUF009 (it is frozen)
     """In a plan: what a model would read and write for it."""

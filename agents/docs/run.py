@@ -76,9 +76,8 @@ class Run:
         estimate = Usage()
         if edition.lacks_prose(page) and not objection:
             estimate = Allowance.of(edition.assignment(page, self._limit), self._limit).estimate(edition.snapshot)
-        is_overruled = not objection and fingerprint(folder.read(page.path) or "") != folder.manifest.files.get(
-            page.path
-        )
+        is_untouched = fingerprint(folder.read(page.path) or "") == folder.manifest.files.get(page.path)
+        is_overruled = not objection and not is_untouched
         is_due = (self.writer and estimate.requests) or is_overruled or edition.staleness(page)
         problems = (Problem(page.path, objection),) if objection else ()
         return PageResult(page.path, page.files, "planned" if is_due else "unchanged", problems, estimate)

@@ -17,7 +17,7 @@ from ...tools.tokens import count_tokens
 from . import failures
 from .errors import CapTooSmallError, PromptTooLargeError, RefusalError
 from .request import Request, message_tokens
-from .settings import DEFAULT_MAX_PROMPT_TOKENS
+from .settings import DEFAULT_MAX_PROMPT_TOKENS, MODEL_TOKENS_PER_TOKEN
 from .usage import Usage
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ class Gateway:
         self._on_request = on_request or _ignore
         self._is_anthropic = kind.startswith("anthropic")
         self._profile: dict[str, Any] = dict(getattr(model, "profile", None) or {})
-        self._model_tokens_per_token = 1.6  # a safe start for Claude on code; each reply corrects it
+        self._model_tokens_per_token = MODEL_TOKENS_PER_TOKEN  # each reply corrects it
         self._known_to_fit = max_prompt_tokens
         self._lock = threading.Lock()
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 DEFAULT_MAX_PROMPT_TOKENS = 24_000
+MODEL_TOKENS_PER_TOKEN = 1.6
+"""A safe guess at how many of its own tokens Claude makes of one cl100k_base token of code."""
 
 
 @dataclass(frozen=True)

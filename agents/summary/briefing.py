@@ -7,7 +7,6 @@ from ...kb.outline import Symbol
 from ...kb.records import Span
 from ...tools.rendered import citation
 from .material import Assignment, outline_note, size, source_note
-from .purpose import span_of
 from .survey import Survey
 
 _MOST_NEIGHBOURS = 8
@@ -51,7 +50,7 @@ def _body(survey: Survey, symbol: Symbol) -> Span:
         for number in range(symbol.start_line + len(doc) - 1, symbol.end_line):
             if doc[-1] in lines[number - 1]:
                 return Span(symbol.path, number + 1, symbol.end_line)
-    return span_of(symbol)
+    return symbol.span
 
 
 def _facts(survey: Survey, paths: Sequence[str]) -> Iterator[str]:
@@ -62,5 +61,5 @@ def _facts(survey: Survey, paths: Sequence[str]) -> Iterator[str]:
     for edge in [*list(uses.values())[:_MOST_NEIGHBOURS], *list(users.values())[:_MOST_NEIGHBOURS]]:
         yield f"{edge.source} {edge.kind}s {edge.target} {citation(Span(edge.source, edge.line, edge.line))}"
     for flow in survey.flows(paths, 3):
-        calls = ", ".join(f"{step.callee.qualified_name} {citation(span_of(step.callee))}" for step in flow.steps[:8])
-        yield f"{flow.start.qualified_name} {citation(span_of(flow.start))} calls, in order: {calls}"
+        calls = ", ".join(f"{step.callee.qualified_name} {citation(step.callee.span)}" for step in flow.steps[:8])
+        yield f"{flow.start.qualified_name} {citation(flow.start.span)} calls, in order: {calls}"

@@ -6,8 +6,8 @@ from posixpath import commonpath
 from typing import TYPE_CHECKING, Any, NotRequired
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.graph import END, START, StateGraph  # pyright: ignore[reportMissingTypeStubs]
-from langgraph.graph.state import CompiledStateGraph  # pyright: ignore[reportMissingTypeStubs]
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
 from typing_extensions import TypedDict
 
 from ...kb.errors import InputError

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from posixpath import commonpath
 
-from ...kb.outline import Symbol
+from ...kb.outline import FUNCTION_KINDS, Symbol
 from ...kb.plurals import counted
 from ...kb.records import Span, text_hash
 from ...kb.search.roles import is_test
@@ -14,7 +14,6 @@ from ...tools.excerpts import Excerpts
 from ...tools.rendered import numbered
 from ...tools.tokens import clip, count_tokens
 from .purpose import file_purpose, first_sentence, shorten
-from .survey import CALLABLE
 
 _VALUES = ("variable", "constant", "property")
 _MOST_DEFINITIONS = 150
@@ -56,7 +55,7 @@ def source_note(snapshot: Snapshot, path: str) -> Note:
 def outline_note(snapshot: Snapshot, path: str) -> Note:
     """A file in about a tenth of its tokens: its purpose, then each definition's lines, signature and doc."""
     outline = snapshot.outline(path).symbols
-    functions = {symbol.qualified_name for symbol in outline if symbol.kind in CALLABLE}
+    functions = {symbol.qualified_name for symbol in outline if symbol.kind in FUNCTION_KINDS}
     values = [symbol.name for symbol in outline if symbol.kind in _VALUES and symbol.public]
     symbols = [symbol for symbol in outline if symbol.kind not in _VALUES and symbol.parent not in functions]
     most = _MOST_DEFINITIONS if snapshot.files[path].parsed and not is_test(path) else _MOST_HEADINGS

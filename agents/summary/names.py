@@ -13,26 +13,7 @@ _NAME = re.compile(r"[$@%&]?([^\W\d]\w*(?:(?:\.|::|->|#)[^\W\d]\w*)*)(?:\(.*\))?
 _PATH = re.compile(r"[\w.][\w.@+/-]*")
 _LOOKS_LIKE_CODE = re.compile(r"[^\W\d]\w*(?=\()|\b[^\W\d]\w*_\w+|\b[A-Za-z][a-z]+[A-Z]\w+")
 _SOURCE_SUFFIXES = frozenset(
-    [
-        ".c",
-        ".cpp",
-        ".cs",
-        ".go",
-        ".h",
-        ".java",
-        ".js",
-        ".md",
-        ".php",
-        ".pl",
-        ".pm",
-        ".py",
-        ".rb",
-        ".rs",
-        ".sh",
-        ".toml",
-        ".ts",
-        ".tsx",
-    ]
+    ".c .cpp .cs .go .h .java .js .md .php .pl .pm .py .rb .rs .sh .toml .ts .tsx".split()  # noqa: SIM905
 )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...kb.outline import Symbol
 from ...kb.plurals import counted
 from ...tools.rendered import citation
-from .purpose import described, file_purpose, first_sentence, group_purpose, span_of
+from .purpose import described, file_purpose, first_sentence, group_purpose
 from .survey import Survey
 
 
@@ -24,7 +24,7 @@ def plain_summary(survey: Survey, subject: str, paths: Sequence[str]) -> str:
         _list("Main files", [_file(survey, path) for path in survey.key_files(paths)[:6]] if len(paths) > 1 else []),
         _list("Main types", [_definition(symbol, survey.key_members(symbol)[:5]) for symbol in types]),
         _list("Main functions", [_definition(symbol) for symbol in survey.key_functions(paths)[:8]]),
-        _list("Sections", [f"{heading.name} {citation(span_of(heading))}" for heading in headings[:12]]),
+        _list("Sections", [f"{heading.name} {citation(heading.span)}" for heading in headings[:12]]),
         _files("Uses", used),
         _files("Used by", users),
     ]
@@ -59,7 +59,7 @@ def _file(survey: Survey, path: str) -> str:
 def _definition(symbol: Symbol, members: Sequence[Symbol] = ()) -> str:
     doc = f": {first_sentence(symbol.doc)}" if symbol.doc else ""
     names = f" ({', '.join(f'`{member.name}`' for member in members)})" if members else ""
-    return f"`{symbol.qualified_name}`{names}{doc} {citation(span_of(symbol))}"
+    return f"`{symbol.qualified_name}`{names}{doc} {citation(symbol.span)}"
 
 
 def _list(title: str, items: Sequence[str]) -> str:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import PurePosixPath
 
-from ...kb.outline import Symbol
 from ...kb.records import Span
 from ...kb.snapshot import Snapshot
 
@@ -71,9 +70,9 @@ def file_purpose(snapshot: Snapshot, path: str) -> Quote | None:
     if path.endswith(".pm") and (manual := f"{path.removesuffix('.pm')}.pod") in snapshot.files:
         return file_purpose(snapshot, manual)
     types = [symbol for symbol in outline.symbols if symbol.kind in ("class", "module") and symbol.doc]
-    main = max(types, key=length, default=None)
-    if main and 2 * length(main) >= snapshot.files[path].lines and (text := first_paragraph(main.doc)):
-        return Quote(text, span_of(main))
+    main = max(types, key=lambda symbol: symbol.length, default=None)
+    if main and 2 * main.length >= snapshot.files[path].lines and (text := first_paragraph(main.doc)):
+        return Quote(text, main.span)
     return None
 
 
@@ -117,14 +116,6 @@ def project_purpose(snapshot: Snapshot, front_doors: Sequence[str]) -> list[Quot
         if quotes := [quote for path in paths if (quote := file_purpose(snapshot, path))]:
             return quotes
     return [quote] if (quote := group_purpose(snapshot, list(snapshot.files))) else []
-
-
-def span_of(symbol: Symbol) -> Span:
-    return Span(symbol.path, symbol.start_line, symbol.end_line)
-
-
-def length(symbol: Symbol) -> int:
-    return symbol.end_line - symbol.start_line + 1
 
 
 def _where_written(snapshot: Snapshot, path: str, doc: str) -> Span:

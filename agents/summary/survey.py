@@ -8,13 +8,11 @@ from dataclasses import dataclass
 from functools import cache
 from posixpath import dirname, splitext
 
-from ...kb.outline import CallSite, Symbol
+from ...kb.outline import FUNCTION_KINDS, CallSite, Symbol
 from ...kb.records import FileRecord, text_hash
 from ...kb.search.roles import is_test, role_of
 from ...kb.snapshot import Snapshot
-from .purpose import length
 
-CALLABLE = ("function", "method")
 _PLUMBING = ("__repr__", "__str__", "__eq__", "__hash__", "toString", "equals", "hashCode")
 _FILES_TO_WEIGH = 30
 _MINIFIED_LINE = 120
@@ -55,7 +53,7 @@ class Survey:
 
     def _centrality(self, path: str) -> float:
         """High for a file that is substantial, widely used, and draws on much else."""
-        definitions = sum(symbol.kind in CALLABLE for symbol in self.snapshot.symbols(path))
+        definitions = sum(symbol.kind in FUNCTION_KINDS for symbol in self.snapshot.symbols(path))
         users, used = len(self.users(path)), len(self.used(path))
         weight = 0.3 if role_of(path) == "example" or "/test/" in path.lower() else 1
         return weight * math.log(3 + users) * math.sqrt(1 + used) * math.log(2 + definitions) ** 2
@@ -84,23 +82,22 @@ class Survey:
     def key_functions(self, paths: Iterable[str]) -> list[Symbol]:
         """Those that belong to no type."""
         symbols = self._symbols(paths)
-        holders = {(s.path, s.qualified_name) for s in symbols if s.kind in CALLABLE or self._is_type(s)}
-        return self._ranked(s for s in symbols if s.kind in CALLABLE and (s.path, s.parent) not in holders)
+        holders = {(s.path, s.qualified_name) for s in symbols if s.kind in FUNCTION_KINDS or self._is_type(s)}
+        return self._ranked(s for s in symbols if s.kind in FUNCTION_KINDS and (s.path, s.parent) not in holders)
 
     def key_callables(self, paths: Iterable[str]) -> list[Symbol]:
-        return self._ranked(symbol for symbol in self._symbols(paths) if symbol.kind in CALLABLE)
+        return self._ranked(symbol for symbol in self._symbols(paths) if symbol.kind in FUNCTION_KINDS)
 
     def flows(self, paths: Iterable[str], count: int) -> list[Flow]:
         """The functions that direct the most work, none of them a step of another."""
-        flows = [self._flow(symbol) for symbol in self._symbols(paths) if symbol.kind in CALLABLE]
+        flows = [self._flow(symbol) for symbol in self._symbols(paths) if symbol.kind in FUNCTION_KINDS]
         width = {flow.start: len(flow.steps) for flow in flows}
 
         def weight(flow: Flow) -> float:
             reach = len(flow.steps) + sum(width.get(step.callee, 0) for step in flow.steps) / 2
             is_setup = flow.start.name in ("__init__", "new", "constructor", "import")
-            return math.sqrt(reach * self.importance(flow.start) * self.centrality(flow.start.path)) * (
-                0.5 if is_setup else 1
-            )
+            score = math.sqrt(reach * self.importance(flow.start) * self.centrality(flow.start.path))
+            return score / 2 if is_setup else score
 
         chosen: list[Flow] = []
         for flow in sorted((flow for flow in flows if len(flow.steps) >= 2), key=weight, reverse=True):
@@ -111,7 +108,7 @@ class Survey:
     def _flow(self, start: Symbol) -> Flow:
         steps: dict[Symbol, CallSite] = {}
         for site in self.snapshot.graph.calls_from(start):
-            if site.certain and site.callee != start and site.callee.kind in (*CALLABLE, "class"):
+            if site.certain and site.callee != start and site.callee.kind in (*FUNCTION_KINDS, "class"):
                 steps.setdefault(site.callee, site)
         return Flow(start, tuple(steps.values()))
 
@@ -121,20 +118,21 @@ class Survey:
 
     def _members(self, owner: Symbol) -> list[Symbol]:
         symbols = self.snapshot.outline(owner.path).symbols
-        return [s for s in symbols if s.parent == owner.qualified_name and s.kind in (*CALLABLE, "property")]
+        return [s for s in symbols if s.parent == owner.qualified_name and s.kind in (*FUNCTION_KINDS, "property")]
 
     def _is_type(self, symbol: Symbol) -> bool:
         return symbol.kind in ("class", "type") or (symbol.kind == "module" and bool(self._members(symbol)))
 
     def _ranked(self, symbols: Iterable[Symbol]) -> list[Symbol]:
         # Of overloads and their stubs, the one with the body stands for all.
-        distinct = {(symbol.path, symbol.qualified_name): symbol for symbol in sorted(symbols, key=length)}
+        by_length = sorted(symbols, key=lambda symbol: symbol.length)
+        distinct = {(symbol.path, symbol.qualified_name): symbol for symbol in by_length}
         return sorted(distinct.values(), key=lambda s: (-self.importance(s), s.path, s.start_line))
 
     def _importance(self, symbol: Symbol) -> float:
         users = sum(symbol.name in self._mentions(user) for user in self.users(symbol.path))
-        size = math.log2(4 + min(max(0, length(symbol) - symbol.doc.count("\n") // 2), 200))
-        is_hook = symbol.kind in CALLABLE and (symbol.name.isupper() or symbol.name in _PLUMBING)
+        size = math.log2(4 + min(max(0, symbol.length - symbol.doc.count("\n") // 2), 200))
+        is_hook = symbol.kind in FUNCTION_KINDS and (symbol.name.isupper() or symbol.name in _PLUMBING)
         return math.sqrt(1 + users) * size * (1 if symbol.public and not is_hook else 0.3) * (1 if symbol.doc else 0.7)
 
     def _find_mentions(self, path: str) -> frozenset[str]:

@@ -5,7 +5,7 @@ import operator
 import threading
 from typing import Annotated, Any, NotRequired, TypedDict
 
-from langgraph.graph import END, START, StateGraph  # pyright: ignore[reportMissingTypeStubs]
+from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 
 from ...kb.snapshot import Snapshot

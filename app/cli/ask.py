@@ -62,7 +62,7 @@ def chat(
 ) -> None:
     """Hold a conversation about the code. Its history is kept across runs."""
     kb = where.open(create=True)
-    session = _Session(kb, models.gateway(kb.snapshot().root), refreshes=not where.no_refresh and where.rev is None)
+    session = _Session(kb, models.gateway(kb.snapshot().root), refreshes=where.follows_edits)
     if file:
         session.focus_on(file)
     session.switch_to(thread)

@@ -1,14 +1,14 @@
 """The context command."""
 
 import logging
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from ...kb.errors import InputError
 from .options import AsJson, Where
 from .output import print_json, print_line
-from .search import Queries, read_queries
+from .search import Mode, Queries, read_queries
 
 log = logging.getLogger(__name__)
 
@@ -18,9 +18,7 @@ def context(
     query: Annotated[str | None, typer.Argument(help="A name, or a question in plain words.")] = None,
     budget: Annotated[int, typer.Option(metavar="N", help="The most cl100k_base tokens to print.")] = 2_000,
     file: Annotated[str | None, typer.Option("--file", help="Keep to this file or folder.")] = None,
-    mode: Annotated[
-        Literal["auto", "lexical", "vector"], typer.Option(help="auto uses vectors for questions, not for names.")
-    ] = "auto",
+    mode: Mode = "auto",
     queries: Queries = None,
     as_json: AsJson = False,
 ) -> None:

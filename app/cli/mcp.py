@@ -9,4 +9,4 @@ def mcp(where: Where) -> None:
     from ..watch import Watcher
 
     kb, unindexed = where.locate(create=True)
-    serve_stdio(kb, Watcher(kb, unindexed, refreshes=not where.no_refresh and where.rev is None))
+    serve_stdio(kb, Watcher(kb, unindexed, refreshes=where.follows_edits))

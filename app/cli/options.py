@@ -60,6 +60,10 @@ class Where:
     chroma_url: ChromaUrl = None
     project: Project = None
 
+    @property
+    def follows_edits(self) -> bool:
+        return not self.no_refresh and self.rev is None
+
     def locate(self, *, create: bool = False) -> tuple[KnowledgeBase, Path | None]:
         """The knowledge base, untouched, and the folder to index first if `create` and there is none yet."""
         here = Path.cwd()
@@ -78,9 +82,8 @@ class Where:
             log.warning("Indexing %s first.", unindexed)
             with progress_bars() as progress:
                 kb.index(unindexed, rev=self.rev, vectors=False, progress=progress)
-        elif not self.no_refresh and (
-            self.rev is None or kb.project
-        ):  # a commit never changes, but a server gains some
+        elif not self.no_refresh and (self.rev is None or kb.project):
+            # A commit never changes, but a server gains some.
             kb.refresh()
         return kb
 

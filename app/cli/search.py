@@ -3,18 +3,19 @@
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from ...kb.errors import InputError
-from ...kb.records import Hit
+from ...kb.records import Hit, SearchMode
 from .options import AsJson, Where
 from .output import print_code, print_json, print_line
 
 SHOWN_LINES = 12
 SHOWN_COLUMNS = 240
 
+Mode = Annotated[SearchMode, typer.Option(help="auto uses vectors for questions, not for names.")]
 Queries = Annotated[
     Path | None,
     typer.Option(
@@ -28,9 +29,7 @@ def search(
     query: Annotated[str | None, typer.Argument(help="A name, or a question in plain words.")] = None,
     k: Annotated[int, typer.Option("-k", min=1, help="How many results.")] = 10,
     file: Annotated[str | None, typer.Option("--file", help="Search only this file or folder.")] = None,
-    mode: Annotated[
-        Literal["auto", "lexical", "vector"], typer.Option(help="auto uses vectors for questions, not for names.")
-    ] = "auto",
+    mode: Mode = "auto",
     queries: Queries = None,
     as_json: AsJson = False,
 ) -> None:

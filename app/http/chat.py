@@ -13,11 +13,10 @@ from starlette.responses import StreamingResponse
 
 from ...agents.chat.events import Answer, Event, Evidence
 from ...agents.chat.graph import MAX_QUESTION_CHARS
-from ...agents.chat.threads import MAX_NAME_CHARS, Threads, Turn
+from ...agents.chat.threads import MAX_THREAD_CHARS, Threads, Turn
 from ...kb.errors import CodekenError
 from .markup import render_answer
-from .parameters import MAX_NAME_CHARS as MAX_PATH_CHARS
-from .parameters import Base, Model, View
+from .parameters import MAX_NAME_CHARS, Base, Model, View
 
 _THREADS_LISTED = 100
 
@@ -28,8 +27,8 @@ class Question(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     question: str = Field(min_length=1, max_length=MAX_QUESTION_CHARS)
-    file: str | None = Field(default=None, max_length=MAX_PATH_CHARS, description="A file or folder to keep to")
-    thread: str | None = Field(default=None, max_length=MAX_NAME_CHARS, description="By default, a new thread")
+    file: str | None = Field(default=None, max_length=MAX_NAME_CHARS, description="A file or folder to keep to")
+    thread: str | None = Field(default=None, max_length=MAX_THREAD_CHARS, description="By default, a new thread")
 
 
 @router.post("/chat", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}})

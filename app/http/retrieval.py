@@ -1,12 +1,12 @@
 """Search, context within a token budget, and the agents' own tools."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query
 
 from ...agents.toolbox import TOOLBOX
-from ...kb.records import Hit
+from ...kb.records import Hit, SearchMode
 from ...tools.context import file_context, search_context
 from ...tools.rendered import DEFAULT_BUDGET, MAX_BUDGET, Context
 from ...tools.tool import Tool
@@ -15,8 +15,6 @@ from .parameters import Base, OptionalName, View, Words
 MOST_RESULTS = 100
 
 router = APIRouter(tags=["retrieval"])
-
-Mode = Literal["auto", "lexical", "vector"]
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ def search(
     query: Words,
     k: Annotated[int, Query(ge=1, le=MOST_RESULTS)] = 10,
     file: OptionalName = None,
-    mode: Mode = "auto",
+    mode: SearchMode = "auto",
 ) -> Results:
     """The best passages, each file's best before any file's second. `file` is a file or folder to keep to."""
     return Results(snapshot.search(query, k, file or None, mode))

@@ -26,7 +26,7 @@ def process_{number}(record):
 def made_up_project(files: int, areas: int = 8) -> dict[str, str]:
     project: dict[str, str] = {}
     for number in range(files):
-        other = (number + files - 1) if number == 0 else number // 2
+        other = files - 1 if number == 0 else number // 2
         text = _MODULE.format(number=number, area=number % areas, other=other, neighbour=other % areas)
         project[f"big/area{number % areas}/module{number}.py"] = text
     return project

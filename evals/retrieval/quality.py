@@ -8,17 +8,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-from ...kb.search.searcher import Mode
+from ...kb.records import SearchMode
 from .harness import indexed, new_parser, run, table
 from .sets import DEPTH, Case, Found, ndcg, read_sets
 
-MODES: dict[str, Mode] = {"Lexical": "lexical", "Vectors alone": "vector", "Both (auto)": "auto"}
+MODES: dict[str, SearchMode] = {"Lexical": "lexical", "Vectors alone": "vector", "Both (auto)": "auto"}
 
 
 def scores(folder: Path, name: str, cases: Sequence[Case], options: argparse.Namespace) -> dict[str, float]:
     """By system."""
     snapshot = indexed(folder, options.work / name, not options.no_vectors, options.embedder)
-    modes: dict[str, Mode] = {
+    modes: dict[str, SearchMode] = {
         system: mode for system, mode in MODES.items() if mode == "lexical" or not options.no_vectors
     }
     answers: dict[str, Sequence[Sequence[Found]]] = {

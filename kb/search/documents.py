@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple, Protocol
 
 import tantivy
 
-from ..outline import Outline, Symbol
+from ..outline import FUNCTION_KINDS, Outline, Symbol
 from ..records import FileRecord
 from ..windows import split_lines
-from .passages import FUNCTION_KINDS, TYPE_KINDS, Passage, cut
+from .passages import TYPE_KINDS, Passage, cut
 from .query import qualifiers
 from .terms import terms
 

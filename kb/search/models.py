@@ -1,4 +1,4 @@
-# pyright: reportMissingTypeStubs=false, reportUnknownMemberType=false, reportUnknownVariableType=false
+# pyright: reportUnknownMemberType=false, reportUnknownVariableType=false
 """The three kinds of embedder: an ONNX sentence model, a model2vec table, and a LangChain object."""
 
 import json

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby
 
-from ..outline import Symbol
+from ..outline import FUNCTION_KINDS, Symbol
 
 MAX_LINES = 60
-FUNCTION_KINDS = ("function", "method")
 TYPE_KINDS = ("class", "type", "module")
 VALUE_KINDS = ("constant", "variable", "property", "declaration")
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal, Protocol, get_args
 
 from ..errors import CodekenError, InputError
-from ..records import Hit
+from ..records import Hit, SearchMode
 from .cache import open_index
 from .documents import Level, Project, file_of
 from .embedders import Vectors
@@ -23,7 +23,6 @@ from .signals import file_signals, passage_signals, weigh
 
 log = logging.getLogger(__name__)
 
-Mode = Literal["auto", "lexical", "vector"]
 Profile = Literal["name", "lexical", "hybrid", "vector"]
 Weights = dict[Level, dict[Profile, dict[str, float]]]
 
@@ -97,7 +96,7 @@ class Searcher:
 
     def gather(self, text: str, k: int, within: Collection[str] | None, mode: str) -> tuple[Evidence, Profile]:
         """The evidence on a query, and which set of weights suits it."""
-        if mode not in get_args(Mode):
+        if mode not in get_args(SearchMode):
             raise InputError(f"no such mode as {mode}; use auto, lexical or vector")
         if not 1 <= k <= sys.maxsize:
             raise InputError(f"{k} is not a number of results; ask for at least one")

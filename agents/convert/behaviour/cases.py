@@ -19,6 +19,7 @@ CASES_PER_SUB = 4
 FEWEST_CASES = 24
 TOKENS_PER_CASE = 150
 SUBS_PER_REQUEST = 14
+CASE_OPENING = re.compile(r'\[\s*\{\s*"(?:call|args|save|void|stdin)"')
 CALL = re.compile(
     r"(?:\$(?P<saved>\w+)(?:->(?P<method>\w*))?|(?P<on>\w+(?:::\w+)*)(?P<how>->|::)(?P<name>\w+))(?:\(\))?"
 )
@@ -120,7 +121,7 @@ def perl_packages(work: Workspace) -> dict[str, dict[str, Any]]:
 def read_cases(reply: str, packages: Collection[str], program: str = "") -> Iterator[Case]:
     """Takes lines, one array of cases, or objects with `steps`. A case that is cut off or malformed is passed over."""
     decoder, position = json.JSONDecoder(parse_constant=str), 0
-    while opening := re.compile(r'\[\s*\{\s*"(?:call|args|save|void|stdin)"').search(reply, position):
+    while opening := CASE_OPENING.search(reply, position):
         try:
             steps, position = decoder.raw_decode(reply, opening.start())
             yield from _runs(steps, program) if program else [tuple(_steps(steps, packages))]

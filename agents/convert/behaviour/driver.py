@@ -86,8 +86,8 @@ class Session:
 
     def __init__(self, work: Any) -> None:
         self.work = work
-        self.packages = packages = work["packages"]
-        self.by_class = {(each["module"], each["class"]): name for name, each in packages.items()}
+        self.packages = work["packages"]
+        self.by_class = {(each["module"], each["class"]): name for name, each in self.packages.items()}
         self.saved: dict[str, Any] = {}
 
     def observe(self, step: Any) -> dict[str, object]:

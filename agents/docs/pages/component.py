@@ -13,7 +13,7 @@ from ...diagram.draw import build
 from ...diagram.figure import Size
 from ...diagram.scope import Scope
 from ...summary.plain import extent
-from ...summary.purpose import described, file_purpose, first_paragraph, group_purpose, shorten, span_of
+from ...summary.purpose import described, file_purpose, first_paragraph, group_purpose, shorten
 from ...summary.survey import Flow
 from .. import markdown as md
 from ..contents import Page
@@ -95,7 +95,7 @@ def _type(desk: Desk, symbol: Symbol, *, alone: bool) -> str:
     return md.blocks(
         f"### {md.code(symbol.qualified_name)}",
         inline(described(desk.snapshot, purpose).text if purpose and purpose.text == doc else doc),
-        f"Defined at {desk.links.cite(span_of(symbol))}." + (f" Extends {md.listed(bases, 5)}." if bases else ""),
+        f"Defined at {desk.links.cite(symbol.span)}." + (f" Extends {md.listed(bases, 5)}." if bases else ""),
         _signatures(desk, "Member", sorted(callables[:most], key=lambda member: member.start_line)),
         f"Also: {md.listed(rest, 12)}." if rest else "",
         f"Properties: {md.listed(properties, 12)}." if properties else "",
@@ -132,7 +132,7 @@ def _flow(desk: Desk, flow: Flow, *, drawn: bool) -> str:
     sequence = drawn and _draw_calls(desk.snapshot, start)
     return md.blocks(
         f"### From {md.code(start.qualified_name)}",
-        f"{gist(start)} {desk.links.cite(span_of(start))}".lstrip(),
+        f"{gist(start)} {desk.links.cite(start.span)}".lstrip(),
         md.table(("Line", "Calls", "What it does"), rows),
         f"Then {md.listed(rest, 10)}." if rest else "",
         figure(sequence, "Two levels of calls. A dashed arrow is a match by name alone.") if sequence else "",

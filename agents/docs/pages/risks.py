@@ -4,11 +4,12 @@ from collections import deque
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ....kb.outline import FUNCTION_KINDS
 from ....kb.plurals import counted
 from ....kb.search.clones import find_clones
 from ....tools.structure import cycles
-from ...summary.purpose import length, shorten, span_of
-from ...summary.survey import CALLABLE, Survey
+from ...summary.purpose import shorten
+from ...summary.survey import Survey
 from .. import markdown as md
 from ..contents import Page
 from .parts import Desk
@@ -99,10 +100,10 @@ def _largest(desk: Desk, code: Sequence[str]) -> str:
 
 
 def _longest_functions(desk: Desk, code: Sequence[str]) -> str:
-    functions = [symbol for path in code for symbol in desk.snapshot.symbols(path) if symbol.kind in CALLABLE]
+    functions = [symbol for path in code for symbol in desk.snapshot.symbols(path) if symbol.kind in FUNCTION_KINDS]
     rows = [
-        (md.code(symbol.qualified_name), length(symbol), desk.links.cite(span_of(symbol)))
-        for symbol in sorted(functions, key=length, reverse=True)[:_TOP]
+        (md.code(symbol.qualified_name), symbol.length, desk.links.cite(symbol.span))
+        for symbol in sorted(functions, key=lambda symbol: symbol.length, reverse=True)[:_TOP]
     ]
     return _section("Longest functions", "", ("Function", "Lines", "Where"), rows)
 
@@ -112,11 +113,11 @@ def _clones(desk: Desk, code: Sequence[str]) -> str:
     groups = [[member for member in group.members if member.path in inside] for group in find_clones(desk.snapshot)]
     rows = [
         (
-            sum(length(member) for member in members[1:]),
-            md.listed([f"{md.code(m.name)} {desk.links.cite(span_of(m))}" for m in members], 4),
+            sum(member.length for member in members[1:]),
+            md.listed([f"{md.code(m.name)} {desk.links.cite(m.span)}" for m in members], 4),
         )
         for members in groups
-        if len(members) > 1 and min(map(length, members)) >= _LEAST_CLONE
+        if len(members) > 1 and min(member.length for member in members) >= _LEAST_CLONE
     ]
     largest = sorted(rows, key=lambda row: -row[0])[: 2 * _TOP]
     lead = f"{counted(len(rows), 'group')} of {_LEAST_CLONE} lines or more; a fix to one may belong in all."

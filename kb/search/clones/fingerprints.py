@@ -13,14 +13,13 @@ from zlib import crc32
 
 import numpy as np
 
-from ...outline import Symbol
+from ...outline import FUNCTION_KINDS, Symbol
 from ...scan.syntax import unpack_tree
 from .leaves import Hashes, Leaves, Mask, read_leaves
 
 if TYPE_CHECKING:
     from ...snapshot import Snapshot
 
-FUNCTION_KINDS = ("function", "method")
 RUN = 6
 SHORT_BODY_TOKENS, SHORT_BODY_LINES, ONE_LINE_BODY_TOKENS = 15, 3, 30
 """Below these a body is an accessor or a plain delegation, and looks like a thousand others."""

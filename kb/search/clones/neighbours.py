@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ...errors import CodekenError, InputError
-from ...outline import Symbol
+from ...outline import FUNCTION_KINDS, Symbol
 from ...records import Hit
-from .fingerprints import FUNCTION_KINDS, fingerprints, likeness
+from .fingerprints import fingerprints, likeness
 
 if TYPE_CHECKING:
     from ...snapshot import Snapshot
@@ -53,7 +53,7 @@ def _function_at(snapshot: Snapshot, path: str, line: int) -> Symbol:
     if not holders:
         nearest = min(functions, key=lambda symbol: min(abs(symbol.start_line - line), abs(symbol.end_line - line)))
         raise InputError(f"{path}:{line} is in no function; the nearest is {nearest.name} at line {nearest.start_line}")
-    return min(holders, key=lambda symbol: symbol.end_line - symbol.start_line)
+    return min(holders, key=lambda symbol: symbol.length)
 
 
 def _same_shape(snapshot: Snapshot, symbol: Symbol) -> Iterator[tuple[Symbol, float]]:
