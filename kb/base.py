@@ -15,6 +15,7 @@ from .embedding import Embedding
 from .errors import CodekenError, InputError, StoreError
 from .indexing import Indexing, IndexReport
 from .location import absolute, refuse_if_tracked
+from .preparing import prepare_search
 from .progress import Progress, silent
 from .readers import Readers
 from .refreshing import folder_of, last_indexed, refresh, say_stale
@@ -115,7 +116,7 @@ class KnowledgeBase:
             self._join_server(folder)
             report = indexing.run(progress or silent)
         if rev is None:  # most commits are never searched, so their lexical index waits for the first query
-            self.at(target=is_target).snapshot().searcher.prepare()
+            prepare_search(self.directory, self.at(target=is_target).snapshot(), has_changed=report.parsed > 0)
         if not vectors:
             return report
         try:

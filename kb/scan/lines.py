@@ -6,6 +6,10 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import overload
 
+from ..windows import split_lines
+
+_SPLIT_AT_ONCE = 500_000
+
 
 class Lines:
     def __init__(self, text: str | bytes) -> None:
@@ -45,3 +49,7 @@ class TextLines(Sequence[str]):
         if numbers and numbers.step == 1:
             return self._text[self._lines.span(numbers[0], numbers[-1])].split("\n")
         return [self[number - 1] for number in numbers]
+
+
+def lines_of(text: str) -> Sequence[str]:
+    return TextLines(text) if len(text) > _SPLIT_AT_ONCE else tuple(split_lines(text))

@@ -26,7 +26,7 @@ from .lexical import LexicalIndex, deal, write_shards
 
 log = logging.getLogger(__name__)
 
-FORMAT = 3
+FORMAT = 4
 """Raise it whenever terms, passages, documents or tantivy's file format change."""
 MANIFEST = "manifest"
 KEPT_FOLDERS = 2

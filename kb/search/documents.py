@@ -8,10 +8,10 @@ import tantivy
 
 from ..outline import FUNCTION_KINDS, Outline, Symbol
 from ..records import FileRecord
-from ..windows import split_lines
+from ..scan.lines import lines_of
 from .passages import TYPE_KINDS, Passage, cut
 from .query import qualifiers
-from .terms import terms
+from .terms import slices, terms
 
 Level = Literal["files", "passages"]
 FIELDS: dict[Level, tuple[str, ...]] = {
@@ -83,27 +83,37 @@ def folded(name: str) -> str:
 def documents(project: Project, path: str, file: int, row: int) -> Iterator[tuple[tantivy.Document, Place | None]]:
     """Each passage with its place, numbered from `row`; then the file itself, with none."""
     # Not `project.lines`, whose cache would keep large files alive.
-    lines, outline = split_lines(project.text(path)), project.outline(path)
-    texts: list[str] = []
+    lines, outline = lines_of(project.text(path)), project.outline(path)
+    opening: list[str] = []
+    first_row, room = row, FILE_CHARS
     for passage in cut(lines, outline.symbols):
-        text = terms("\n".join(lines[passage.start_line - 1 : passage.end_line]))
-        if not text and texts:
-            continue  # closing braces
-        owner = passage.owner
-        if owner and owner.doc and owner.lead_line == owner.start_line == passage.start_line:
-            # Perl documents a function far from its code. A docstring is in `text` already.
-            doc = terms(owner.doc[:DOC_CHARS])
-            text = text if doc[:20] in text else f"{text} {doc}"
-        fields = (
-            text,
-            terms(" ".join(qualifiers(owner.qualified_name)[-2:])) if owner else "",
-            " ".join(_definition_terms(symbol) for symbol in passage.defined if symbol.kind != "section"),
-        )
-        yield _document("passages", passage_id(file, row + len(texts)), file, fields), _place(file, passage)
-        texts.append(text)
-    if texts:
+        # The index holds a document in memory whole, so minified lines become several documents with one place.
+        for part in slices("\n".join(lines[passage.start_line - 1 : passage.end_line])):
+            text = terms(part)
+            if not text and row > first_row:
+                continue  # closing braces
+            fields = _passage_fields(passage, text)
+            yield _document("passages", passage_id(file, row), file, fields), _place(file, passage)
+            row += 1
+            if room > 0:
+                opening.append(fields[0])
+                room -= len(fields[0]) + 1
+    if opening:
         names = " ".join(dict.fromkeys(symbol.name for symbol in outline.symbols))
-        yield _document("files", file, file, (" ".join(texts)[:FILE_CHARS], terms(path), terms(names))), None
+        yield _document("files", file, file, (" ".join(opening)[:FILE_CHARS], terms(path), terms(names))), None
+
+
+def _passage_fields(passage: Passage, text: str) -> tuple[str, str, str]:
+    owner = passage.owner
+    if owner and owner.doc and owner.lead_line == owner.start_line == passage.start_line:
+        # Perl documents a function far from its code. A docstring is in `text` already.
+        doc = terms(owner.doc[:DOC_CHARS])
+        text = text if doc[:20] in text else f"{text} {doc}"
+    return (
+        text,
+        terms(" ".join(qualifiers(owner.qualified_name)[-2:])) if owner else "",
+        " ".join(_definition_terms(symbol) for symbol in passage.defined if symbol.kind != "section"),
+    )
 
 
 def _definition_terms(symbol: Symbol) -> str:

@@ -18,7 +18,7 @@ from .documents import Level, Place, Project, documents, file_of, passage_id, ro
 
 MAX_SHARDS = 64
 SHARD_BYTES = 2_000_000
-WRITER_BYTES = 64_000_000
+WRITER_BYTES = 20_000_000
 
 Scores = dict[int, float]
 """By the id of a file or of a passage."""

@@ -77,8 +77,7 @@ class Searcher:
         firsts = {best[file] if file in best else _any_passage(evidence, file): share for file, share in shares.items()}
         ceiling = min(shares.values(), default=0)
         others = ((passage, share * ceiling) for passage, share in ranked.items() if passage not in firsts)
-        places = ((evidence.index.place(passage), share) for passage, share in chain(firsts.items(), others))
-        return [self._hit(place.file, place.start_line, place.end_line, share) for place, share in islice(places, k)]
+        return list(islice(self._hits(evidence.index, chain(firsts.items(), others), whole=False), k))
 
     def passages(self, query: str, k: int = 10, within: Collection[str] | None = None, mode: str = "auto") -> list[Hit]:
         """Whole functions, heads of classes and the lines between, best first, however many come from one file."""
@@ -92,7 +91,7 @@ class Searcher:
             for file, share in _shares(files).items()
             if file not in matched
         )
-        return list(islice(self._definitions(evidence.index, chain(ranked.items(), by_path)), k))
+        return list(islice(self._hits(evidence.index, chain(ranked.items(), by_path), whole=True), k))
 
     def gather(self, text: str, k: int, within: Collection[str] | None, mode: str) -> tuple[Evidence, Profile]:
         """The evidence on a query, and which set of weights suits it."""
@@ -149,11 +148,13 @@ class Searcher:
             self._notices.add(message)
             log.warning("%s", message)
 
-    def _definitions(self, index: LexicalIndex, ranked: Iterable[tuple[int, float]]) -> Iterator[Hit]:
+    def _hits(self, index: LexicalIndex, ranked: Iterable[tuple[int, float]], *, whole: bool) -> Iterator[Hit]:
+        """Each place once. `whole` widens a passage to its definition."""
         seen: set[tuple[int, int, int]] = set()
         for passage, share in ranked:
             place = index.place(passage)
-            if (span := (place.file, place.first_line, place.last_line)) not in seen:
+            first, last = (place.first_line, place.last_line) if whole else (place.start_line, place.end_line)
+            if (span := (place.file, first, last)) not in seen:
                 seen.add(span)
                 yield self._hit(*span, share)
 

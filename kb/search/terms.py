@@ -36,11 +36,12 @@ stem = Memo(lambda word: "".join(_stemmer.analyze(_SPELLED_OUT.get(word, word)[:
 def terms(text: str) -> str:
     """Separated by spaces, as the index takes them."""
     if len(text) > 2 * SLICE_CHARS:  # a list of a minified file's tokens would be twenty times its size
-        return " ".join(map(terms, _slices(text)))
+        return " ".join(map(terms, slices(text)))
     return " ".join(map(_expansion, tokens(text)))
 
 
-def _slices(text: str) -> Iterator[str]:
+def slices(text: str) -> Iterator[str]:
+    """Parts of about `SLICE_CHARS`, cut between words."""
     start = 0
     while start < len(text):
         gap = _GAP.search(text, start + SLICE_CHARS, start + SLICE_CHARS + 1_000)

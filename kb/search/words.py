@@ -7,7 +7,7 @@ from functools import cache
 from itertools import chain
 from typing import TypeVar
 
-MAX_REMEMBERED = 100_000
+MAX_REMEMBERED = 60_000
 MAX_IDENTIFIER_CHARS = 120
 """Anything longer is data, such as base64."""
 

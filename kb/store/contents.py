@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from ..errors import DamageError, InputError
 from ..outline import Dependencies, Outline
 from ..records import FileRecord, Piece, Skip
-from ..scan.lines import TextLines
-from ..windows import split_lines
+from ..scan.lines import lines_of
 from .catalog import Catalog, Entry
 from .codec import unpack
 from .manifest import Header
@@ -21,7 +20,6 @@ else:
 
 _CACHED_OUTLINES = 2048
 _CACHED_TEXTS = 32
-_SPLIT_AT_ONCE = 500_000
 
 
 class Contents:
@@ -100,6 +98,4 @@ class Contents:
         return unpack(self.catalog.facts(self._scan(path)), Outline)
 
     def _load_lines(self, path: str) -> Sequence[str]:
-        text = self.text(path)
-        # Millions of short lines would cost far more as strings than as text.
-        return TextLines(text) if len(text) > _SPLIT_AT_ONCE else tuple(split_lines(text))
+        return lines_of(self.text(path))

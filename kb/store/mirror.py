@@ -17,7 +17,7 @@ from .manifest import FORMAT, Header, Manifest, check_format
 
 EMBEDDER_RECORD = "embedder"
 _BLOB_PART_BYTES = 256 * 1024
-_BATCH_CHARACTERS = 3_000_000
+_BATCH_CHARACTERS = 2_000_000
 _BATCHES_IN_FLIGHT = 2
 
 
