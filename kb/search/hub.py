@@ -70,14 +70,16 @@ def _cached(name: str) -> Path | None:
 def _download(name: str) -> Path:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url  # pyright: ignore
-    from huggingface_hub.errors import EntryNotFoundError
+    from huggingface_hub.errors import HfHubHTTPError
 
     def exists(file: str) -> bool:
         # A download retries for minutes; one short probe tells sooner that there is no network.
         try:
             get_hf_file_metadata(hf_hub_url(name, file), timeout=CONNECT_SECONDS)
-        except EntryNotFoundError:
-            return False
+        except HfHubHTTPError as error:
+            if error.response.status_code == 404:  # a mirror may not say what is missing, as the hub does
+                return False
+            raise
         return True
 
     def fetch(file: str) -> Path:

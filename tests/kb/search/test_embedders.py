@@ -84,20 +84,26 @@ except CodekenError as error:
     return subprocess.check_output([sys.executable, "-c", script], env=environment, text=True, timeout=20).strip()
 
 
-class Hub(SimpleHTTPRequestHandler):
+class Mirror(SimpleHTTPRequestHandler):
     def end_headers(self):
         self.send_header("X-Repo-Commit", "0" * 40)
         self.send_header("ETag", f'"{self.path.encode().hex()}"')
-        if not os.path.exists(self.translate_path(self.path)):
-            self.send_header("X-Error-Code", "EntryNotFound")
         super().end_headers()
 
     def translate_path(self, path):
         return super().translate_path("/" + path.split("/", 5)[-1])
 
 
-def test_a_model_is_downloaded_once(tmp_path):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Hub, directory=write_static_model(tmp_path / "hub"))) as hub:
+class Hub(Mirror):
+    def end_headers(self):
+        if not os.path.exists(self.translate_path(self.path)):
+            self.send_header("X-Error-Code", "EntryNotFound")
+        super().end_headers()
+
+
+@pytest.mark.parametrize("server", [Hub, Mirror])
+def test_a_model_is_downloaded_once(tmp_path, server):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(server, directory=write_static_model(tmp_path / "hub"))) as hub:
         threading.Thread(target=hub.serve_forever).start()
         try:
             assert embed_through(hub.server_port, tmp_path / "home") == "[0.0, 1.0]"
