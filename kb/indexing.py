@@ -3,6 +3,7 @@
 import logging
 import re
 import time
+from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,10 +11,11 @@ from typing import TYPE_CHECKING
 
 from .errors import BusyError, InputError
 from .files.source import Listing, Source
+from .preparing import prepare_ahead
 from .progress import Progress, silent
 from .records import FileRecord, Skip
 from .settings import Limits, Selection, read_section
-from .store.catalog import Catalog
+from .store.catalog import Catalog, Entry
 from .store.manifest import Header, recipe_for, snapshot_key
 from .store.store import Store
 
@@ -21,6 +23,9 @@ if TYPE_CHECKING:
     from .store.transaction import Transaction
 
 log = logging.getLogger(__name__)
+
+LARGE_UPDATE_FILES = 150
+"""From here on, a second process for Chroma saves more time than it takes to start."""
 
 
 @dataclass(frozen=True)
@@ -128,20 +133,28 @@ class Indexing:
         candidates, skipped = self._listing.candidates, self._listing.skipped
         return (
             len(entries) == len(candidates) + len(skipped)
-            and all(c.stamp and (entry := entries.get(c.path)) and entry.stamp == c.stamp for c in candidates)
+            and not self._touched_files(entries)
             and all((e := entries.get(s.path)) and (e.reason, e.oversize) == (s.reason, s.oversize) for s in skipped)
         )
+
+    def _touched_files(self, entries: Mapping[str, Entry]) -> int:
+        stamps = {path: entry.stamp for path, entry in entries.items()}
+        return sum(not file.stamp or file.stamp != stamps.get(file.path) for file in self._listing.candidates)
 
     def _write(self, catalog: "Transaction", progress: Progress) -> IndexReport:
         from .store.session import changing, publish
         from .store.update import Update
 
-        with changing(self._store) as mirror:
+        is_large = self._touched_files(catalog.entries(self.header.key)) >= LARGE_UPDATE_FILES
+        with changing(self._store, is_large=is_large) as mirror:
             stored = catalog.headers().get(self.header.key)
             outcome = Update(catalog, mirror, self._succeeding(stored), progress).run(self._source, self._listing)
             if stored is not None and replace(outcome.header, written_at=stored.written_at) == stored:
                 catalog.commit(announce=False)  # only stamps moved
             else:
+                if is_large and self.header.commit is None:
+                    mirror.send()
+                    prepare_ahead(self._store, catalog, outcome.header)  # while Chroma catches up
                 publish(catalog, mirror, outcome.header)
             return self._report(catalog, outcome.parsed, outcome.removed)
 

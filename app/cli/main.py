@@ -1,5 +1,6 @@
 """The entry point: picks the command, and turns expected failures into one line and an exit status."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -25,6 +26,8 @@ COMMANDS = {
     "Serve": {"mcp": "mcp", "serve": "serve"},
 }
 INTERRUPTED = 130
+COLLECT_AFTER = 50_000
+"""New objects between two looks for cycles. Imports and scans make many that last, and few cycles."""
 
 
 def build_app(only: str | None = None) -> typer.Typer:
@@ -86,6 +89,7 @@ def _explained(error: OSError) -> str:
 
 
 def main() -> None:
+    gc.set_threshold(COLLECT_AFTER)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -98,4 +102,5 @@ def main() -> None:
         if status == 0 and not isinstance(error, BrokenPipeError):  # a reader such as `head` has what it wanted
             complain(_explained(error))
             status = 1
+    gc.freeze()  # or Python would search every object for cycles as it exits
     sys.exit(status)

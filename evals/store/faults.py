@@ -16,10 +16,13 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.process import BaseProcess
 from multiprocessing.synchronize import Event
 from pathlib import Path
+
+import psutil
 
 from ...kb import CodekenError
 from ...kb.store.chroma import chromadb
@@ -27,7 +30,7 @@ from .project import open_kb, version_in, write_version
 
 REFUSED = 3
 FILES = 180
-"""Enough that one run passes the 1,000 records at which Chroma flushes its index."""
+"""Enough that a delegate writes the chunks, and that they pass the 1,000 at which Chroma flushes its index."""
 
 
 @dataclass
@@ -51,6 +54,13 @@ def _write(directory: Path, root: Path, ready: Event, largest_file: int | None) 
         sys.exit(REFUSED)
 
 
+def _children(writer: BaseProcess) -> list[psutil.Process]:
+    try:
+        return psutil.Process(writer.pid).children() if writer.is_alive() else []
+    except psutil.NoSuchProcess:
+        return []
+
+
 class Harness:
     def __init__(self, root: Path, directory: Path, seed: int) -> None:
         self.tally = Tally()
@@ -63,24 +73,36 @@ class Harness:
         writer.join()
         self._seconds = time.monotonic() - started
 
-    def kill(self, *, in_flush: bool) -> None:
+    def kill(self, *, in_flush: bool, with_children: bool) -> None:
         """A kill that comes after the writer has finished proves nothing, and is tried again."""
         while True:
             before = self._index_files()
             writer, started = self._start(), time.monotonic()
             if in_flush:
-                while writer.is_alive() and self._index_files() == before:
-                    time.sleep(0.0002)
+                children = self._await_flush(writer, before)
             else:
                 writer.join(self._random.uniform(0, self._seconds))
+                children = _children(writer) if with_children else []
             writer.kill()
+            for child in children:
+                with suppress(psutil.NoSuchProcess):
+                    child.kill()
             writer.join()
             if writer.exitcode != 0:
                 break
             self._seconds = time.monotonic() - started
         in_write = (self._directory / "chroma.dirty").exists()
         moment = "during a flush" if in_flush else "with Chroma open" if in_write else "elsewhere"
-        self._check(f"killed {moment}")
+        self._check(f"killed {moment}{'' if with_children else ', its children left running'}")
+
+    def _await_flush(self, writer: BaseProcess, before: dict[Path, int]) -> list[psutil.Process]:
+        """Returns the writer's children. Listing them takes longer than a flush, so it is done before."""
+        children: list[psutil.Process] = []
+        while writer.is_alive() and self._index_files() == before:
+            if not children and (self._directory / "chroma.dirty").exists():
+                children = _children(writer)
+            time.sleep(0.0002)
+        return children
 
     def fill_disk(self, *, really: bool) -> None:
         filler = self._directory.with_name("filler")
@@ -130,12 +152,12 @@ class Harness:
 
 
 def run(folder: Path, kills: int, full_disks: int, seed: int = 0, small_disk: Path | None = None) -> Tally:
-    """One kill in four waits for Chroma to begin flushing its index."""
+    """One kill in four waits for Chroma to begin flushing its index, and one spares the writer's children."""
     harness = Harness(folder / "project", (small_disk or folder) / "kb", seed)
     for _ in range(full_disks):
         harness.fill_disk(really=small_disk is not None)
     for round_ in range(kills):
-        harness.kill(in_flush=round_ % 4 == 0)
+        harness.kill(in_flush=round_ % 4 == 0, with_children=round_ % 4 != 1)
     return harness.tally
 
 

@@ -1,21 +1,16 @@
 """Scans a stream of files on all cores, in workers whose death costs one file's tree and nothing else."""
 
 import os
-import subprocess
 import sys
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from typing import IO, cast
 
-import msgspec
-
+from ..child import Child
 from ..errors import CodekenError
 from ..settings import Limits
 from .result import FileScan
-from .wire import READY, TIMED_OUT, receive, send
 
 Batch = list[tuple[str, bytes]]
 
@@ -24,10 +19,8 @@ BATCH_BYTES = 200_000
 BATCHES_AHEAD = 4
 """For each worker, so that it stays busy while the consumer stores what it has."""
 BYTES_AHEAD = 8_000_000
-
-# `multiprocessing` would import the caller's script again. This starts from nothing instead: -P keeps the current
-# folder off the path, and the caller's path comes last, where it cannot shadow a module.
-_BOOTSTRAP = f"import sys; sys.path += sys.argv[1:]; from {__package__}.worker import main; main()"
+TIMED_OUT = 1
+"""The exit status that `faulthandler` gives a worker whose time has run out."""
 
 
 def scan_files(files: Iterable[tuple[str, bytes]], limits: Limits) -> Iterator[FileScan]:
@@ -67,37 +60,12 @@ def _batches(files: Iterable[tuple[str, bytes]]) -> Iterator[tuple[Batch, int]]:
         yield batch, size
 
 
-class _Worker:
-    def __init__(self) -> None:
-        paths = [path for path in sys.path if os.path.isabs(path) and os.path.exists(path)]
-        paths = [path for path in paths if not os.path.samefile(path, ".")]
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOTSTRAP, *paths],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env={name: value for name, value in os.environ.items() if name != "PYTHONPATH"},
-            start_new_session=True,  # Ctrl-C is the caller's to handle, and must not look like a crash
-        )
-        self.requests = cast(IO[bytes], self.process.stdin)
-        self.replies = cast(IO[bytes], self.process.stdout)
-        self.greeted = False
-
-    def release(self) -> int:
-        """Closes its pipes, and gives its exit status."""
-        with suppress(OSError):
-            self.requests.close()
-        self.replies.close()
-        return self.process.wait()
-
-
 class _Workers:
     """One process for each thread that asks, started when it is first needed."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._decoder = msgspec.msgpack.Decoder(FileScan)
-        self._by_thread: dict[int, _Worker] = {}
+        self._by_thread: dict[int, Child] = {}
         self._lock = threading.Lock()
         self._stopped = False
 
@@ -106,13 +74,13 @@ class _Workers:
         while len(scans) < len(batch):
             worker = self._worker()
             try:
-                send(worker.requests, (self._limits, batch[len(scans) :]))
+                worker.send((self._limits, batch[len(scans) :]))
                 while len(scans) < len(batch):
-                    scans.append(self._decoder.decode(receive(worker.replies)))
+                    scans.append(worker.receive(FileScan))
             except (OSError, EOFError):
                 with self._lock:
                     del self._by_thread[threading.get_ident()]
-                status = worker.release()
+                status = worker.close()
                 if self._stopped:
                     break
                 scans.append(self._without_parser(*batch[len(scans)], status))
@@ -122,27 +90,20 @@ class _Workers:
         with self._lock:
             self._stopped = True
             for worker in self._by_thread.values():
-                worker.process.kill()
+                worker.kill()
 
     def release(self) -> None:
         for worker in self._by_thread.values():
-            worker.release()
+            worker.close()
 
-    def _worker(self) -> _Worker:
+    def _worker(self) -> Child:
         thread = threading.get_ident()
         with self._lock:
             if self._stopped:
                 raise CodekenError("the scan was stopped")
             if thread not in self._by_thread:
-                try:
-                    self._by_thread[thread] = _Worker()
-                except OSError as error:
-                    raise CodekenError(f"a scanner process could not be started: {error}") from error
-            worker = self._by_thread[thread]
-        worker.greeted = worker.greeted or any(line.endswith(READY) for line in worker.replies)
-        if not worker.greeted:
-            raise CodekenError(f"a scanner process ended as it started; reinstall codeken for {sys.executable}")
-        return worker
+                self._by_thread[thread] = Child(f"{__package__}.worker")
+            return self._by_thread[thread]
 
     def _without_parser(self, path: str, data: bytes, status: int) -> FileScan:
         from .engine import scan_unparsed

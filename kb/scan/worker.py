@@ -8,29 +8,25 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from functools import partial
 
-import msgspec
-
+from ..child import parent
 from ..settings import Limits
 from .engine import scan_file
-from .wire import FAILED, READY, receive, send
 
 MEMORY_BYTES = 540_000_000
+FAILED = 2
+"""Any exit status but the one of a time-out."""
 
 
 def main() -> None:
-    requests = sys.stdin.buffer
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # nothing that a library prints may pass for a reply
     gc.freeze()
     gc.set_threshold(100_000)  # a scan makes many objects and no cycles
     try:
-        replies.write(READY)
-        replies.flush()
+        channel = parent()
         while True:
-            limits, files = msgspec.msgpack.decode(receive(requests), type=tuple[Limits, list[tuple[str, bytes]]])
+            limits, files = channel.receive(tuple[Limits, list[tuple[str, bytes]]])
             _limit_memory(limits)
             for path, data in files:
-                send(replies, scan_file(path, data, limits, partial(_deadline, limits.parse_seconds)))
+                channel.send(scan_file(path, data, limits, partial(_deadline, limits.parse_seconds)))
     finally:
         os._exit(FAILED)
 

@@ -1,8 +1,7 @@
 """Embedded Chroma, which survives neither a kill nor a second process unless it is guarded."""
 
+import os
 import shutil
-import subprocess
-import sys
 import threading
 import uuid
 import weakref
@@ -11,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
+from ..child import run_child
 from ..errors import StoreError
 from .chroma import Chroma, open_embedded
 from .locks import chroma_lock
@@ -65,10 +65,10 @@ class EmbeddedChroma:
     @contextmanager
     def writing(self, *, afresh: bool = False) -> Generator[Chroma]:
         with chroma_lock(self._lock, exclusive=True):
+            self._failed = self._dirty.exists() and not afresh  # only a new start clears another writer's mark
             self._dirty.touch()
             if afresh:
                 self._erase()
-            self._failed = False
             chroma = self._connect()
             self._seen = uuid.uuid4().hex.encode()
             self._last_write.write_bytes(self._seen)
@@ -96,8 +96,7 @@ class EmbeddedChroma:
         return [marker.parent for marker in self.folder.glob("*/index_metadata.pickle")]
 
     def _indexes_load(self) -> bool:
-        probe = [sys.executable, "-P", "-m", f"{__package__}.probe", str(self.folder)]
-        return not self._flushed_indexes() or subprocess.run(probe, capture_output=True).returncode == 0
+        return not self._flushed_indexes() or run_child(f"{__package__}.probe", os.fsencode(self.folder)) == 0
 
     def _connect(self) -> Chroma:
         with self._mutex:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
-from typing import Self
+from typing import Protocol, Self
 
 from ..errors import DamageError
 from ..records import Chunk, FileRecord, Piece
@@ -18,7 +18,7 @@ from .manifest import FORMAT, Header, Manifest, check_format
 EMBEDDER_RECORD = "embedder"
 _BLOB_PART_BYTES = 256 * 1024
 _BATCH_CHARACTERS = 2_000_000
-_BATCHES_IN_FLIGHT = 2
+_BATCHES_IN_FLIGHT = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,12 +115,17 @@ def read_embedder(chroma: Chroma) -> str | None:
     return next((str(name) for name in names if name), None)
 
 
+class Destination(Protocol):
+    def put(self, shelf: Shelf, records: Sequence[Record]) -> None: ...
+    def delete(self, shelf: Shelf, ids: Sequence[str]) -> None: ...
+
+
 class Mirror:
     """Writes to Chroma on a thread of its own, in bounded batches. It opens Chroma only if there is a write."""
 
-    def __init__(self, connect: Callable[[], AbstractContextManager[Chroma]]) -> None:
+    def __init__(self, connect: Callable[[], AbstractContextManager[Destination]]) -> None:
         self._connect = connect
-        self._chroma: Chroma | None = None
+        self._chroma: Destination | None = None
         self._session = ExitStack()
         self._thread = ThreadPoolExecutor(1, "chroma")
         self._in_flight: list[Future[None]] = []
@@ -150,7 +155,7 @@ class Mirror:
         waiting[record.id] = record
         self._characters += sum(len(value) for value in (record.metadata or {}).values() if isinstance(value, str))
         if len(waiting) >= BATCH_RECORDS or self._characters >= _BATCH_CHARACTERS:
-            self._send()
+            self.send()
 
     def delete(self, shelf: Shelf, ids: Sequence[str]) -> None:
         if ids:
@@ -158,27 +163,28 @@ class Mirror:
 
     def flush(self) -> None:
         """Return once Chroma holds everything that was put, or raise."""
-        self._send()
+        self.send()
         while self._in_flight:
             self._in_flight.pop(0).result()
 
-    def _send(self) -> None:
+    def send(self) -> None:
+        """Start writing what was put."""
         waiting, self._waiting, self._characters = self._waiting, {}, 0
 
-        def write(chroma: Chroma) -> None:
+        def write(chroma: Destination) -> None:
             for shelf, records in waiting.items():
                 chroma.put(shelf, list(records.values()))
 
         if waiting:
             self._submit(write)
 
-    def _submit(self, write: Callable[[Chroma], None]) -> None:
+    def _submit(self, write: Callable[[Destination], None]) -> None:
         self._started = True
         while len(self._in_flight) >= _BATCHES_IN_FLIGHT:
             self._in_flight.pop(0).result()
         self._in_flight.append(self._thread.submit(self._run, write))
 
-    def _run(self, write: Callable[[Chroma], None]) -> None:
+    def _run(self, write: Callable[[Destination], None]) -> None:
         if self._failed:
             return  # the caller hears of the first failure; later writes would only repeat its retries
         self._failed = True

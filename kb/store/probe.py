@@ -1,11 +1,13 @@
 """Loads an embedded Chroma's indexes, in a process of its own because damaged ones crash whoever loads them."""
 
-import sys
+import os
 
+from ..child import parent
 from .chroma import SHELVES, Chroma, open_embedded
 
-if __name__ == "__main__":
-    chroma = Chroma(open_embedded(sys.argv[1]), None, lambda call: call())
+
+def main() -> None:
+    chroma = Chroma(open_embedded(os.fsdecode(parent().receive(bytes))), None, lambda call: call())
     for shelf in SHELVES:
         some = sorted(chroma.ids(shelf))[:100]
         for record in chroma.get(shelf, some):

@@ -8,10 +8,10 @@ from functools import partial
 
 from ..errors import StoreError
 from .catalog import Catalog
-from .chroma import Chroma
+from .delegate import delegated
 from .derive import check_whole, reconcile, restore_snapshot, restore_vectors
 from .manifest import Header
-from .mirror import Mirror, manifest_record, read_blob, read_manifests
+from .mirror import Destination, Mirror, manifest_record, read_blob, read_manifests
 from .rebuild import rebuild_catalog
 from .store import Store
 from .transaction import Transaction, create_catalog
@@ -34,12 +34,12 @@ def writer(store: Store, *, wait: bool = True, sync: bool = True) -> Generator[T
 
 
 @contextmanager
-def changing(store: Store) -> Generator[Mirror]:
+def changing(store: Store, *, is_large: bool = False) -> Generator[Mirror]:
     """Until this ends well, a marker tells the next writer that the two stores may differ."""
 
-    def connect() -> AbstractContextManager[Chroma]:
+    def connect() -> AbstractContextManager[Destination]:
         store.unsettle()
-        return store.chroma.writing()
+        return delegated(store.directory) if is_large and not store.is_remote else store.chroma.writing()
 
     with Mirror(connect) as mirror:
         yield mirror

@@ -4,6 +4,7 @@ import sys
 
 import psutil
 
+from codeken.kb import child
 from codeken.kb.scan import pool
 from codeken.kb.scan.engine import scan_file
 from codeken.kb.scan.pool import scan_files
@@ -44,7 +45,7 @@ def test_a_crash_costs_one_tree(monkeypatch):
         "import os; from codeken.kb.scan import worker; scan = worker.scan_file;"
         "worker.scan_file = lambda path, *rest: os.abort() if path == 'b.py' else scan(path, *rest); worker.main()"
     )
-    monkeypatch.setattr(pool, "_BOOTSTRAP", crash)
+    monkeypatch.setattr(child, "_BOOTSTRAP", crash)
     scans = list(scan_files([(path, FINE) for path in ("a.py", "b.py", "c.py")], Limits()))
     assert [scan.file.parsed for scan in scans] == [True, False, True]
     assert "crashed" in scans[1].file.notice

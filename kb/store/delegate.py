@@ -1,0 +1,73 @@
+"""Writing embedded Chroma from a process of its own.
+
+Chroma holds the interpreter while it writes, which would halt a large scan for half of its time. The delegate takes
+Chroma's lock itself, so the lock lasts as long as its writes, also when its parent is killed.
+"""
+
+import gc
+import os
+from collections.abc import Generator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..child import Channel, Child, parent
+from ..errors import StoreError
+from .chroma import Record, Shelf
+from .embedded import EmbeddedChroma
+
+
+@dataclass(frozen=True, slots=True)
+class _Change:
+    shelf: Shelf
+    put: Sequence[Record] = ()
+    delete: Sequence[str] = ()
+
+
+class Delegate:
+    def __init__(self, child: Child) -> None:
+        self._child = child
+
+    def put(self, shelf: Shelf, records: Sequence[Record]) -> None:
+        self.ask(_Change(shelf, put=records))
+
+    def delete(self, shelf: Shelf, ids: Sequence[str]) -> None:
+        self.ask(_Change(shelf, delete=ids))
+
+    def ask(self, request: _Change | bytes) -> None:
+        try:
+            self._child.send(request)
+            failure = self._child.receive(str)
+        except (OSError, EOFError):
+            failure = "the process that writes to Chroma died; check the free memory and disk, and index again"
+        if failure:
+            raise StoreError(failure)
+
+
+@contextmanager
+def delegated(directory: Path) -> Generator[Delegate]:
+    with closing(Child(__name__)) as child:
+        delegate = Delegate(child)
+        delegate.ask(os.fsencode(directory))
+        yield delegate
+
+
+def main() -> None:
+    gc.set_threshold(100_000)
+    channel = parent()
+    directory = Path(os.fsdecode(channel.receive(bytes)))
+    try:
+        _serve(channel, EmbeddedChroma.at(directory))
+    except StoreError as error:
+        channel.send(str(error))
+    gc.freeze()  # the parent waits for this process to end
+
+
+def _serve(channel: Channel, embedded: EmbeddedChroma) -> None:
+    """An empty reply says that a request is done. Chroma is sound between two, so the parent may go at any time."""
+    with embedded.writing() as chroma, suppress(EOFError, OSError):
+        while True:
+            channel.send("")
+            change = channel.receive(_Change)
+            chroma.put(change.shelf, change.put)
+            chroma.delete(change.shelf, change.delete)
