@@ -13,6 +13,7 @@ from ..kb.errors import BusyError, CodekenError
 log = logging.getLogger(__name__)
 
 IDLE_SECONDS = 5.0
+RETRY_SECONDS = 1.0
 STOP_SECONDS = 10.0
 VECTORS_PER_BATCH = 256
 EMBEDDER_RETRY_SECONDS = 300.0
@@ -98,9 +99,14 @@ class Watcher:
 
     def _refresh(self) -> None:
         try:
-            if not self._kb.refresh():
-                with self._batch:  # the writer in the way may be our own, storing vectors
-                    self._kb.refresh()
+            while not self._kb.refresh():
+                # The writer in the way may be our own. It is one only while it stores a batch, so keep trying.
+                if self._batch.acquire(timeout=RETRY_SECONDS):
+                    try:
+                        self._kb.refresh()
+                        return
+                    finally:
+                        self._batch.release()
         except (CodekenError, OSError) as error:
             log.warning("The index is not being kept up to date: %s", error)
 

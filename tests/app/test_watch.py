@@ -43,7 +43,7 @@ def test_a_request_outwaits_a_slow_refresh_once_and_later_sees_the_edit(make_kb,
         assert "b.py" in kb.snapshot().files
 
 
-def test_an_edit_is_taken_in_while_vectors_are_computed(make_kb):
+def test_an_edit_is_taken_in_while_vectors_are_computed(make_kb, monkeypatch):
     started, may_go_on = threading.Event(), threading.Event()
 
     class Slow(DeterministicFakeEmbedding):
@@ -53,6 +53,8 @@ def test_an_edit_is_taken_in_while_vectors_are_computed(make_kb):
             return super().embed_documents(texts)
 
     kb = KnowledgeBase(make_kb({"a.py": "def a():\n    pass\n"}).directory, embedder=Slow(size=8))
+    refusals, refresh = [False], kb.refresh
+    monkeypatch.setattr(kb, "refresh", lambda: started.wait(30) and (refusals.pop() if refusals else refresh()))
     with Watcher(kb) as watcher:
         assert started.wait(30)
         (kb.snapshot().root / "b.py").write_text("b = 2\n")
