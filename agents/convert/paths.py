@@ -33,7 +33,7 @@ def choose_paths(sources: Collection[str], target: Target) -> dict[str, str]:
     }
     chosen: dict[str, str] = {}
     taken: set[str] = set()
-    for source in sorted(sources, key=lambda path: (not path.endswith(".pm"), not SOURCE_ROOT.match(path), path)):
+    for source in sorted(sources, key=_claim):
         *folder, stem = parts[source]
         for attempt in count(1):
             name = stem if attempt == 1 else f"{stem}_{attempt}"
@@ -43,6 +43,11 @@ def choose_paths(sources: Collection[str], target: Target) -> dict[str, str]:
                 chosen[source] = target.path(folder, name, module in folders)
                 break
     return chosen
+
+
+def _claim(source: str) -> tuple[bool, bool, bool, str]:
+    """Of several files that want one path, the first in this order gets it."""
+    return not source.endswith(".pm"), not SOURCE_ROOT.match(source), "/_" in f"/{source}", source
 
 
 def _parts(source: str) -> list[str]:

@@ -1,6 +1,7 @@
 """What the converter needs to know about a target language."""
 
 import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -99,8 +100,9 @@ class Target(ABC):
         return owner
 
     def identifier(self, name: str) -> str:
-        name = re.sub(r"[^A-Za-z0-9_]+", "_", name) or "_"
-        return f"_{name}" if name[0].isdigit() else f"{name}_" if name in self.reserved else name
+        letters = "".join(each if f"_{each}".isidentifier() else " " for each in unicodedata.normalize("NFKC", name))
+        name = re.sub(" +", "_", letters) or "_"
+        return f"_{name}" if not name.isidentifier() else f"{name}_" if name in self.reserved else name
 
     @abstractmethod
     def import_hint(self, importer: str, path: str) -> str: ...
@@ -163,7 +165,11 @@ class Target(ABC):
 
 
 def words(name: str) -> list[str]:
-    return re.findall(r"IPv\d|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z0-9]+", name)
+    """In any script: a letter that is not ASCII is read as an ASCII one of its case."""
+    name = unicodedata.normalize("NFKC", name)
+    shape = "".join(c if c.isascii() else "A" if c.isupper() else "a" if f"_{c}".isidentifier() else " " for c in name)
+    found = re.finditer(r"IPv\d|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z0-9]+", shape)
+    return [name[word.start() : word.end()] for word in found]
 
 
 def _with_underscores(name: str, core: str) -> str:

@@ -134,6 +134,24 @@ def test_paths_never_collide(target, expected):
     assert " ".join(chosen[source] for source in sources) == expected
 
 
+def test_a_plain_name_keeps_its_path():
+    assert choose_paths(["app/__main__.py", "app/main.py"], TARGETS["typescript"])["app/main.py"] == "app/main.ts"
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [
+        ("python", "größe/übersicht.py maß_ändern 计算 получить_цену"),
+        ("typescript", "größe/übersicht.ts maßÄndern 计算 получитьЦену"),
+        ("java", "größe/Übersicht.java maßÄndern 计算 получитьЦену"),
+    ],
+)
+def test_names_in_any_script_are_kept(make_kb, target, expected):
+    source = "def maß_ändern\n  1\nend\ndef 计算\n  2\nend\ndef получить_цену\n  3\nend\n"
+    [file] = make_plan(make_kb({"Größe/Übersicht.rb": source}).snapshot(), Job(target, ""), 9_000).files
+    assert " ".join([file.target, *(each.target for each in file.definitions)]) == expected
+
+
 def test_parts_lose_nothing_and_end_between_statements():
     text = "sub f {\n" + "    if ($x) {\n        work($x);\n    }\n    else {\n        rest();\n    }\n" * 30 + "}"
     parts = split_unit(Part(1, 182, text), 100)
