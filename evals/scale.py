@@ -91,17 +91,16 @@ def hostile(root: Path) -> None:
 
 def tenfold(root: Path, original: Path) -> None:
     contents = read_folder(original)
-    costs: list[Cost] = []
     for copy in range(10):
         mark = b"  # copy %d" % copy
         for path, data in contents.items():
             file = root / f"copy{copy}" / path
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(_HEADER_LINE.sub(rb"\1" + mark, data) + b"\n" + mark.strip() + b"\n")
-        if copy in (0, 9):
-            costs.append(index_cost(root))
-            print(f"{copy + 1} x {original.name}: {costs[-1]}", flush=True)
-    one, ten = costs
+    # A machine's speed drifts, so the short run is timed on both sides of the long one.
+    before, ten, *after = (index_cost(folder) for folder in (root / "copy0", root, root / "copy0", root / "copy0"))
+    one = sorted([before, *after], key=lambda cost: cost.seconds)[1]
+    print(f"1 x {original.name}, the median of three: {one}", f"10 x {original.name}: {ten}", sep="\n")
     print(f"{ten.seconds / one.seconds:.1f} times as long, {ten.main_mb / one.main_mb:.2f} times the memory")
 
 

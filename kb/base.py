@@ -116,7 +116,7 @@ class KnowledgeBase:
             self._join_server(folder)
             report = indexing.run(progress or silent)
         if rev is None:  # most commits are never searched, so their lexical index waits for the first query
-            prepare_search(self.directory, self.at(target=is_target).snapshot(), has_changed=report.parsed > 0)
+            prepare_search(self.directory, self.at(target=is_target).snapshot(), report.parsed)
         if not vectors:
             return report
         try:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import IO, TypeVar, cast
 
@@ -77,17 +78,22 @@ class Child(Channel):
         return self._process.wait()
 
 
-def run_child(module: str, message: object) -> int:
-    """Gives one message to a child that does not reply, and returns its exit status."""
-    child = Child(module)
+def run_children(module: str, messages: Iterable[object]) -> list[int]:
+    """Gives each message to a child that does not reply, and returns their exit statuses."""
+    children: list[Child] = []
     try:
-        child.send(message)
-    except BaseException:
-        child.kill()
-        raise
+        for message in messages:
+            children.append(Child(module))
+            children[-1].send(message)
+        return [child.close() for child in children]
     finally:
-        status = child.close()
-    return status
+        for child in children:
+            child.kill()
+            child.close()
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def parent() -> Channel:

@@ -1,14 +1,28 @@
 """Building the lexical index with a run, so that the first search need not."""
 
 import os
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
-from .child import parent, run_child
+from .child import cores, parent, run_children
 from .snapshot import Snapshot
 from .store.catalog import Catalog
 from .store.contents import Contents
 from .store.manifest import Header
 from .store.store import Store
+
+HUGE_PROJECT_BYTES = 20_000_000
+FILES_PER_CHILD = 500
+
+
+@dataclass(frozen=True)
+class _Order:
+    directory: bytes
+    is_target: bool
+    share: int
+    shares: int
+    folder: bytes
 
 
 class _Uncommitted(Contents):
@@ -23,23 +37,37 @@ def prepare_ahead(store: Store, catalog: Catalog, header: Header) -> None:
     from .search.cache import open_index
 
     contents = _Uncommitted(store, catalog, header)
-    if not _has_huge_file(contents):
+    if not _is_huge(contents):
         open_index(contents)
 
 
-def prepare_search(directory: Path, snapshot: Snapshot, *, has_changed: bool) -> None:
-    if has_changed and _has_huge_file(snapshot):
-        run_child(__name__, (os.fsencode(directory), snapshot.is_target))
-    snapshot.searcher.prepare()  # opens what has been built, or builds it after all
+def prepare_search(directory: Path, snapshot: Snapshot, parsed: int) -> None:
+    """`parsed` counts the files that this run scanned."""
+    from .search.cache import staging
+    from .search.lexical import deal
+
+    shares = 0
+    if parsed and _is_huge(snapshot):
+        shares = min(cores(), len(deal(snapshot)), 1 + parsed // FILES_PER_CHILD)
+    with ExitStack() as stack:
+        orders = [
+            _Order(os.fsencode(directory), snapshot.is_target, share, shares, os.fsencode(folder))
+            for share, folder in enumerate(stack.enter_context(staging(snapshot)) for _ in range(shares))
+        ]
+        run_children(__name__, orders)
+        snapshot.searcher.prepare()  # takes what has been built, and builds the rest
 
 
-def _has_huge_file(contents: Contents) -> bool:
-    """Those are indexed by a process of their own, since the allocator would keep what tantivy took for them."""
-    return any(file.size > contents.header.limits.max_parse_bytes for file in contents.files.values())
+def _is_huge(contents: Contents) -> bool:
+    """Then child processes build the index: they share the work, and the allocator would keep what tantivy took."""
+    sizes = [file.size for file in contents.files.values()]
+    return sum(sizes) > HUGE_PROJECT_BYTES or max(sizes, default=0) > contents.header.limits.max_parse_bytes
 
 
 def main() -> None:
     from .base import KnowledgeBase
+    from .search.cache import build_share
 
-    directory, is_target = parent().receive(tuple[bytes, bool])
-    KnowledgeBase(os.fsdecode(directory)).snapshot(is_target).searcher.prepare()
+    order = parent().receive(_Order)
+    snapshot = KnowledgeBase(os.fsdecode(order.directory)).snapshot(order.is_target)
+    build_share(snapshot, order.share, order.shares, Path(os.fsdecode(order.folder)))

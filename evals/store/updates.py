@@ -1,7 +1,7 @@
 """What an update costs against a full index, and what twenty commits cost against one.
 
 python -m codeken.evals.store.updates time PROJECT FILE_TO_EDIT
-python -m codeken.evals.store.updates disk GIT_CHECKOUT
+python -m codeken.evals.store.updates disk GIT_CHECKOUT [--no-vectors]
 """
 
 import argparse
@@ -40,10 +40,10 @@ def time_updates(project: Path, edited: str, scratch: Path) -> None:
         print(f"{case:16} {statistics.median(times):6.2f} s {statistics.median(times) / full:5.0%}")
 
 
-def weigh_commits(checkout: Path, scratch: Path) -> None:
+def weigh_commits(checkout: Path, scratch: Path, vectors: bool) -> None:
     kb, sizes = KnowledgeBase(scratch / "kb"), list[int]()
     for age in reversed(range(COMMITS)):
-        kb.index(checkout, rev=f"HEAD~{age}")
+        kb.index(checkout, rev=f"HEAD~{age}", vectors=vectors)
         kb.close()
         sizes.append(Store(kb.directory).size())
     print(f"1 commit: {sizes[0] / 1e6:.1f} MB; {COMMITS}: {sizes[-1] / 1e6:.1f} MB; {sizes[-1] / sizes[0]:.2f} times")
@@ -54,6 +54,7 @@ def main() -> None:
     parser.add_argument("measure", choices=("time", "disk"))
     parser.add_argument("project", type=Path)
     parser.add_argument("file", nargs="?")
+    parser.add_argument("--no-vectors", action="store_true", help="weigh the commits without vectors")
     options = parser.parse_args()
     if options.measure == "time" and options.file is None:
         parser.error("name the file to edit")
@@ -61,7 +62,7 @@ def main() -> None:
         if options.measure == "time":
             time_updates(options.project, options.file, Path(scratch))
         else:
-            weigh_commits(options.project, Path(scratch))
+            weigh_commits(options.project, Path(scratch), not options.no_vectors)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,11 @@
 """Scans a stream of files on all cores, in workers whose death costs one file's tree and nothing else."""
 
-import os
-import sys
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from ..child import Child
+from ..child import Child, cores
 from ..errors import CodekenError
 from ..settings import Limits
 from .result import FileScan
@@ -25,15 +23,15 @@ TIMED_OUT = 1
 
 def scan_files(files: Iterable[tuple[str, bytes]], limits: Limits) -> Iterator[FileScan]:
     """In order, reading only a little ahead. A file that cannot be parsed comes back in windows, with a notice."""
-    cores = _cores()
+    count = cores()
     workers = _Workers(limits)
-    threads = ThreadPoolExecutor(cores, "scan")
+    threads = ThreadPoolExecutor(count, "scan")
     pending: deque[tuple[Future[list[FileScan]], int]] = deque()
     try:
         for batch, size in _batches(files):
             pending.append((threads.submit(workers.scan, batch), size))
             del batch
-            while len(pending) >= cores * BATCHES_AHEAD or sum(size for _, size in pending) > BYTES_AHEAD:
+            while len(pending) >= count * BATCHES_AHEAD or sum(size for _, size in pending) > BYTES_AHEAD:
                 yield from pending.popleft()[0].result()
         while pending:
             yield from pending.popleft()[0].result()
@@ -41,10 +39,6 @@ def scan_files(files: Iterable[tuple[str, bytes]], limits: Limits) -> Iterator[F
         workers.stop()
         threads.shutdown(cancel_futures=True)
         workers.release()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _batches(files: Iterable[tuple[str, bytes]]) -> Iterator[tuple[Batch, int]]:

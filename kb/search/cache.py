@@ -13,7 +13,8 @@ import re
 import shutil
 import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Generator, Mapping, Sequence
+from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypedDict
@@ -47,7 +48,7 @@ class _Shard(TypedDict):
 def open_index(project: Project) -> LexicalIndex:
     """Builds what is missing. If the disk refuses, the index is built in memory."""
     shards = deal(project)
-    folder = project.cache_directory / "lexical" / _hash([project.digest])
+    folder = _home(project) / _hash([project.digest])
     with contextlib.suppress(*_DAMAGE):
         return _open(folder, shards)
     for is_last_try in (False, True):  # another process may prune the folder before it is opened
@@ -68,6 +69,24 @@ def open_index(project: Project) -> LexicalIndex:
     return LexicalIndex(shards, indexes, write_shards(project, dict(enumerate(shards)), indexes))
 
 
+def build_share(project: Project, share: int, shares: int, folder: Path) -> None:
+    """Builds some of the shards in a `staging` folder, from which `open_index` takes them while it lasts."""
+    _fill(project, dict(islice(enumerate(deal(project)), share, None, shares)), folder)
+
+
+@contextlib.contextmanager
+def staging(project: Project) -> Generator[Path]:
+    folder = _home(project) / (_STAGING + os.urandom(8).hex())
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _home(project: Project) -> Path:
+    return project.cache_directory / "lexical"
+
+
 def _open(folder: Path, shards: list[list[str]]) -> LexicalIndex:
     manifest = _manifest(folder)
     if len(manifest) != len(shards) or not all(_is_intact(folder, shard) for shard in manifest):
@@ -79,38 +98,39 @@ def _open(folder: Path, shards: list[list[str]]) -> LexicalIndex:
 
 
 def _publish(project: Project, shards: list[list[str]], folder: Path) -> None:
-    staging = folder.with_name(_STAGING + os.urandom(8).hex())
-    try:
-        for level in FIELDS:
-            (staging / level).mkdir(parents=True)
-        earlier = _earlier_shards(folder.parent)
-        manifest: list[_Shard] = []
-        for number, paths in enumerate(shards):
-            key = _hash([str(number), *(f"{path}\0{project.scan_keys[path]}" for path in paths)])
-            linked = (shard for source, shard in earlier if shard["key"] == key and _link(source, shard, staging))
-            manifest.append(next(linked, None) or _build(project, number, paths, key, staging))
-        for level in FIELDS:
-            (staging / level / "meta.json").write_bytes(_meta(manifest, level))
-        text = json.dumps(manifest).encode()
-        (staging / MANIFEST).write_bytes(b"%d\n%s" % (zlib.crc32(text), text))
-        _rename(staging, folder, shards)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
+    with staging(project) as draft:
+        _fill(project, dict(enumerate(shards)), draft)
+        _rename(draft, folder, shards)
 
 
-def _rename(staging: Path, folder: Path, shards: list[list[str]]) -> None:
+def _fill(project: Project, shards: Mapping[int, Sequence[str]], draft: Path) -> None:
+    for level in FIELDS:
+        (draft / level).mkdir(parents=True)
+    earlier = _earlier_shards(draft.parent)
+    manifest: list[_Shard] = []
+    for number, paths in shards.items():
+        key = _hash([str(number), *(f"{path}\0{project.scan_keys[path]}" for path in paths)])
+        linked = (shard for source, shard in earlier if shard["key"] == key and _link(source, shard, draft))
+        manifest.append(next(linked, None) or _build(project, number, paths, key, draft))
+    for level in FIELDS:
+        (draft / level / "meta.json").write_bytes(_meta(manifest, level))
+    text = json.dumps(manifest).encode()
+    (draft / MANIFEST).write_bytes(b"%d\n%s" % (zlib.crc32(text), text))
+
+
+def _rename(draft: Path, folder: Path, shards: list[list[str]]) -> None:
     try:
-        staging.rename(folder)
+        draft.rename(folder)
     except OSError:
         try:
             _open(folder, shards)  # another process was first, and made the same
         except _DAMAGE:
             _remove(folder)
-            staging.rename(folder)
+            draft.rename(folder)
 
 
-def _build(project: Project, number: int, paths: Sequence[str], key: str, staging: Path) -> _Shard:
-    scratch = {level: staging / f"{level}-{number}" for level in FIELDS}
+def _build(project: Project, number: int, paths: Sequence[str], key: str, draft: Path) -> _Shard:
+    scratch = {level: draft / f"{level}-{number}" for level in FIELDS}
     for place in scratch.values():
         place.mkdir()
     indexes: dict[Level, tantivy.Index] = {level: tantivy.Index(schema(level), str(scratch[level])) for level in FIELDS}
@@ -118,30 +138,30 @@ def _build(project: Project, number: int, paths: Sequence[str], key: str, stagin
     indexes.clear()  # Windows moves no file that is mapped
 
     names = [f"{number}.places"]
-    (staging / names[0]).unlink(missing_ok=True)  # never write through a link to an earlier folder
-    (staging / names[0]).write_bytes(places)
+    (draft / names[0]).unlink(missing_ok=True)  # never write through a link to an earlier folder
+    (draft / names[0]).write_bytes(places)
     metas: dict[Level, dict[str, Any]] = {}
     for level in FIELDS:
         metas[level] = json.loads((scratch[level] / "meta.json").read_bytes())
         metas[level]["segments"].sort(key=itemgetter("max_doc"))  # a huge shard has several, listed in any order
         for segment in metas[level]["segments"]:
             for file in list(scratch[level].glob(segment["segment_id"].replace("-", "") + ".*")):
-                file.rename(staging / level / file.name)
+                file.rename(draft / level / file.name)
                 names.append(f"{level}/{file.name}")
         shutil.rmtree(scratch[level], ignore_errors=True)
-    return _Shard(key=key, checksums={name: _checksum(staging / name) for name in names}, metas=metas)
+    return _Shard(key=key, checksums={name: _checksum(draft / name) for name in names}, metas=metas)
 
 
-def _link(source: Path, shard: _Shard, staging: Path) -> bool:
+def _link(source: Path, shard: _Shard, draft: Path) -> bool:
     try:
         if not _is_intact(source, shard):
             return False
         for name in shard["checksums"]:
-            (staging / name).unlink(missing_ok=True)
+            (draft / name).unlink(missing_ok=True)
             try:
-                os.link(source / name, staging / name)
+                os.link(source / name, draft / name)
             except OSError:  # a file system without hard links
-                shutil.copyfile(source / name, staging / name)
+                shutil.copyfile(source / name, draft / name)
     except OSError:
         return False
     return True

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..child import cores
 from ..errors import CodekenError, InputError
 from . import hub
 from .embedders import Embedder, Embeddings, Vectors
@@ -65,7 +66,7 @@ class OnnxEmbedder:
         def fill(batch: list[int]) -> None:
             vectors[batch] = self._run([rows[row] for row in batch])
 
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        with ThreadPoolExecutor(min(cores(), 8)) as pool:
             list(pool.map(fill, batches))
         return vectors
 

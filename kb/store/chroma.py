@@ -16,7 +16,11 @@ Attempt = Callable[[Callable[[], Any]], Any]
 """Makes one call to Chroma, and turns its failures into ours."""
 
 SHELVES: tuple[Shelf, ...] = ("chunks", "files", "vectors")
-BATCH_RECORDS = 2000
+BATCH_RECORDS = 5000
+"""Chroma takes 5,461 at most. Large batches are cheaper, as each is a transaction."""
+_VECTORS_PER_CALL = 1024
+"""A server refuses a request of 45 MB, and a vector may have thousands of dimensions."""
+_RECORDS_PER_READ = 500
 _LARGE_RECORDS_PER_READ = 50
 
 # Text collections are only ever filtered, so their index is the cheapest that Chroma builds.
@@ -95,7 +99,7 @@ class Chroma:
     def put(self, shelf: Shelf, records: Sequence[Record]) -> None:
         import numpy as np
 
-        for batch in _batches(records, BATCH_RECORDS):
+        for batch in _batches(records, _VECTORS_PER_CALL if shelf == "vectors" else BATCH_RECORDS):
             # Chroma downloads a model to make any vector that it is not given.
             if shelf == "vectors":
                 fields = {"embeddings": np.array([record.vector for record in batch], np.float32)}
@@ -117,7 +121,7 @@ class Chroma:
     def ids(self, shelf: Shelf, where: Metadata | None = None) -> set[str]:
         found: set[str] = set()
         collection = self._existing(shelf)
-        page_size, offset = 2 * BATCH_RECORDS, 0
+        page_size, offset = BATCH_RECORDS, 0
         while collection is not None:
             read = functools.partial(collection.get, where=where, include=[], limit=page_size, offset=offset)
             page = self._attempt(read)["ids"]
@@ -133,7 +137,7 @@ class Chroma:
         if collection is None:
             return
         field = "embeddings" if shelf == "vectors" else "metadatas"
-        for batch in _batches(ids, _LARGE_RECORDS_PER_READ if shelf == "files" else BATCH_RECORDS // 4):
+        for batch in _batches(ids, _LARGE_RECORDS_PER_READ if shelf == "files" else _RECORDS_PER_READ):
             page = self._attempt(functools.partial(collection.get, ids=list(batch), include=[field]))
             for record_id, value in zip(page["ids"], page[field], strict=True):
                 yield Record(record_id, vector=value) if shelf == "vectors" else Record(record_id, value or {})

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..child import run_child
+from ..child import run_children
 from ..errors import StoreError
 from .chroma import Chroma, open_embedded
 from .locks import chroma_lock
@@ -96,7 +96,7 @@ class EmbeddedChroma:
         return [marker.parent for marker in self.folder.glob("*/index_metadata.pickle")]
 
     def _indexes_load(self) -> bool:
-        return not self._flushed_indexes() or run_child(f"{__package__}.probe", os.fsencode(self.folder)) == 0
+        return not self._flushed_indexes() or run_children(f"{__package__}.probe", [os.fsencode(self.folder)]) == [0]
 
     def _connect(self) -> Chroma:
         with self._mutex:

@@ -17,8 +17,8 @@ from .manifest import FORMAT, Header, Manifest, check_format
 
 EMBEDDER_RECORD = "embedder"
 _BLOB_PART_BYTES = 256 * 1024
-_BATCH_CHARACTERS = 2_000_000
-_BATCHES_IN_FLIGHT = 4
+_BATCH_CHARACTERS = 6_000_000
+_BATCHES_IN_FLIGHT = 2
 
 
 @dataclass(frozen=True, slots=True)
