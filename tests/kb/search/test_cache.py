@@ -155,7 +155,7 @@ def test_writers_in_other_processes_may_run_or_be_killed(tmp_path, expected, mon
 
 
 def test_a_huge_file_is_indexed_by_another_process_and_found_once(make_kb, monkeypatch):
-    monkeypatch.setattr("codeken.kb.search.cache._publish", lambda *_: pytest.fail("built in this process"))
+    monkeypatch.setattr("codeken.kb.search.cache._build", lambda *_: pytest.fail("built in this process"))
     line = "needle " + "hay stack " * 220_000 + "needle lastword"
     snapshot = make_kb({"bundle.txt": line}).snapshot()
     for word in ("needle", "lastword"):
