@@ -149,6 +149,15 @@ def test_with_no_model_the_best_passages_are_quoted(kb):
     assert result["answer"].endswith(ADD_A_MODEL)
 
 
+def test_with_no_model_a_long_function_and_the_helper_that_it_calls_are_quoted(make_kb):
+    steps = "".join(f"    session.cookie.part_{n} = {n}\n" for n in range(48))
+    save = f"def save_signed_session_cookie(session):\n{steps}    return signer(session)\n\n\n"
+    getters = "".join(f"def cookie_{n}(session):\n    found = session.cookie\n    return found\n\n\n" for n in range(8))
+    signer = "def signer(session):\n    key = derive(SECRET)\n    return Hmac(key)\n"
+    result = chat_agent(make_kb({"web.py": save + getters + signer}), None).invoke({"question": QUESTION})
+    assert "return signer(session)" in result["answer"] and "return Hmac(key)" in result["answer"]
+
+
 @pytest.mark.parametrize("asked", [{"question": " "}, {"messages": []}, {"question": "x" * 100_001}])
 def test_a_bad_question_is_refused(kb, asked):
     with pytest.raises(InputError, match="the question is"):

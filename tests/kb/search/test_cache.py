@@ -86,13 +86,19 @@ def test_an_edit_reads_only_its_shard(tmp_path, monkeypatch, has_links):
     assert "7.c" in edited.read and len(edited.read) < 50
 
 
-def flip_a_bit(file):
-    data = bytearray(file.read_bytes())
-    data[len(data) // 2] ^= 1
+def rewrite(file, data):
+    """Not in place: a thread of tantivy may still have the file mapped."""
+    file.unlink()
     file.write_bytes(data)
 
 
-@pytest.mark.parametrize("damage", [flip_a_bit, Path.unlink, lambda file: file.write_bytes(b"")])
+def flip_a_bit(file):
+    data = bytearray(file.read_bytes())
+    data[len(data) // 2] ^= 1
+    rewrite(file, data)
+
+
+@pytest.mark.parametrize("damage", [flip_a_bit, Path.unlink, lambda file: rewrite(file, b"")])
 @pytest.mark.parametrize("pattern", ["manifest", "0.places", "files/meta.json", "passages/*.idx"])
 def test_damage_is_mended(tmp_path, expected, caplog, pattern, damage):
     cache.open_index(Texts(tmp_path, some_texts()))
