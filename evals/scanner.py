@@ -28,7 +28,8 @@ def against_ppi(root: Path, project: ScannedProject) -> Iterator[str]:
     yield agreement("subs", _definitions(project, paths, ("function", "method")), subs)
 
     loads = [(fact[1], fact[2]) for fact in facts if fact[0] == "use"]
-    files = {(path, "lib/" + (name if "." in name else name.replace("::", "/") + ".pm")) for path, name in loads}
+    library = "lib/" if (root / "lib").is_dir() else ""
+    files = {(path, library + (name if "." in name else name.replace("::", "/") + ".pm")) for path, name in loads}
     yield agreement("imports", project.import_edges(), {(a, b) for a, b in files if b in project.files and a != b})
 
 

@@ -24,7 +24,8 @@ _RECORDS_PER_READ = 500
 _LARGE_RECORDS_PER_READ = 50
 
 # Text collections are only ever filtered, so their index is the cheapest that Chroma builds.
-_TEXT_INDEX = {"hnsw": {"max_neighbors": 2, "ef_construction": 2, "num_threads": 1}}
+# Until it is flushed, Chroma keeps a second copy of each record.
+_TEXT_INDEX = {"hnsw": {"max_neighbors": 2, "ef_construction": 2, "num_threads": 1, "sync_threshold": 50}}
 _VECTOR_INDEX = {"hnsw": {"space": "cosine", "max_neighbors": 12, "ef_construction": 64, "ef_search": 500}}
 
 
