@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(if $(filter Windows_NT,$(OS)),.venv/Scripts,.venv/bin)
 INSTALLED := .venv/installed
 
-.PHONY: demo test check docs test-llama programs
+.PHONY: demo test check docs test-installed test-llama programs
 
 demo: $(INSTALLED)
 	$(BIN)/codeken index . --exclude tests
@@ -10,6 +10,9 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED) programs
 	PATH="$(CURDIR)/.cache/programs/bin:$$PATH" $(BIN)/pytest -n auto --dist worksteal -q
+
+test-installed:
+	bash .ci/installed
 
 test-llama: $(INSTALLED)
 	$(BIN)/pytest -m llama -q
