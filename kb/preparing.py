@@ -50,9 +50,10 @@ def prepare_search(directory: Path, snapshot: Snapshot, parsed: int) -> None:
     if parsed and _is_huge(snapshot):
         shares = min(cores(), len(deal(snapshot)), 1 + parsed // FILES_PER_CHILD)
     with ExitStack() as stack:
+        folders = [stack.enter_context(staging(snapshot)) for _ in range(shares)]
         orders = [
             _Order(os.fsencode(directory), snapshot.is_target, share, shares, os.fsencode(folder))
-            for share, folder in enumerate(stack.enter_context(staging(snapshot)) for _ in range(shares))
+            for share, folder in enumerate(folders)
         ]
         run_children(__name__, orders)
         snapshot.searcher.prepare()  # takes what has been built, and builds the rest

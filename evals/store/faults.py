@@ -30,7 +30,7 @@ from .project import open_kb, version_in, write_version
 
 REFUSED = 3
 FILES = 180
-"""Enough that a delegate writes the chunks, and that they pass the 1,000 at which Chroma flushes its index."""
+"""Enough that a delegate writes the chunks, and that Chroma flushes its index while it does."""
 
 
 @dataclass
