@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 from dataclasses import dataclass
 
 import pytest
@@ -11,6 +12,9 @@ from tests.support.projects import build_kb
 for name in list(os.environ):
     if name.startswith(("ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_", "CODEKEN_")) and not name.startswith("CODEKEN_TEST_"):
         del os.environ[name]
+
+# A shell's background job inherits an ignored Ctrl-C, and some tests send one.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

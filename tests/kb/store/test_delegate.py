@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import psutil
 import pytest
 
@@ -43,8 +45,9 @@ def test_its_death_commits_nothing_and_the_next_run_heals(kb, root, monkeypatch)
         while not Store(kb.directory).is_dirty:
             pass
         for child in psutil.Process().children():
-            if "store.delegate" in " ".join(child.cmdline()):
-                child.kill()
+            with suppress(psutil.NoSuchProcess):  # an earlier call may have killed it
+                if "store.delegate" in " ".join(child.cmdline()):
+                    child.kill()
 
     with pytest.raises(StoreError, match="writes to Chroma died"):
         kb.index(root, progress=kill_delegate)
