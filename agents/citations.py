@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..kb.records import Span
 
 if TYPE_CHECKING:
-    from ..kb.snapshot import Snapshot
+    from ..kb import Snapshot
 
 UNVERIFIED = "(unverified)"
 

@@ -1,6 +1,6 @@
 """Every tool that a model may call: the retrieval tools and `diagram`."""
 
-from ..kb.errors import InputError
+from ..kb import InputError
 from ..tools.table import TOOLS
 from ..tools.tool import Tool
 from .diagram.tool import DrawDiagram

@@ -10,8 +10,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from ..agents.toolbox import TOOLBOX, tool_named
-from ..kb import KnowledgeBase
-from ..kb.errors import CodekenError
+from ..kb import CodekenError, KnowledgeBase
 from ..prompts import render
 from .watch import Watcher
 

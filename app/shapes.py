@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import asdict
 
+from ..kb import Snapshot
 from ..kb.outline import CallSite, Dependencies, Symbol
 from ..kb.records import Chunk
-from ..kb.snapshot import Snapshot
 
 Json = dict[str, list[dict[str, object]]]
 

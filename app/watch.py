@@ -7,8 +7,7 @@ import time
 from pathlib import Path
 from typing import Self
 
-from ..kb import KnowledgeBase
-from ..kb.errors import BusyError, CodekenError
+from ..kb import BusyError, CodekenError, KnowledgeBase
 
 log = logging.getLogger(__name__)
 

@@ -21,8 +21,7 @@ from ..agents.chat.threads import Threads
 from ..agents.citations import Citation
 from ..agents.model import Gateway, Usage
 from ..agents.model.choice import keep_traces_local, open_gateway
-from ..kb import KnowledgeBase
-from ..kb.errors import CodekenError
+from ..kb import CodekenError, KnowledgeBase
 
 PROJECTS = ("flask", "mojolicious")
 PASS_MARK = 13

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from ..agents.convert.graph import convert_project
 from ..agents.convert.job import Job
-from ..agents.convert.results import Conversion, Tally
+from ..agents.convert.report.results import Conversion, Tally
 from ..agents.model import DEFAULT_MAX_PROMPT_TOKENS, DEFAULT_MODEL, Gateway
 from ..agents.model.choice import keep_traces_local
 from ..agents.model.connect import connect

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from ..kb.graph.index import Index
 from ..kb.graph.names import Names
+from ..kb.languages import family_of
 from ..kb.outline import Import
-from ..kb.scan.languages import family_of
 from .scanned import ScannedProject
 
 _DEFINITION = re.compile(

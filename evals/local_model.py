@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kb.errors import CodekenError
+from ..kb import CodekenError
 
 if TYPE_CHECKING:
     from gguf import GGUFWriter

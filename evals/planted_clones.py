@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..kb import KnowledgeBase
-from ..kb.search.clones import CloneGroup, find_clones
+from ..kb.outline import CloneGroup
 
 LEAST_STATEMENTS = 6
 STATEMENTS_PER_EDIT = 8
@@ -110,7 +110,7 @@ def main() -> None:
         plants = plant(root, options.each, options.seed)
         KnowledgeBase(Path(scratch, "kb")).index(root, vectors=False)
         started, processor = time.perf_counter(), time.process_time()
-        groups = find_clones(KnowledgeBase(Path(scratch, "kb")).snapshot())
+        groups = KnowledgeBase(Path(scratch, "kb")).snapshot().clones()
         took = f"{time.perf_counter() - started:.1f} s ({time.process_time() - processor:.1f} s of CPU)"
     print("| Copy | Planted | Found |\n|---|---|---|")
     for kind in CHANGES:

@@ -2,19 +2,20 @@
 
 from typing import TYPE_CHECKING
 
-from .errors import CodekenError, InputError
-from .windows import chunk_text
+from .errors import BusyError, CodekenError, InputError, StoreError
+from .text import chunk_text
 
 if TYPE_CHECKING:
     from .base import KnowledgeBase
+    from .snapshot import Snapshot
 
-__all__ = ["CodekenError", "InputError", "KnowledgeBase", "chunk_text"]
+__all__ = ["BusyError", "CodekenError", "InputError", "KnowledgeBase", "Snapshot", "StoreError", "chunk_text"]
 
 
 def __getattr__(name: str) -> object:
     """Each scanner process imports this package, and has no use for the store."""
-    if name == "KnowledgeBase":
-        from .base import KnowledgeBase
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from . import base
 
-        return KnowledgeBase
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(base, name)

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Self
 
 from .embedding import Embedding
 from .errors import CodekenError, InputError, StoreError
-from .indexing import Indexing, IndexReport
+from .indexing import Indexing
 from .location import absolute, refuse_if_tracked
 from .preparing import prepare_search
-from .progress import Progress, silent
 from .readers import Readers
+from .records import IndexReport, Progress, silent
 from .refreshing import folder_of, last_indexed, refresh, say_stale
 from .revisions import SnapshotInfo, choose_header, describe_snapshots
 from .settings import Selection

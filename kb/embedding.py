@@ -6,7 +6,7 @@ import threading
 from contextlib import closing
 from typing import TYPE_CHECKING
 
-from .progress import Progress
+from .records import Progress
 from .store.store import Store
 
 if TYPE_CHECKING:

@@ -5,15 +5,14 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .errors import BusyError, InputError
 from .files.source import Listing, Source
 from .preparing import prepare_ahead
-from .progress import Progress, silent
-from .records import FileRecord, Skip
+from .records import IndexReport, Progress, silent
 from .settings import Limits, Selection, read_section
 from .store.catalog import Catalog, Entry
 from .store.manifest import Header, recipe_for, snapshot_key
@@ -26,22 +25,6 @@ log = logging.getLogger(__name__)
 
 LARGE_UPDATE_FILES = 150
 """From here on, a second process for Chroma saves more time than it takes to start."""
-
-
-@dataclass(frozen=True)
-class IndexReport:
-    """`files` and `chunks` count the whole snapshot; the other numbers count this run."""
-
-    files: int
-    parsed: int
-    unchanged: int
-    removed: int
-    chunks: int
-    embedded: int
-    skipped: tuple[Skip, ...]
-    notices: tuple[FileRecord, ...]
-    """Files that are stored whole but scanned in part, each with its `notice`."""
-    commit: str | None
 
 
 class Indexing:

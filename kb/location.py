@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 
 from .errors import InputError
-from .store.store import DEFAULT_FOLDER, Store
+from .paths import DEFAULT_FOLDER
+from .store.store import Store
 
 
 def absolute(typed: str | os.PathLike[str]) -> Path:

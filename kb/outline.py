@@ -167,3 +167,26 @@ class Inheritance:
     base: Symbol | None
     """None for a base outside the project."""
     line: int
+
+
+@dataclass(frozen=True, slots=True)
+class SyntaxNode:
+    type: str
+    named: bool
+    """False for keywords and punctuation."""
+    field: str
+    """Its role in its parent, such as `name` or `body`."""
+    depth: int
+    start_byte: int
+    end_byte: int
+    start_line: int
+    end_line: int
+    text: str | None
+    """The source of a node that has no children."""
+
+
+@dataclass(frozen=True, slots=True)
+class CloneGroup:
+    score: float
+    """Of its weakest link: 1 for exact copies, 0.9 or more for renamed ones, less for edited ones."""
+    members: tuple[Symbol, ...]

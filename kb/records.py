@@ -4,6 +4,7 @@ These records are stored by field name, so a new field needs a default.
 """
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,6 +12,16 @@ ChunkType = Literal[
     "code", "file_overview", "ast_json", "ast_node", "dependency", "semantic_ir_overview", "semantic_ir_detail"
 ]
 SearchMode = Literal["auto", "lexical", "vector"]
+Progress = Callable[[str, int, int], None]
+"""Called with a stage's name, how much of it is done, and how much there is in all."""
+
+
+def silent(stage: str, done: int, total: int) -> None:
+    """The default: tell nobody."""
+
+
+def side_name(is_target: bool) -> str:
+    return "target" if is_target else "source"
 
 
 def text_hash(text: str) -> str:
@@ -87,3 +98,19 @@ class Chunk:
     node_index: int | None = None
     node_chunk_index: int | None = None
     doc_type: str | None = None
+
+
+@dataclass(frozen=True)
+class IndexReport:
+    """`files` and `chunks` count the whole snapshot; the other numbers count this run."""
+
+    files: int
+    parsed: int
+    unchanged: int
+    removed: int
+    chunks: int
+    embedded: int
+    skipped: tuple[Skip, ...]
+    notices: tuple[FileRecord, ...]
+    """Files that are stored whole but scanned in part, each with its `notice`."""
+    commit: str | None

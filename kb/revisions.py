@@ -4,8 +4,9 @@ import logging
 from dataclasses import dataclass
 
 from .errors import CodekenError, InputError
+from .records import side_name
 from .store.catalog import Catalog
-from .store.manifest import Header, side_name, snapshot_key
+from .store.manifest import Header, snapshot_key
 from .store.store import Store
 
 log = logging.getLogger(__name__)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, get_args
 
 from .errors import InputError
-from .outline import CallSite, Dependencies, Symbol
+from .outline import CallSite, CloneGroup, Dependencies, Symbol, SyntaxNode
 from .paths import find_file, find_files
 from .records import Chunk, ChunkType, Hit, Piece, SearchMode
 from .store.catalog import Catalog
@@ -123,6 +123,25 @@ class Snapshot(Contents):
         if not self.graph.find(name):
             raise InputError(f"the project defines no {name}; `codeken search` finds names that are like it")
         return self.graph.callers(name)
+
+    def syntax_nodes(self, path: str) -> Iterator[SyntaxNode]:
+        """Every node of a file's syntax tree, parents first; nothing if it has no tree."""
+        from .scan.syntax import read_tree
+
+        if tree := self.tree(path):
+            yield from read_tree(tree, self.text(path))
+
+    def similar(self, path: str, line: int, k: int = 10) -> list[Hit]:
+        """The `k` functions most like the one at a line, the closest first."""
+        from .clones.neighbours import similar  # loads numpy
+
+        return similar(self, self.resolve(path), line, k)
+
+    def clones(self, min_score: float = 0) -> list[CloneGroup]:
+        """Groups of copies, those that repeat the most code the most closely first."""
+        from .clones.groups import find_clones  # loads numpy
+
+        return find_clones(self, min_score)
 
     def stats(self) -> Stats:
         files = self.files.values()

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ..kb.outline import Symbol
 from ..kb.records import Span
-from ..kb.search.words import STOP_WORDS, is_unspaced, words
+from ..kb.text import STOP_WORDS, is_unspaced, words
 
 LONGEST_SIGNATURE = 8
 BLOCK_LINES = 6

@@ -6,17 +6,16 @@ from collections.abc import Sequence
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
-from ..kb.errors import InputError
-from ..kb.plurals import counted
+from ..kb import InputError
 from ..kb.records import SearchMode, Span
+from ..kb.text import counted
 from .packing import Passage, contents, pack
 from .reading import read_lines
 from .rendered import DEFAULT_BUDGET, Context, check_budget, notice_only
 from .worth import by_worth
 
 if TYPE_CHECKING:
-    from ..kb.base import KnowledgeBase
-    from ..kb.snapshot import Snapshot
+    from ..kb import KnowledgeBase, Snapshot
 
 NOTHING_MATCHES = "Nothing matches. Try other words, or a name from the code."
 MAX_QUERIES = 100

@@ -13,7 +13,7 @@ from .rendered import citation, numbered
 from .tokens import LONGEST_TOKEN, count_tokens
 
 if TYPE_CHECKING:
-    from ..kb.snapshot import Snapshot
+    from ..kb import Snapshot
 
 HEADER_TOKENS = 16
 """About what a header costs. A cheaper gap between two excerpts is shown rather than skipped."""

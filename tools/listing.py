@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ..kb.errors import InputError
+from ..kb import InputError
 from ..kb.records import Span
 from .rendered import Context, check_budget, first_that_fits, notice_only
 from .tokens import clip, count_tokens, fits

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
-from ..kb.errors import InputError
-from ..kb.outline import Call, CallSite, Edge, External, Symbol
+from ..kb import InputError
+from ..kb.outline import Call, CallSite, Edge, External, Symbol, SyntaxNode
 from ..kb.records import FileRecord, Skip
-from ..kb.scan.syntax import SyntaxNode, read_tree
 
 if TYPE_CHECKING:
-    from ..kb.snapshot import Snapshot
+    from ..kb import Snapshot
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,11 +94,10 @@ def census(snapshot: Snapshot, scope: str | None = None) -> Census:
 
 def syntax_nodes(snapshot: Snapshot, path: str, start_line: int = 1, end_line: int | None = None) -> list[SyntaxNode]:
     """Every node that touches these lines, parents first."""
-    tree, file = snapshot.tree(path), snapshot.files[path]
-    if tree is None:
+    file = snapshot.files[path]
+    if snapshot.tree(path) is None:
         raise InputError(f"{path} has no syntax tree ({file.notice or 'no grammar for its language'}); use read_file")
     last = end_line or max(file.lines, 1)
     if start_line > min(last, max(file.lines, 1)):
         raise InputError(f"{path} has no lines from {start_line} to {last}; it ends at line {file.lines}")
-    nodes = read_tree(tree, snapshot.text(path))
-    return [node for node in nodes if node.start_line <= last and node.end_line >= start_line]
+    return [node for node in snapshot.syntax_nodes(path) if node.start_line <= last and node.end_line >= start_line]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..kb.errors import InputError
+from ..kb import InputError
 from ..kb.records import Span
 from .tokens import count_tokens, fits
 

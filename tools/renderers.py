@@ -6,10 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from ..kb.outline import CallSite, Symbol
-from ..kb.plurals import counted
+from ..kb.outline import CallSite, Symbol, SyntaxNode
 from ..kb.records import Hit, Span
-from ..kb.scan.syntax import SyntaxNode
+from ..kb.text import counted
 from .abridge import signature
 from .listing import Row, render_page
 from .packing import Passage, contents, pack
@@ -17,7 +16,7 @@ from .queries import Census, Definition, FileCounts, Neighbours
 from .rendered import Context, citation, first_that_fits, notice_only, numbered
 
 if TYPE_CHECKING:
-    from ..kb.snapshot import Snapshot
+    from ..kb import Snapshot
 
 LONGEST_QUOTE = 300
 """In characters. A list points at a longer line without quoting it."""

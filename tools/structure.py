@@ -10,10 +10,10 @@ from dataclasses import dataclass, field, replace
 from posixpath import splitext
 from typing import TYPE_CHECKING, Literal
 
-from ..kb.search.roles import is_test
+from ..kb.paths import is_test
 
 if TYPE_CHECKING:
-    from ..kb.snapshot import Snapshot
+    from ..kb import Snapshot
 
 MIN_COMPONENTS = 5
 MAX_COMPONENTS = 30

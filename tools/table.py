@@ -13,7 +13,7 @@ from .rendered import Context
 from .tool import Tool
 
 if TYPE_CHECKING:
-    from ..kb.snapshot import Snapshot
+    from ..kb import Snapshot
 
 Query = Annotated[str, Field(min_length=1, max_length=10_000)]
 Name = Annotated[str, Field(min_length=1, max_length=4_000)]
@@ -132,9 +132,7 @@ class SimilarCode(Tool):
     line: Line
 
     def render(self, snapshot: Snapshot) -> Context:
-        from ..kb.search.clones import similar  # loads numpy
-
-        hits = similar(snapshot, snapshot.resolve(self.path), self.line)
+        hits = snapshot.similar(self.path, self.line)
         return renderers.render_similar(snapshot, hits, self.budget)
 
 

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ..kb.errors import InputError
+from ..kb import InputError
 from .rendered import DEFAULT_BUDGET, MAX_BUDGET, Context
 
 if TYPE_CHECKING:
-    from ..kb.base import KnowledgeBase
-    from ..kb.snapshot import Snapshot
+    from ..kb import KnowledgeBase, Snapshot
 
 _UNSHOWN = ("title", "maxLength", "minLength", "maximum", "minimum")
 

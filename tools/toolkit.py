@@ -10,8 +10,7 @@ from langchain_core.runnables.config import run_in_executor
 from langchain_core.tools import BaseTool, ToolException
 from pydantic import Field
 
-from ..kb.base import KnowledgeBase
-from ..kb.errors import CodekenError
+from ..kb import CodekenError, KnowledgeBase
 from ..kb.records import SearchMode, Span
 from .rendered import DEFAULT_BUDGET, Context, check_budget, citation
 from .table import TOOLS

@@ -11,7 +11,7 @@ from ..kb.records import Hit
 from .excerpts import innermost
 
 if TYPE_CHECKING:
-    from ..kb.snapshot import Snapshot
+    from ..kb import Snapshot
 
 CALLERS_FOLLOWED = 5
 CALLEE_CREDIT = 0.1

@@ -10,7 +10,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
-from ...kb.errors import InputError
+from ...kb import InputError
 from ...prompts import render
 from ...tools.context import file_context, search_context
 from ...tools.rendered import Context
@@ -27,7 +27,7 @@ from .state import ChatInput, ChatOutput, ChatState, Inquiry
 from .streaming import emit
 
 if TYPE_CHECKING:
-    from ...kb.base import KnowledgeBase
+    from ...kb import KnowledgeBase
 
 log = logging.getLogger(__name__)
 

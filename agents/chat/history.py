@@ -14,7 +14,7 @@ from ..model.usage import Usage
 from .events import Answer, Evidence
 
 if TYPE_CHECKING:
-    from ...kb.snapshot import Snapshot
+    from ...kb import Snapshot
 
 
 @dataclass(frozen=True, slots=True)

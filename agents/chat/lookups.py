@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING
 
 from langchain_core.messages import ToolCall, ToolMessage
 
-from ...kb.errors import CodekenError, InputError
+from ...kb import CodekenError, InputError
 from ...tools.rendered import Context
 from ...tools.tokens import fit
 from ..model.request import ToolSchema
 from ..toolbox import TOOLBOX, tool_named
 
 if TYPE_CHECKING:
-    from ...kb.base import KnowledgeBase
+    from ...kb import KnowledgeBase
 
 MAX_CALLS_PER_STEP = 8
 MOST_RESULT_TOKENS = 3_000

@@ -11,7 +11,7 @@ from ...tools.worth import by_worth
 from ..citations import CheckedText, Citation
 
 if TYPE_CHECKING:
-    from ...kb.snapshot import Snapshot
+    from ...kb import Snapshot
 
 MOST_PASSAGES = 5
 PASSAGE_LINES = 60

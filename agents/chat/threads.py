@@ -11,7 +11,7 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.sqlite import SqliteSaver
 
-from ...kb.errors import InputError, StoreError
+from ...kb import InputError, StoreError
 from ..citations import Citation
 from ..model import Model, Usage
 from .events import Event, Evidence
@@ -21,7 +21,7 @@ from .state import ChatInput
 from .streaming import LISTENER, Listener, events_of
 
 if TYPE_CHECKING:
-    from ...kb.base import KnowledgeBase
+    from ...kb import KnowledgeBase
 
 THREADS_FILE = "threads.sqlite"
 MAX_THREAD_CHARS = 200

@@ -19,14 +19,14 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Send
 from typing_extensions import TypedDict
 
-from ...kb.errors import InputError
-from ...kb.progress import Progress, silent
+from ...kb import InputError
+from ...kb.records import Progress, silent
 from ..model import DEFAULT_MAX_PROMPT_TOKENS, Gateway, Model
-from .evidence import planned
 from .job import Job
 from .output import exclusive
-from .plan import make_plan
-from .results import Conversion
+from .plan.plan import make_plan
+from .report.evidence import planned
+from .report.results import Conversion
 from .run import Run, check_output_folder
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...kb.errors import InputError
+from ...kb import InputError
 
 MAX_REPAIRS = 10
 MIN_OUTPUT_TOKENS = 256

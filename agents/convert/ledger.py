@@ -9,7 +9,7 @@ from typing import Literal, TypeVar
 
 import msgspec
 
-from ...kb.errors import CodekenError
+from ...kb import CodekenError
 from .targets.target import Block
 
 Value = TypeVar("Value")

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
-from ...kb.errors import BusyError, CodekenError, InputError
+from ...kb import BusyError, CodekenError, InputError
 from .ledger import Ledger
 
 STATE_FOLDER = ".codeken-convert"

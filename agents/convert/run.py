@@ -5,23 +5,23 @@ import threading
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ...kb.errors import InputError
-from ...kb.progress import Progress
+from ...kb import InputError
+from ...kb.records import Progress
 from ..latest import record_folder
 from ..model import Gateway
 from .asker import Asker
 from .behaviour.differential import Comparison, Suite, build_suite, is_comparable
 from .behaviour.observations import perl
-from .behaviour.process import scratch
 from .behaviour.toolchain import Compiled, compile_and_repair, compile_output, compiler, run_test_command
-from .evidence import file_result, planned
 from .job import Job
 from .output import Output
-from .plan import make_plan
-from .report import write_report
-from .results import CommandResult, Conversion
-from .skeleton import settle_skeleton
-from .translation import Translation
+from .plan.plan import make_plan
+from .process import scratch
+from .report.evidence import file_result, planned
+from .report.report import write_report
+from .report.results import CommandResult, Conversion
+from .translate.skeleton import settle_skeleton
+from .translate.translation import Translation
 from .workspace import Workspace
 
 if TYPE_CHECKING:

@@ -11,11 +11,11 @@ from .asker import Asker
 from .job import Job
 from .ledger import Entry
 from .output import Output
-from .plan import FilePlan, Plan
+from .plan.plan import FilePlan, Plan
 from .targets.target import Block
 
 if TYPE_CHECKING:
-    from ...kb.snapshot import Snapshot
+    from ...kb import Snapshot
 
 
 NOTES = "(notes)"

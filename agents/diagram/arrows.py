@@ -8,12 +8,12 @@ from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING
 
 from ...kb.outline import Edge
-from ...kb.search.roles import is_test
+from ...kb.paths import is_test
 from ...tools.structure import tangles
 from .figure import Arrow, Evidence, Node
 
 if TYPE_CHECKING:
-    from ...kb.snapshot import Snapshot
+    from ...kb import Snapshot
 
 _MOST_FILES_TO_COUNT_CALLS = 150
 _INHERITANCE = 4.0

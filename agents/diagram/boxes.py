@@ -8,14 +8,14 @@ from dataclasses import replace
 from posixpath import commonpath, dirname, splitext
 from typing import TYPE_CHECKING
 
-from ...kb.plurals import counted
+from ...kb.text import counted
 from ...tools.structure import LEFTOVERS, MAX_COMPONENTS, Component, components
 from .arrows import arrows_between, hubs, strongest
 from .figure import Arrow, Diagram, Node, Size
 from .scope import Scope, code_files
 
 if TYPE_CHECKING:
-    from ...kb.snapshot import Snapshot
+    from ...kb import Snapshot
 
 _ALWAYS_READABLE_ARROWS = 30
 _FEWEST_WHEN_THINNED = 20

@@ -12,7 +12,7 @@ from ...tools.tokens import count_tokens, fit, fits
 from .figure import Arrow, Diagram, Node
 
 if TYPE_CHECKING:
-    from ...kb.snapshot import Snapshot
+    from ...kb import Snapshot
 
 _NOTE_LENGTHS = (240, 80, 0)
 

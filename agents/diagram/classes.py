@@ -8,12 +8,12 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ...kb.outline import Inheritance, Symbol
-from ...kb.plurals import counted
+from ...kb.text import counted
 from .figure import Arrow, Diagram, Evidence, Node, Size
 from .scope import Scope, code_files, whole_project
 
 if TYPE_CHECKING:
-    from ...kb.snapshot import Snapshot
+    from ...kb import Snapshot
 
 _MOST_CLASSES = 18
 _MEMBER_LINES = 60

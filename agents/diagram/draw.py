@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ...kb.errors import InputError
+from ...kb import InputError
 from .boxes import architecture, dependencies
 from .classes import classes
 from .figure import KINDS, Diagram, Size
@@ -13,7 +13,7 @@ from .scope import Scope, named_scope, retrieved_scope, whole_project
 from .sequence import sequence
 
 if TYPE_CHECKING:
-    from ...kb.snapshot import Snapshot
+    from ...kb import Snapshot
 
 # Mermaid 11, common in viewers, refuses more than 500 arrows or 50,000 characters.
 MAX_NODES = 100

@@ -8,7 +8,7 @@ from pathlib import Path
 from textwrap import wrap
 from typing import Any
 
-from ...kb.errors import CodekenError
+from ...kb import CodekenError
 from .figure import Diagram
 from .mermaid import visible
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from ...kb.plurals import counted
+from ...kb.text import counted
 from ..model import ModelError
 from .figure import Arrow, Diagram
 

@@ -6,14 +6,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ...kb.errors import InputError
+from ...kb import InputError
 from ...kb.outline import Symbol
-from ...kb.search.roles import is_test
+from ...kb.paths import is_test
 from ...tools.queries import similar_names
 from ...tools.structure import components
 
 if TYPE_CHECKING:
-    from ...kb.snapshot import Snapshot
+    from ...kb import Snapshot
 
 _FILES_ABOUT = 8
 _GO_BETWEENS = 4

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
-from ...kb.errors import InputError
+from ...kb import InputError
 from ...kb.outline import FUNCTION_KINDS, CallSite, Symbol
-from ...kb.plurals import counted
+from ...kb.text import counted
 from .figure import Arrow, Diagram, Evidence, Node, Size
 from .scope import Scope, code_files
 
 if TYPE_CHECKING:
-    from ...kb.snapshot import Snapshot
+    from ...kb import Snapshot
 
 _MOST_CALLS = 36
 _MOST_PARTICIPANTS = 10

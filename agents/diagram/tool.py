@@ -14,7 +14,7 @@ from .draw import MAX_DEPTH, build, find_scope
 from .figure import Diagram, Kind, Size
 
 if TYPE_CHECKING:
-    from ...kb.snapshot import Snapshot
+    from ...kb import Snapshot
 
 _LONGEST_QUOTE = 160
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...kb import Snapshot
 from ...kb.outline import Symbol
 from ...kb.records import Span, text_hash
-from ...kb.snapshot import Snapshot
 
 
 @dataclass(frozen=True, slots=True)

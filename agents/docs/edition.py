@@ -3,8 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from ...kb.errors import InputError
-from ...kb.snapshot import Snapshot
+from ...kb import InputError, Snapshot
 from ...tools.rendered import citation
 from ...tools.tokens import fit
 from ..summary.briefing import assign, key_code

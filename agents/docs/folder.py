@@ -14,8 +14,8 @@ from pathlib import Path, PurePosixPath
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from ...kb.errors import BusyError, CodekenError, InputError
-from ...kb.files.scope import DOCS_MANIFEST as MANIFEST
+from ...kb import BusyError, CodekenError, InputError
+from ...kb.paths import DOCS_MANIFEST as MANIFEST
 from ...kb.records import text_hash
 from .anchors import Anchor
 

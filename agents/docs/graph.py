@@ -14,8 +14,8 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Send
 from typing_extensions import TypedDict
 
-from ...kb.errors import InputError
-from ...kb.progress import silent
+from ...kb import InputError
+from ...kb.records import silent
 from ..latest import record_folder
 from ..model import DEFAULT_MAX_PROMPT_TOKENS, Gateway, Model, Usage
 from ..summary.cache import ReplyCache

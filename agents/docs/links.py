@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import quote, unquote, urlsplit
 
-from ...kb.errors import InputError
+from ...kb import InputError
 from ...kb.outline import Symbol
 from ...kb.records import Span
 from . import markdown as md

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from ...kb.snapshot import Snapshot
+from ...kb import Snapshot
 from ...tools.rendered import citation
 from ..citations import find_citations
 from ..summary.purpose import first_sentence

@@ -3,8 +3,8 @@
 from itertools import count
 from typing import Literal
 
-from ...kb.errors import CodekenError, InputError
-from ...kb.progress import Progress
+from ...kb import CodekenError, InputError
+from ...kb.records import Progress
 from ..model import Usage
 from ..summary.allowance import Allowance
 from ..summary.writer import Writer

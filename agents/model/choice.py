@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...kb.errors import InputError
+from ...kb import InputError
 from ...kb.settings import read_section
 from .settings import ModelSettings
 

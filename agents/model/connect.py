@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from langchain_core.language_models import BaseChatModel
 
-from ...kb.errors import InputError
+from ...kb import InputError
 
 ANTHROPIC_URL = "https://api.anthropic.com"
 TIMEOUT_SECONDS = 600.0

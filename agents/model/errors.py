@@ -1,6 +1,6 @@
 """The ways in which a call to the model falls short."""
 
-from ...kb.errors import CodekenError, InputError
+from ...kb import CodekenError, InputError
 
 
 class ModelError(CodekenError):

@@ -12,7 +12,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, HumanMessage, message_chunk_to_message
 from langchain_core.messages.ai import add_ai_message_chunks
 
-from ...kb.errors import InputError
+from ...kb import InputError
 from ...tools.tokens import count_tokens
 from . import failures
 from .errors import CapTooSmallError, PromptTooLargeError, RefusalError

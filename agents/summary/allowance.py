@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ...kb.snapshot import Snapshot
+from ...kb import Snapshot
 from ...prompts import render
 from ...tools.tokens import count_tokens, fit
 from ..model import CapTooSmallError, Usage

@@ -10,7 +10,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from typing_extensions import TypedDict
 
-from ...kb.errors import InputError
+from ...kb import InputError
 from ...kb.records import Span
 from ..citations import Citation, check_citations
 from ..model import Gateway, Model, Usage

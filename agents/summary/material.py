@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import accumulate
 from posixpath import commonpath
 
+from ...kb import Snapshot
 from ...kb.outline import FUNCTION_KINDS, Symbol
-from ...kb.plurals import counted
+from ...kb.paths import is_test
 from ...kb.records import Span, text_hash
-from ...kb.search.roles import is_test
-from ...kb.snapshot import Snapshot
+from ...kb.text import counted
 from ...tools.excerpts import Excerpts
 from ...tools.rendered import numbered
 from ...tools.tokens import clip, count_tokens

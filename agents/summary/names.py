@@ -5,8 +5,8 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from ...kb import Snapshot
 from ...kb.outline import Symbol
-from ...kb.snapshot import Snapshot
 
 _WORD = re.compile(r"[^\W\d]\w*")
 _NAME = re.compile(r"[$@%&]?([^\W\d]\w*(?:(?:\.|::|->|#)[^\W\d]\w*)*)(?:\(.*\))?")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...kb.outline import Symbol
-from ...kb.plurals import counted
+from ...kb.text import counted
 from ...tools.rendered import citation
 from .purpose import described, file_purpose, first_sentence, group_purpose
 from .survey import Survey

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import PurePosixPath
 
+from ...kb import Snapshot
 from ...kb.records import Span
-from ...kb.snapshot import Snapshot
 
 _FOLDER_DOCS = ("readme", "__init__", "doc", "package-info", "mod", "lib", "index")
 _INLINE_MARKUP = (

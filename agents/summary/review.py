@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from ...kb import Snapshot
 from ...kb.records import Span
-from ...kb.snapshot import Snapshot
 from ..citations import check_citations, find_citations
 from .names import Names
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cache
 from posixpath import dirname, splitext
 
+from ...kb import Snapshot
 from ...kb.outline import FUNCTION_KINDS, CallSite, Symbol
+from ...kb.paths import is_test, role_of
 from ...kb.records import FileRecord, text_hash
-from ...kb.search.roles import is_test, role_of
-from ...kb.snapshot import Snapshot
 
 _PLUMBING = ("__repr__", "__str__", "__eq__", "__hash__", "toString", "equals", "hashCode")
 _FILES_TO_WEIGH = 30

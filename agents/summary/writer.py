@@ -8,7 +8,7 @@ from typing import Annotated, Any, NotRequired, TypedDict
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 
-from ...kb.snapshot import Snapshot
+from ...kb import Snapshot
 from ...prompts import render
 from ...tools.tokens import count_tokens, fit
 from ..model import CapTooSmallError, Gateway, ModelError, ModelUnavailableError, PromptTooLargeError, Usage

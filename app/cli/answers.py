@@ -12,7 +12,7 @@ from .output import harmless, print_code, print_line
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from ...kb.snapshot import Snapshot
+    from ...kb import Snapshot
 
 DRAFT_LINES = 12
 MAX_WIDTH = 110

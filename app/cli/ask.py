@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...kb.errors import CodekenError, InputError
-from ...kb.plurals import counted
+from ...kb import CodekenError, InputError
+from ...kb.text import counted
 from .answers import print_answer, watch_answer
 from .model_options import ModelOptions
 from .options import AsJson, Where

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ...kb.errors import InputError
+from ...kb import InputError
 from .options import AsJson, Where
 from .output import print_json, print_line
 from .search import Mode, Queries, read_queries

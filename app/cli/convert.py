@@ -8,12 +8,12 @@ import typer
 from typer import Argument, Option
 
 from ...agents.convert.job import Job
-from ...agents.convert.results import Conversion
+from ...agents.convert.report.results import Conversion
 from ...agents.model.choice import keep_traces_local
 from ...agents.model.settings import ModelSettings
 from ...kb import InputError
-from ...kb.plurals import counted
 from ...kb.settings import read_section
+from ...kb.text import counted
 from .model_options import ModelOptions
 from .options import AsJson, Where
 from .output import complain, print_json, print_line, print_table, progress_bars

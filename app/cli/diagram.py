@@ -9,8 +9,8 @@ import typer
 from ...agents.diagram import Diagram, Kind, draw, to_png, to_svg
 from ...agents.diagram.draw import checked_size
 from ...agents.diagram.figure import Size
-from ...kb.errors import CodekenError, InputError
-from ...kb.plurals import counted
+from ...kb import CodekenError, InputError
+from ...kb.text import counted
 from .model_options import ModelOptions
 from .options import AsJson, Where
 from .output import print_json, print_line

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from ...kb.errors import InputError
+from ...kb import InputError
 from .model_options import ModelOptions
 from .options import AsJson, Where
 from .output import print_json, print_line, print_table, progress_bars

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from ...kb import InputError, KnowledgeBase
-from ...kb.indexing import IndexReport
 from ...kb.location import current_project, find_directory
-from ...kb.plurals import counted
-from ...kb.store.store import DEFAULT_FOLDER
+from ...kb.paths import DEFAULT_FOLDER
+from ...kb.records import IndexReport
+from ...kb.text import counted
 from .options import AsJson, ChromaUrl, Directory, Project, Target
 from .output import print_json, print_line, progress_bars
 

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 import typer.main
 
-from ...kb.errors import CodekenError, InputError
+from ...kb import CodekenError, InputError
 from .options import with_option_groups
 from .output import complain, notices_on_stderr
 

@@ -13,7 +13,7 @@ import typer
 
 from ...kb import InputError, KnowledgeBase
 from ...kb.location import current_project, find_directory
-from ...kb.store.store import DEFAULT_FOLDER
+from ...kb.paths import DEFAULT_FOLDER
 from .output import progress_bars
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 
 import msgspec
 
-from ...kb.progress import Progress, silent
+from ...kb.records import Progress, silent
 
 # Text from a repository or a model must not drive the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

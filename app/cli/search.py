@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ...kb.errors import InputError
+from ...kb import InputError, Snapshot
 from ...kb.records import Hit, SearchMode
 from .options import AsJson, Where
 from .output import print_code, print_json, print_line
@@ -46,13 +46,13 @@ def search(
     elif as_json:
         print_json({"results": snapshot.search(query or "", k, within, mode)})
     else:
-        _show(snapshot.search(query or "", k, within, mode), query or "")
+        _show(snapshot, snapshot.search(query or "", k, within, mode), query or "")
 
 
 def read_queries(file: Path) -> Iterator[str]:
     """Standard input is read as it comes, so that one process can answer a program's queries in turn."""
     from ...kb.files.decode import decode
-    from ...kb.windows import split_lines
+    from ...kb.text import split_lines
 
     if str(file) == "-":
         return (line.decode("utf-8-sig", "replace").strip() for line in sys.stdin.buffer)
@@ -62,12 +62,12 @@ def read_queries(file: Path) -> Iterator[str]:
         raise InputError(f"{file} could not be read: {error.strerror}") from error
 
 
-def _show(hits: Sequence[Hit], query: str) -> None:
+def _show(snapshot: Snapshot, hits: Sequence[Hit], query: str) -> None:
     if not hits:
         print("Nothing matches.", file=sys.stderr)
     for hit in hits:
         lines = hit.text.split("\n")
-        first = _best_window(lines, query)
+        first = _best_window(snapshot, lines, query)
         shown = lines[first : first + SHOWN_LINES]
         print_line(f"{hit.path}:{hit.start_line}-{hit.end_line}", "bold cyan")
         if first:
@@ -78,12 +78,8 @@ def _show(hits: Sequence[Hit], query: str) -> None:
         print_line()
 
 
-def _best_window(lines: Sequence[str], query: str) -> int:
+def _best_window(snapshot: Snapshot, lines: Sequence[str], query: str) -> int:
     """The first of the runs of lines that hold the most of the query's terms."""
-    from ...kb.search.query import parse_query
-    from ...kb.search.terms import terms
-
-    wanted = set(parse_query(query).terms)
-    held = [wanted.intersection(terms(line[:SHOWN_COLUMNS]).split()) for line in lines]
+    held = snapshot.searcher.terms_matched(query, [line[:SHOWN_COLUMNS] for line in lines])
     starts = range(max(len(lines) - SHOWN_LINES, 0) + 1)
     return max(starts, key=lambda start: len(set[str]().union(*held[start : start + SHOWN_LINES])))

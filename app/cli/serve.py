@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ...kb.errors import InputError
+from ...kb import InputError
 from .model_options import ModelOptions
 from .options import Where
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ...kb.errors import InputError
-from ...kb.plurals import counted
+from ...kb import InputError
+from ...kb.text import counted
 from .options import AsJson, Where
 from .output import print_code, print_json, print_line
 
@@ -22,14 +22,12 @@ def similar(
     as_json: AsJson = False,
 ) -> None:
     """Find functions like this one: its copies, even renamed or edited, then those with the same purpose."""
-    from ...kb.search import clones
-
     file, _, lines = place.rpartition(":")
     line = lines.partition("-")[0]  # a citation's range may be pasted as it is
     if not file or not line.isdecimal() or len(line) > 18:
         raise InputError(f"give a place as FILE:LINE, such as app.py:120, not {place}")
     snapshot = where.open().snapshot()
-    hits = clones.similar(snapshot, snapshot.resolve(file), int(line), k)
+    hits = snapshot.similar(file, int(line), k)
     if as_json:
         print_json({"results": hits})
         return
@@ -53,11 +51,9 @@ def clones(
     as_json: AsJson = False,
 ) -> None:
     """List groups of functions that are copies of each other, those that repeat the most code first."""
-    from ...kb.search.clones import find_clones
-
     snapshot = where.open().snapshot()
     paths = set(snapshot.select(file))
-    groups = [group for group in find_clones(snapshot, min_score) if any(each.path in paths for each in group.members)]
+    groups = [group for group in snapshot.clones(min_score) if any(each.path in paths for each in group.members)]
     if as_json:
         keys = ("name", "qualified_name", "path", "start_line", "end_line")
         listed = [

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from ...kb import KnowledgeBase
-from ...kb.plurals import counted
-from ...kb.store.manifest import side_name
+from ...kb.records import side_name
+from ...kb.text import counted
 from .options import AsJson, Directory, Target, Where
 from .output import print_json, print_line, print_table
 

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from starlette.responses import JSONResponse, Response
 
-from ...kb.errors import InputError
+from ...kb import InputError
 from ..shapes import Json, callers_json, dependencies_json, files_json, symbols_json
 from .parameters import Base, Model, Name, OptionalName, View, stored_path
 from .syntax import Run, styled_lines

@@ -14,7 +14,7 @@ from starlette.responses import StreamingResponse
 from ...agents.chat.events import Answer, Event, Evidence
 from ...agents.chat.graph import MAX_QUESTION_CHARS
 from ...agents.chat.threads import MAX_THREAD_CHARS, Threads, Turn
-from ...kb.errors import CodekenError
+from ...kb import CodekenError
 from .markup import render_answer
 from .parameters import MAX_NAME_CHARS, Base, Model, View
 

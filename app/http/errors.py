@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from ...kb.errors import CodekenError, InputError
+from ...kb import CodekenError, InputError
 
 EXPECTED = (CodekenError, RequestValidationError, HTTPException)
 

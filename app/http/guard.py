@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ...kb.errors import InputError
+from ...kb import InputError
 from .errors import failure
 
 MAX_BODY_BYTES = 256_000

@@ -5,9 +5,7 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Query, Request
 
 from ...agents.model import Gateway
-from ...kb import KnowledgeBase
-from ...kb.errors import InputError
-from ...kb.snapshot import Snapshot
+from ...kb import InputError, KnowledgeBase, Snapshot
 
 MAX_QUERY_CHARS = 4_000
 MAX_NAME_CHARS = 1_000

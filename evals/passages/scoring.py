@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from ...kb import Snapshot
 from ...kb.records import Span
-from ...kb.snapshot import Snapshot
 from ...tools.tokens import count_tokens
 from .questions import Question
 

@@ -15,13 +15,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
+from ...kb import Snapshot
+from ...kb.paths import role_of
 from ...kb.records import Span
 from ...kb.search.documents import TYPE, Level
 from ...kb.search.evidence import Evidence
-from ...kb.search.roles import role_of
 from ...kb.search.searcher import WEIGHTS_FILE, Profile, Weights
 from ...kb.search.signals import file_signals, passage_signals, weigh
-from ...kb.snapshot import Snapshot
 from ..passages.questions import load_packages, unpacked
 from .harness import indexed, new_parser, run, table
 from .regression import Example, fit, folds, mean_by_group

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...kb.errors import CodekenError, InputError
+from ...kb import CodekenError, InputError
 from . import peer
 
 if TYPE_CHECKING:
-    from ...kb.snapshot import Snapshot
+    from ...kb import Snapshot
 
 
 def new_parser(description: str | None, with_semble: bool = True) -> argparse.ArgumentParser:

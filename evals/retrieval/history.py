@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from ...kb.errors import InputError
+from ...kb import InputError
 from ...kb.files.git_command import run_git
-from ...kb.search.roles import role_of
+from ...kb.paths import role_of
 from .harness import new_parser, run, table
 from .quality import add_vector_options, scores
 from .sets import Case, QuerySet, Target

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...kb.errors import CodekenError
+from ...kb import CodekenError
 from ...kb.records import Span
 
 HELP = "the Python of an environment with `pip install semble==0.7.0 'tokenizers<1'`"

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from pydantic import BaseModel, ValidationError
 
-from ...kb.errors import InputError
+from ...kb import InputError
 
 DEPTH = 10
 

@@ -15,8 +15,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import median
 
-from ...kb import KnowledgeBase
-from ...kb.errors import CodekenError, InputError
+from ...kb import CodekenError, InputError, KnowledgeBase
 from ...kb.search.embedders import load_embedder
 from .harness import new_parser, run, table
 from .peer import Semble

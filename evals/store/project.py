@@ -5,8 +5,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from ...kb import KnowledgeBase
-from ...kb.snapshot import Snapshot
+from ...kb import KnowledgeBase, Snapshot
 
 _DIMENSIONS = 64
 

@@ -4,7 +4,7 @@ import codecs
 import re
 from dataclasses import dataclass
 
-from ..windows import unify_newlines
+from ..text import unify_newlines
 from .notebook import Notebook, read_notebook
 
 SAMPLE_BYTES = 8192

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from ..windows import split_lines
+from ..text import split_lines
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,12 +7,12 @@ import stat
 from dataclasses import dataclass, replace
 from typing import Self
 
+from ..paths import DOCS_MANIFEST
 from ..settings import Selection
 from .decode import decode
 from .patterns import Patterns, first_verdict
 
 IGNORE_FILE = ".codekenignore"
-DOCS_MANIFEST = ".codeken-docs.json"
 RULE_FILES = (IGNORE_FILE, DOCS_MANIFEST)
 NEVER_LISTED = frozenset({".git", ".codeken", DOCS_MANIFEST})
 _MAX_RULE_BYTES = 20_000_000

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Protocol
 
+from ..languages import LANGUAGES, family_of
 from ..outline import Outline, Symbol
 from ..records import FileRecord
-from ..scan.languages import LANGUAGES, family_of
 
 TABLES_KEPT = 512
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar
 
+from ..languages import LANGUAGES
 from ..outline import Import, Symbol
-from ..scan.languages import LANGUAGES
 from .index import TABLES_KEPT, Index, folder_of, last_part
 from .targets import OUTSIDE, Module, Target
 

@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from ..languages import language_of
 from ..outline import Dependencies, Outline, Symbol
-from ..plurals import counted, plural
 from ..records import ChunkType, FileRecord, Piece, Skip
 from ..settings import Limits
+from ..text import counted, plural
 from .chunks import split_text
-from .languages import language_of
 
 _CONTAINERS = ("class", "module")
 

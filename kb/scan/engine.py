@@ -6,12 +6,12 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from ..files.decode import decode
+from ..languages import LANGUAGES, language_of
 from ..outline import Outline
 from ..records import FileRecord, Piece
 from ..settings import Limits
 from .chunks import Cutter
 from .describe import ir_pieces, overview_pieces
-from .languages import LANGUAGES, language_of
 from .notebooks import python_of
 from .prose import HEADINGS, pod_headings, prose_outline
 from .result import FileScan

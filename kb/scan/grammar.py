@@ -10,8 +10,8 @@ from pathlib import Path
 
 import tree_sitter
 
+from ..languages import LANGUAGES, Language, family_of
 from .draft import Draft, Settings
-from .languages import LANGUAGES, Language, family_of
 
 QUERIES = Path(__file__).with_name("queries")
 

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import overload
 
-from ..windows import split_lines
+from ..text import split_lines
 
 _SPLIT_AT_ONCE = 500_000
 

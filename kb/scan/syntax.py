@@ -7,13 +7,13 @@ A node's text is a byte range of the file's text in UTF-8, so no source is held 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import accumulate, chain, islice
 from typing import TYPE_CHECKING
 
 import msgspec
 import zstandard
 
+from ..outline import SyntaxNode
 from ..records import FileRecord, Piece
 from ..settings import Limits
 from .chunks import split_text
@@ -24,22 +24,6 @@ if TYPE_CHECKING:
 
 _NAME_FIELDS = ("name", "declarator", "definition", "declaration", "module_name", "module", "left")
 _LONGEST_NAME = 120
-
-
-@dataclass(frozen=True, slots=True)
-class SyntaxNode:
-    type: str
-    named: bool
-    """False for keywords and punctuation."""
-    field: str
-    """Its role in its parent, such as `name` or `body`."""
-    depth: int
-    start_byte: int
-    end_byte: int
-    start_line: int
-    end_line: int
-    text: str | None
-    """The source of a node that has no children."""
 
 
 class Columns(msgspec.Struct):

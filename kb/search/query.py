@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ..errors import InputError
-from .roles import Role
+from ..paths import Role
+from ..text import STOP_WORDS, is_unspaced, words
 from .terms import stem, terms
-from .words import STOP_WORDS, is_unspaced, words
 
 MAX_QUERY_CHARS = 100_000
 MAX_TERMS = 128

@@ -20,6 +20,7 @@ from .evidence import Evidence, Neighbour
 from .lexical import LexicalIndex, Scores
 from .query import parse_query
 from .signals import file_signals, passage_signals, weigh
+from .terms import terms
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +67,12 @@ class Searcher:
         with self._opening:
             self._index = self._index or open_index(self._snapshot)
             return self._index
+
+    @staticmethod
+    def terms_matched(query: str, lines: Sequence[str]) -> list[set[str]]:
+        """For each line, the terms of the query that it holds."""
+        wanted = set(parse_query(query).terms)
+        return [wanted.intersection(terms(line).split()) for line in lines]
 
     def search(self, query: str, k: int = 10, within: Collection[str] | None = None, mode: str = "auto") -> list[Hit]:
         """Each file's best passage before any file's second."""

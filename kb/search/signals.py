@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
+from ..paths import role_of
+from ..text import words
 from .documents import FUNCTION, TYPE, file_of
 from .evidence import Evidence, Signals
 from .lexical import Scores
 from .query import Query, is_surely_code
-from .roles import role_of
 from .terms import stem
-from .words import words
 
 SUBSTANTIAL_LINES = 16
 """Shorter passages are seldom the answer, and longer ones no more often."""

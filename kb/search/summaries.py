@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..outline import Outline, Symbol
+from ..paths import role_of
 from ..records import Piece
-from .roles import role_of
-from .words import STOP_WORDS, words
+from ..text import STOP_WORDS, words
 
 if TYPE_CHECKING:
     from ..scan.result import FileScan

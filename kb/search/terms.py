@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
-from .words import MAX_IDENTIFIER_CHARS, Memo, is_unspaced, split, tokens
+from ..text import MAX_IDENTIFIER_CHARS, Memo, is_unspaced, split, tokens
 
 MAX_TERM_CHARS = 64
 SLICE_CHARS = 50_000

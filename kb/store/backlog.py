@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from ..progress import Progress
+from ..records import Progress
 from ..search.embedders import Embedder
 from .chroma import Record
 from .mirror import embedder_record

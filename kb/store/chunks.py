@@ -4,9 +4,8 @@ import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from ..records import Chunk, Piece, text_hash
+from ..records import Chunk, Piece, side_name, text_hash
 from .codec import fingerprint
-from .manifest import side_name
 
 
 def place_pieces(pieces: Iterable[Piece], path: str, is_target: bool) -> Iterator[Chunk]:

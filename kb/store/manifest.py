@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..errors import FormatError
-from ..records import Skip
+from ..records import Skip, side_name
 from ..settings import Limits, Selection
 from .codec import fingerprint
 
@@ -22,10 +22,6 @@ def recipe_for(limits: Limits) -> str:
     from ..scan.result import SCAN_VERSION
 
     return fingerprint(SCAN_VERSION, limits)
-
-
-def side_name(is_target: bool) -> str:
-    return "target" if is_target else "source"
 
 
 def snapshot_key(is_target: bool, commit: str | None = None) -> str:

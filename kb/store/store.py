@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from .embedded import EmbeddedChroma
     from .server import ChromaServer
 
-DEFAULT_FOLDER = ".codeken"
 DIRTY_MARKER = "chroma.dirty"
 CATALOG_FILE = "catalog.sqlite3"
 _OWN_FILES = "/.gitignore\n/cache/\n/*.sqlite3*\n/chroma*\n/server.json\n/unsettled\n/write.lock\n"

@@ -10,8 +10,7 @@ from typing import TypeVar
 from ..errors import StoreError
 from ..files.source import Candidate, Listing, Source, refusal
 from ..outline import Dependencies, Edge
-from ..progress import Progress, silent
-from ..records import Piece, Skip, text_hash
+from ..records import Piece, Progress, Skip, silent, text_hash
 from ..scan.result import FileScan
 from .catalog import Entry
 from .codec import fingerprint

@@ -3,7 +3,7 @@ from collections import Counter
 from codeken.evals.passages.questions import Question, load_packages
 from codeken.evals.passages.scoring import share_shown
 from codeken.kb.records import Span
-from codeken.kb.search.words import words
+from codeken.kb.text import words
 
 
 def test_the_halves_are_equal_and_few_questions_give_the_name_away():

@@ -3,7 +3,6 @@ import textwrap
 
 from codeken.evals.planted_clones import CHANGES, is_found, plant
 from codeken.kb import KnowledgeBase
-from codeken.kb.search.clones import find_clones
 
 
 def test_every_kind_of_planted_copy_is_found(tmp_path):
@@ -15,6 +14,6 @@ def test_every_kind_of_planted_copy_is_found(tmp_path):
 
     kb = KnowledgeBase(tmp_path / "kb")
     kb.index(tmp_path / "project", vectors=False)
-    groups = find_clones(kb.snapshot())
+    groups = kb.snapshot().clones()
     assert all(is_found(planted, groups) for planted in plants)
     assert not is_found(plants[0], [])

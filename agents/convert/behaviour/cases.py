@@ -11,8 +11,8 @@ from ....prompts import render
 from ....tools.tokens import count_tokens, fit
 from ...model import ModelError
 from ..asker import StoppedError
-from ..definitions import Definition
-from ..plan import FilePlan
+from ..plan.definitions import Definition
+from ..plan.plan import FilePlan
 from ..workspace import Workspace
 
 CASES_PER_SUB = 4

@@ -9,13 +9,13 @@ from ....prompts import render
 from ....tools.tokens import count_tokens, fit
 from ...model import ModelError
 from ..asker import StoppedError
-from ..assembly import shown_code
-from ..attempts import judge, output_room
-from ..batches import cost, shown
-from ..briefing import briefing
-from ..plan import FilePlan
-from ..translation import Translation
-from ..units import Unit
+from ..plan.batches import cost, shown
+from ..plan.plan import FilePlan
+from ..plan.units import Unit
+from ..translate.assembly import shown_code
+from ..translate.attempts import judge, output_room
+from ..translate.briefing import briefing
+from ..translate.translation import Translation
 from ..workspace import Workspace
 from .cases import Case, propose_cases, public_subs
 from .observations import Observed, first_difference, in_perl, in_python

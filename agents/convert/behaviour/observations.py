@@ -11,11 +11,11 @@ from typing import Any, cast
 
 import msgspec
 
-from ....kb.errors import InputError
+from ....kb import InputError
+from ..process import run_limited, scratch
 from ..targets.python import DRIVER, interpreter
 from ..workspace import Workspace
 from .cases import Case, Step, perl_packages
-from .process import run_limited, scratch
 
 CASE_SECONDS = 5
 SHOWN_CHARACTERS = 300

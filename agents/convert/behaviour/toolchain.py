@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..imports import libraries_in
+from ..process import Finished, run_limited, scratch
 from ..targets.target import Diagnostic
-from ..translation import Translation
+from ..translate.imports import libraries_in
+from ..translate.translation import Translation
 from ..workspace import Workspace
-from .process import Finished, run_limited, scratch
 
 STUBBING_ROUNDS = 3
 """A stub can uncover or cause other errors."""

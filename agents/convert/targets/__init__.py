@@ -1,6 +1,6 @@
 """The languages that a project can be converted to."""
 
-from ....kb.errors import InputError
+from ....kb import InputError
 from .java import Java
 from .python import Python
 from .target import Target

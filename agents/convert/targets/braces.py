@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from tree_sitter import Language, Node, Parser
 
-from ....kb.errors import InputError
+from ....kb import InputError
 from .target import Block, Scope, Target, UnparsableError, dedented, indentation
 
 WRAPPER = "Wrapper__"

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from posixpath import commonpath, dirname
 
+from ....kb import Snapshot
 from ....kb.outline import Edge, Symbol
 from ....kb.records import Span
-from ....kb.snapshot import Snapshot
 from ...diagram import Diagram, draw
 from ...diagram.draw import build
 from ...diagram.figure import Size

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ....kb.plurals import counted
+from ....kb.text import counted
 from ...diagram import draw
 from ...summary.plain import extent, language_name
 from ...summary.purpose import project_purpose

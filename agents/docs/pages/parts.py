@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from posixpath import commonpath, dirname
 from textwrap import dedent
 
+from ....kb import Snapshot
 from ....kb.outline import Symbol
-from ....kb.snapshot import Snapshot
 from ...diagram import Diagram
 from ...summary.purpose import Quote, described, file_purpose, first_sentence, group_purpose, pod_section
 from ...summary.survey import Survey

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ....kb.outline import FUNCTION_KINDS
-from ....kb.plurals import counted
-from ....kb.search.clones import find_clones
+from ....kb.text import counted
 from ....tools.structure import cycles
 from ...summary.purpose import shorten
 from ...summary.survey import Survey
@@ -110,7 +109,7 @@ def _longest_functions(desk: Desk, code: Sequence[str]) -> str:
 
 def _clones(desk: Desk, code: Sequence[str]) -> str:
     inside = set(code)
-    groups = [[member for member in group.members if member.path in inside] for group in find_clones(desk.snapshot)]
+    groups = [[member for member in group.members if member.path in inside] for group in desk.snapshot.clones()]
     rows = [
         (
             sum(member.length for member in members[1:]),

@@ -9,9 +9,8 @@ from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ....kb.errors import CodekenError
-from ....kb.progress import Progress
-from ....kb.records import text_hash
+from ....kb import CodekenError
+from ....kb.records import Progress, text_hash
 from ...diagram.picture import MERMAID_CONFIG, mermaid_script
 from ...summary.purpose import shorten
 from .. import html

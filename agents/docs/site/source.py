@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from html import escape
 
-from ....kb.scan.syntax import SyntaxNode, read_tree
-from ....kb.snapshot import Snapshot
+from ....kb import Snapshot
+from ....kb.outline import SyntaxNode
 
 _LARGEST_COLOURED = 200_000
 
@@ -17,8 +17,7 @@ def source_html(snapshot: Snapshot, path: str) -> str:
 def _marked_up(snapshot: Snapshot, path: str) -> Iterator[str]:
     text = snapshot.text(path)
     source, position = text.encode(), 0
-    tree = snapshot.tree(path) if len(text) <= _LARGEST_COLOURED else None
-    for node in read_tree(tree, text) if tree else ():
+    for node in snapshot.syntax_nodes(path) if len(text) <= _LARGEST_COLOURED else ():
         if node.start_byte >= position and (tag := _tag(node)):
             yield _escaped(source[position : node.start_byte])
             lines = _escaped(source[node.start_byte : node.end_byte]).split("\n")

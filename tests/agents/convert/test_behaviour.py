@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from codeken.agents.convert.behaviour import observations, process
+from codeken.agents.convert import process
+from codeken.agents.convert.behaviour import observations
 from codeken.agents.convert.behaviour.cases import read_cases
 from codeken.agents.convert.behaviour.observations import same_list
 

@@ -4,7 +4,7 @@ import runpy
 
 import pytest
 
-from codeken.agents.convert.checks import check_abridged
+from codeken.agents.convert.translate.checks import check_abridged
 from codeken.evals.messages_server import Say
 
 from . import shop

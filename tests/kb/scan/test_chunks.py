@@ -8,7 +8,7 @@ from codeken.kb import chunk_text
 from codeken.kb.scan.engine import scan_file
 from codeken.kb.scan.lines import TextLines
 from codeken.kb.settings import Limits
-from codeken.kb.windows import split_lines
+from codeken.kb.text import split_lines
 
 FRAGMENTS = [
     *("\n", "\n\n", "\r\n", "    ", "\x0c", "é🎉", "x" * 150, "{", "}", "(", '"""', "# note\n", "/* c */", "@deco\n"),

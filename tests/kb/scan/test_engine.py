@@ -3,9 +3,9 @@ import json
 import pytest
 from tree_sitter import Parser
 
+from codeken.kb.languages import language_of
 from codeken.kb.scan.engine import scan_file
 from codeken.kb.scan.grammar import load_grammar
-from codeken.kb.scan.languages import language_of
 from codeken.kb.scan.syntax import node_pieces, read_tree, tree_parts
 from codeken.kb.settings import Limits
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from codeken.evals.scanned import ScannedProject, read_folder
+from codeken.kb.languages import LANGUAGES
 from codeken.kb.outline import Symbol
-from codeken.kb.scan.languages import LANGUAGES
 
 FIXTURES = Path(__file__).with_name("fixtures")
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from codeken.kb import InputError
-from codeken.kb.search.clones import find_clones, similar
-from codeken.kb.search.clones.candidates import BANDS, NEIGHBOURS, candidate_pairs
+from codeken.kb.clones.candidates import BANDS, NEIGHBOURS, candidate_pairs
+from codeken.kb.clones.groups import find_clones
+from codeken.kb.clones.neighbours import similar
 
 ORIGINAL = """\
 def merge_ranges(ranges, gap):

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from codeken.kb.outline import Symbol
+from codeken.kb.paths import role_of
 from codeken.kb.search.passages import MAX_LINES, cut
 from codeken.kb.search.query import parse_query
-from codeken.kb.search.roles import role_of
 from codeken.kb.search.terms import terms
-from codeken.kb.search.words import words
+from codeken.kb.text import words
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""What a conversion found, as data and as pages."""

@@ -1,0 +1,103 @@
+"""What a conversion reports. Each kind of evidence stands apart, and None means that it was not checked."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ...model import Usage
+
+Status = Literal["planned", "converted", "omitted", "failed"]
+
+
+@dataclass(frozen=True)
+class Tally:
+    matched: int = 0
+    cases: int = 0
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.matched + other.matched, self.cases + other.cases)
+
+    def __str__(self) -> str:
+        return f"{self.matched} of {self.cases}"
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    open_to_repair: Tally
+    held_back: Tally
+    before_repair: Tally
+    error_cases: int
+    sequence_cases: int
+    """Those with two or more calls on one object."""
+    discarded: int
+    uncovered: tuple[str, ...]
+    mismatches: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"matched on {self.open_to_repair + self.held_back} cases ({self.held_back} held back from repair)"
+
+
+@dataclass(frozen=True)
+class UnitResult:
+    name: str
+    start_line: int
+    end_line: int
+    status: Status
+    kind: str
+    targets: tuple[str, ...] = ()
+    reason: str = ""
+    evidence: tuple[str, ...] = ()
+    attempts: int = 0
+
+
+@dataclass(frozen=True)
+class FileResult:
+    source: str
+    target: str
+    status: Status
+    units: tuple[UnitResult, ...]
+    cycle: tuple[str, ...] = ()
+    batches: tuple[int, ...] = ()
+    parses: bool | None = None
+    compiles: bool | None = None
+    behaviour: Behaviour | None = None
+    problems: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Before context, skeletons, repairs and test cases."""
+
+    requests: int
+    input_tokens: int
+    output_tokens: int
+    largest_request: int
+
+
+@dataclass(frozen=True)
+class ExternalModule:
+    module: str
+    counterpart: str | None
+    used_by: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    passed: bool
+    summary: str
+    output: str
+
+
+@dataclass(frozen=True)
+class Conversion:
+    to: str
+    files: tuple[FileResult, ...]
+    estimate: Estimate
+    external: tuple[ExternalModule, ...]
+    skipped: dict[str, str]
+    usage: Usage = field(default_factory=Usage)
+    ok: bool = True
+    stopped: str = ""
+    """Why the run ended before its work did."""
+    test_command: CommandResult | None = None
+    report: str | None = None

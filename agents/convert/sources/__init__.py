@@ -1,0 +1,1 @@
+"""What conversion knows of each source language."""

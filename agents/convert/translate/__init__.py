@@ -1,0 +1,1 @@
+"""From source units to checked target code: requests, replies, checks and repair."""

@@ -1,0 +1,171 @@
+"""Builds a target file from its units' blocks, and knows which unit each line came from."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..ledger import Entry
+from ..plan.plan import FilePlan
+from ..plan.units import Unit
+from ..targets.target import Block, Target
+from .placement import DOCSTRING
+
+Line = tuple[str, int]
+"""Its text, and the number of its unit, or 0."""
+
+
+@dataclass(frozen=True)
+class Assembled:
+    text: str
+    units: tuple[int, ...]
+
+    def unit_at(self, line: int) -> int:
+        return self.units[line - 1] if 0 < line <= len(self.units) else 0
+
+
+@dataclass
+class _Item:
+    block: Block
+    unit: int
+    members: list["_Item"] = field(default_factory=list["_Item"])
+
+    def words(self) -> set[str]:
+        code = re.sub(r"^[ \t]*(?:#|//).*|  #[^\"'`\n]*$", "", self.block.text, flags=re.M)
+        return set(re.findall(r"\w+", code)).union(*(member.words() for member in self.members))
+
+
+def assemble(target: Target, file: FilePlan, entries: Mapping[str, Entry]) -> Assembled:
+    items = [
+        _Item(block, unit.number) for unit in file.units if unit.key in entries for block in entries[unit.key].blocks
+    ]
+    imports = [item for item in items if item.block.kind == "import"]
+    body = _grouped(target, file, _with_docs_placed([item for item in items if item.block.kind != "import"], file))
+    lines: list[Line] = []
+    if body and body[0].block.text.startswith(DOCSTRING):
+        lines += [*_lines(target, [body.pop(0)], ""), ("", 0)]
+    for line in target.prologue(file.target, (item.block.text for item in imports)):
+        words = set(re.findall(r"\w+", line))
+        lines.append((line, next((item.unit for item in imports if item.words() - {"js"} <= words), 0)))
+    lines += [("", 0)] * (1 if target.class_end else 2) * bool(lines and body) + list(_lines(target, body, ""))
+    return Assembled("".join(f"{text}\n" for text, _ in lines), tuple(unit for _, unit in lines))
+
+
+def shown_code(target: Target, blocks: Sequence[Block]) -> str:
+    """One unit's blocks as they would stand in a file of their own."""
+    imports = "".join(f"{block.text}\n" for block in blocks if block.kind == "import")
+    items = _classes_gathered(target, [_Item(block, 0) for block in blocks if block.kind != "import"], {})
+    return "\n".join(filter(None, [imports, "\n".join(text for text, _ in _lines(target, items, ""))]))
+
+
+def _with_docs_placed(items: list[_Item], file: FilePlan) -> list[_Item]:
+    """Documentation stays with the member that follows it."""
+    docs = {unit.number for unit in file.units if unit.kind == "docs"}
+    owner = ""
+    for item in reversed(items):
+        if item.unit in docs:
+            item.block = replace(item.block, owner=owner)
+        owner = item.block.owner
+    return items
+
+
+def _grouped(target: Target, file: FilePlan, items: list[_Item]) -> list[_Item]:
+    top = _classes_gathered(target, items, file.bases)
+    if file_class := target.file_class(file.target):
+        found = (item for item in top if item.block.kind == "header" and item.block.name == file_class)
+        outer = next(found, _Item(Block("header", target.header(file_class), file_class), 0))
+        for item in top:
+            if item.block.kind == "header" and item is not outer:
+                item.block = replace(item.block, text=target.nested(item.block.text))
+        outer.members += [item for item in top if item is not outer]
+        return [outer]
+    for item in top:
+        item.members = _defined_before_use(item.members)
+    return _defined_before_use(top)
+
+
+def _classes_gathered(target: Target, items: list[_Item], bases: Mapping[str, Sequence[str]]) -> list[_Item]:
+    """Each class stands where its last member did, after the constants that its members may need."""
+    classes: dict[str, _Item] = {}
+    last: dict[str, _Item] = {}
+    seen: set[tuple[str, str]] = set()
+    kept: list[_Item] = []
+    for item in items:
+        block = item.block
+        is_field = block.kind == "statement" and block.owner and block.name
+        identity = (block.owner, block.name if is_field else block.text)
+        if (is_field or block.kind in ("function", "type")) and identity in seen:
+            continue
+        seen.add(identity)
+        kept.append(item)
+        if name := block.name if block.kind == "header" else block.owner:
+            whole = classes.setdefault(name, _Item(Block("header", target.header(name, bases.get(name, ())), name), 0))
+            last[name] = item
+            if block.kind != "header":
+                whole.members.append(item)
+            elif not whole.unit:
+                whole.block, whole.unit = block, item.unit
+    ends = {id(item): classes[name] for name, item in last.items()}
+    return [ends.get(id(i), i) for i in kept if id(i) in ends or not (i.block.owner or i.block.kind == "header")]
+
+
+def _defined_before_use(items: list[_Item]) -> list[_Item]:
+    """Perl and Java define everything before they run anything, so a statement waits for what it may reach."""
+    waiting = {item.block.name for item in items if item.block.kind in ("function", "header", "type")}
+    reach = {item.block.name: item.words() & waiting for item in items if item.block.name in waiting}
+    early: list[_Item] = []
+    late: list[_Item] = []
+    for item in items:
+        block = item.block
+        if block.kind == "statement" and not block.text.startswith(DOCSTRING):
+            reached = list(item.words() & reach.keys())
+            for name in reached:
+                reached += reach[name].difference(reached)
+            is_late = any(each.block.kind == "statement" for each in late) or not waiting.isdisjoint(reached)
+        else:
+            is_late = block.kind == "header" and bool(set(re.findall(r"\w+", block.text)) & waiting - {block.name})
+        (late if is_late else early).append(item)
+        if not is_late:
+            waiting.discard(block.name)
+    return early + sorted(late, key=lambda item: item.block.kind == "statement")
+
+
+def _lines(target: Target, items: Sequence[_Item], margin: str) -> Iterator[Line]:
+    for index, item in enumerate(items):
+        block, before = item.block, items[index - 1]
+        kinds = {block.kind, before.block.kind}
+        if index and not (before.unit == item.unit and (kinds == {"statement"} or before.block.kind == "comment")):
+            stands_apart = not (margin or target.class_end or kinds <= {"statement", "comment"})
+            yield from [("", 0)] * (2 if stands_apart else 1)
+        for row, text in enumerate(block.text.split("\n")):
+            yield (text if row in block.verbatim else margin + text if text.strip() else ""), item.unit
+        if block.kind == "header":
+            yield from _lines(target, item.members, margin + target.indent)
+            if target.empty_class and all(member.block.kind == "comment" for member in item.members):
+                yield margin + target.indent + target.empty_class, item.unit
+            if target.class_end:
+                yield margin + target.class_end, item.unit
+
+
+def stub_blocks(target: Target, file: FilePlan, unit: Unit, reason: str) -> tuple[Block, ...]:
+    """The original as a comment, and a stub that raises for each name, so that the file still loads."""
+    place = f"{file.source}:{unit.start_line}-{unit.end_line}"
+    file_class, stubs = target.file_class(file.target), dict[tuple[str, str], Block]()
+    # A stub must not hide, or clash with, the getter or constructor that shares its name.
+    shared = Counter(each.full_target for each in file.definitions)
+    named = [each for each in unit.definitions if shared[each.full_target] == 1]
+    for each in named:
+        if each.kind in ("class", "type"):
+            stubs["", each.target] = Block("header", target.header(each.target), each.target)
+        else:
+            text = target.stub(each.target, each.owner, each.static, f"{each.name} was not converted ({place})")
+            stubs[each.owner, each.target] = Block("function", text, each.target, each.owner)
+    blocks = list(stubs.values())
+    if not any(each.kind == "function" for each in named):
+        name = target.function_name(f"unconverted_line_{unit.start_line}")
+        text = target.stub(name, file_class, True, f"{place} was not converted")
+        blocks.append(Block("function", text, name, file_class))
+        if not unit.definitions and (call := target.program_stub(name)):
+            blocks.append(Block("statement", call))
+    note = target.commented(f"NOT CONVERTED: {reason}\nThe original, {place}:\n{unit.text}")
+    return (Block("comment", note, owner=blocks[0].owner), *blocks)

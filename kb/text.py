@@ -1,0 +1,139 @@
+"""Plain text: its lines, overlapping windows of them, and its words in any script."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+from typing import TypeVar
+
+from .errors import InputError
+from .records import text_hash
+
+MAX_REMEMBERED = 60_000
+MAX_IDENTIFIER_CHARS = 120
+"""Anything longer is data, such as base64."""
+
+STOP_WORDS = frozenset(
+    """a about an and are as at be been being but by can could did do does for from had has have how i if in into is it
+    its me my of on or our should so than that the their them then there these they this those to was we were what when
+    where which while who why will with would you your""".split()  # noqa: SIM905
+)
+
+_BREAKS = bytes(code if code > 127 or chr(code).isalnum() or chr(code) == "_" else 32 for code in range(256))
+_ASCII_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul do not (or not always) put spaces between words.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
+    "\U00020000-\U0003ffff"
+)
+_IRREGULAR_PLURALS = {"class": "classes", "property": "properties"}
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, slots=True)
+class TextChunk:
+    """Lines of a file, counted from 1 with both ends included, and the SHA-256 of their text."""
+
+    file: str
+    start_line: int
+    end_line: int
+    text: str
+    content_hash: str
+
+
+def unify_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as an editor numbers them. Unlike `str.splitlines`, a form feed or U+2028 ends none."""
+    lines = unify_newlines(text).split("\n")
+    if not lines[-1]:
+        lines.pop()
+    return lines
+
+
+def chunk_text(file: str, text: str, max_lines: int = 120, overlap: int = 16) -> list[TextChunk]:
+    """Cut `text` into windows of `max_lines` lines, each repeating `overlap` lines of the one before.
+
+    The last window ends at the last line, and blank windows are left out.
+    An overlap as large as the window is clamped, so that each window advances.
+    """
+    if max_lines < 1:
+        raise InputError(f"max_lines must be at least 1, not {max_lines}")
+    if overlap < 0:
+        raise InputError(f"overlap must be at least 0, not {overlap}")
+    lines = split_lines(text)
+    chunks: list[TextChunk] = []
+    for start in range(0, len(lines), max(1, max_lines - overlap)):
+        end = min(start + max_lines, len(lines))
+        window = "\n".join(lines[start:end])
+        if window.strip():
+            chunks.append(TextChunk(file, start + 1, end, window, text_hash(window)))
+        if end == len(lines):
+            break
+    return chunks
+
+
+class Memo(dict[str, Value]):
+    """A project repeats a few thousand tokens a million times, and a plain dictionary finds them fastest."""
+
+    def __init__(self, compute: Callable[[str], Value]) -> None:
+        self._compute = compute
+
+    def __missing__(self, token: str) -> Value:
+        if len(self) > MAX_REMEMBERED:
+            self.clear()
+        found = self._compute(token)
+        if len(token) <= MAX_IDENTIFIER_CHARS:
+            self[token] = found
+        return found
+
+
+def tokens(text: str) -> list[str]:
+    """What stands between white space and ASCII punctuation. Several times faster than a regular expression."""
+    return text.encode("utf-8", "replace").translate(_BREAKS).decode().split()
+
+
+def split(token: str) -> list[str]:
+    """`parseHTTPHeader_v2` gives parse, http, header, v, 2. A run of unspaced script stays one word."""
+    if token.isascii():
+        return [token] if token.isalpha() and token.islower() else list(map(str.lower, _ASCII_WORD.findall(token)))
+    spaced: list[str] = []
+    previous = " "
+    for character in unicodedata.normalize("NFKC", token):
+        if unicodedata.category(character)[0] not in "LMN":
+            character = " "
+        elif is_unspaced(character) != is_unspaced(previous) or (previous.islower() and character.isupper()):
+            spaced.append(" ")
+        spaced.append(character)
+        previous = character
+    parts = "".join(spaced).split()
+    return [word for part in parts for word in (split(part) if part.isascii() else [part.casefold()])]
+
+
+_remembered_split = Memo(split).__getitem__
+
+
+def words(text: str) -> list[str]:
+    return list(chain.from_iterable(map(_remembered_split, tokens(text))))
+
+
+def is_unspaced(word: str) -> bool:
+    return not word.isascii() and _unspaced().match(word) is not None
+
+
+@cache
+def _unspaced() -> re.Pattern[str]:
+    return re.compile(f"[{_UNSPACED}]")  # takes milliseconds to compile, which an ASCII query need not pay
+
+
+def plural(noun: str) -> str:
+    return _IRREGULAR_PLURALS.get(noun, f"{noun}s")
+
+
+def counted(number: int, noun: str, several: str = "") -> str:
+    return f"{number} {noun if number == 1 else several or plural(noun)}"
