@@ -65,10 +65,12 @@ def cycles(snapshot: Snapshot, paths: Collection[str] | None = None) -> list[tup
     """Groups of files that all reach each other through their dependencies, largest first."""
     within = set(snapshot.files if paths is None else paths)
     edges = snapshot.dependencies().edges
-    return tangles((edge.source, edge.target) for edge in edges if edge.source in within and edge.target in within)
+    return strong_components(
+        (edge.source, edge.target) for edge in edges if edge.source in within and edge.target in within
+    )
 
 
-def tangles(links: Iterable[tuple[str, str]]) -> list[tuple[str, ...]]:
+def strong_components(links: Iterable[tuple[str, str]]) -> list[tuple[str, ...]]:
     """The strongly connected groups of two or more in any directed graph, largest first (Kosaraju)."""
     forward: dict[str, list[str]] = defaultdict(list)
     backward: dict[str, list[str]] = defaultdict(list)

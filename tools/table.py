@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from . import queries, renderers
+from . import queries
 from .context import file_context, search_context
-from .reading import read_lines
+from .context.reading import read_lines
+from .render import answers
 from .rendered import Context
 from .tool import Tool
 
@@ -66,8 +67,8 @@ class FindSymbol(Tool):
 
     def render(self, snapshot: Snapshot) -> Context:
         if found := snapshot.graph.find(self.symbol):
-            return renderers.render_symbols(snapshot, self.symbol, found, self.budget)
-        return renderers.render_unknown_symbol(self.symbol, queries.similar_names(snapshot, self.symbol), self.budget)
+            return answers.render_symbols(snapshot, self.symbol, found, self.budget)
+        return answers.render_unknown_symbol(self.symbol, queries.similar_names(snapshot, self.symbol), self.budget)
 
 
 class Callers(Tool):
@@ -80,8 +81,8 @@ class Callers(Tool):
     def render(self, snapshot: Snapshot) -> Context:
         if snapshot.graph.find(self.symbol):
             sites = queries.call_sites(snapshot, self.symbol)
-            return renderers.render_call_sites(snapshot, self.symbol, sites, self.budget, self.offset)
-        return renderers.render_unknown_symbol(self.symbol, queries.similar_names(snapshot, self.symbol), self.budget)
+            return answers.render_call_sites(snapshot, self.symbol, sites, self.budget, self.offset)
+        return answers.render_unknown_symbol(self.symbol, queries.similar_names(snapshot, self.symbol), self.budget)
 
 
 class DependencyChunks(Tool):
@@ -93,7 +94,7 @@ class DependencyChunks(Tool):
 
     def render(self, snapshot: Snapshot) -> Context:
         found = queries.neighbours(snapshot, self.path)
-        return renderers.render_neighbours(snapshot, self.path, found, self.budget, self.offset)
+        return answers.render_neighbours(snapshot, self.path, found, self.budget, self.offset)
 
 
 class SemanticIr(Tool):
@@ -108,7 +109,7 @@ class SemanticIr(Tool):
     def render(self, snapshot: Snapshot) -> Context:
         path = snapshot.resolve(self.path)
         found = queries.definitions(snapshot, path)
-        return renderers.render_definitions(snapshot, path, found, self.budget, self.offset, self.detail)
+        return answers.render_definitions(snapshot, path, found, self.budget, self.offset, self.detail)
 
 
 class ProjectStats(Tool):
@@ -121,7 +122,7 @@ class ProjectStats(Tool):
 
     def render(self, snapshot: Snapshot) -> Context:
         found = queries.census(snapshot, self.path)
-        return renderers.render_census(self.path or snapshot.name, found, self.budget, self.offset)
+        return answers.render_census(self.path or snapshot.name, found, self.budget, self.offset)
 
 
 class SimilarCode(Tool):
@@ -133,7 +134,7 @@ class SimilarCode(Tool):
 
     def render(self, snapshot: Snapshot) -> Context:
         hits = snapshot.similar(self.path, self.line)
-        return renderers.render_similar(snapshot, hits, self.budget)
+        return answers.render_similar(snapshot, hits, self.budget)
 
 
 class SyntaxTree(Tool):
@@ -148,7 +149,7 @@ class SyntaxTree(Tool):
     def render(self, snapshot: Snapshot) -> Context:
         path = snapshot.resolve(self.path)
         nodes = queries.syntax_nodes(snapshot, path, self.start_line, self.end_line)
-        return renderers.render_syntax(path, nodes, self.budget, self.offset)
+        return answers.render_syntax(path, nodes, self.budget, self.offset)
 
 
 TOOLS: tuple[type[Tool], ...] = (

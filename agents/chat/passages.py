@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ...kb.records import Hit, Span
-from ...tools.context import NOTHING_MATCHES
-from ...tools.reading import read_lines
+from ...tools.context import NOTHING_MATCHES, by_value_per_token
+from ...tools.context.reading import read_lines
 from ...tools.rendered import fenced
-from ...tools.worth import by_worth
 from ..citations import CheckedText, Citation
 
 if TYPE_CHECKING:
@@ -21,7 +20,7 @@ PASSAGE_TOKENS = 1_000
 def best_passages(snapshot: "Snapshot", query: str, scope: str | None) -> list[Span]:
     """A person reads a few unbroken passages more easily than the many fragments that suit a model."""
     within = snapshot.select(scope) if scope else None
-    hits = by_worth(snapshot, snapshot.searcher.passages(query, 4 * MOST_PASSAGES, within, "auto"))
+    hits = by_value_per_token(snapshot, snapshot.searcher.passages(query, 4 * MOST_PASSAGES, within, "auto"))
     openings = [Span(path, 1, snapshot.files[path].lines) for path in (within or [])[:MOST_PASSAGES]]
     chosen: list[Span] = []
     for span in [_to_end_of_definition(snapshot, hit) for hit in hits] or openings:

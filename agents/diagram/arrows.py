@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ...kb.outline import Edge
 from ...kb.paths import is_test
-from ...tools.structure import tangles
+from ...tools.structure import strong_components
 from .figure import Arrow, Evidence, Node
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def arrows_between(snapshot: Snapshot, nodes: Sequence[Node]) -> list[Arrow]:
     # Tests that lie beside the code use everything, and would blur what the code itself uses.
     beside_code = {path for node in nodes if not all(map(is_test, node.files)) for path in node.files if is_test(path)}
     edges = [edge for edge in edges if edge.source not in beside_code]
-    groups = tangles((edge.source, edge.target) for edge in edges)
+    groups = strong_components((edge.source, edge.target) for edge in edges)
     tangle = {path: number for number, group in enumerate(groups) for path in group}
     coupling = _coupling(snapshot, {edge.source for edge in edges})
 

@@ -10,7 +10,7 @@ from ...kb.outline import FUNCTION_KINDS, Symbol
 from ...kb.paths import is_test
 from ...kb.records import Span, text_hash
 from ...kb.text import counted
-from ...tools.excerpts import Excerpts
+from ...tools.context.excerpts import Excerpts
 from ...tools.rendered import numbered
 from ...tools.tokens import clip, count_tokens
 from .purpose import file_purpose, first_sentence, shorten

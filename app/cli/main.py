@@ -14,16 +14,16 @@ from ...kb import CodekenError, InputError
 from .options import with_option_groups
 from .output import complain, notices_on_stderr
 
-# Each command is the function of its name in the module beside it. Only the one that runs is imported.
+# Each command is the function of its name in that module of `commands`. Only the one that runs is imported.
 COMMANDS = {
-    "Ask": {"ask": "ask", "chat": "ask", "search": "search", "context": "context"},
+    "Ask": {"ask": "ask", "chat": "ask", "search": "search", "context": "search"},
     "Explain and convert": {"summarize": "docs", "diagram": "diagram", "docs": "docs", "convert": "convert"},
     "Browse": {
         **dict.fromkeys(("files", "cat", "chunks", "symbols", "deps", "callers", "stats"), "browse"),
-        **dict.fromkeys(("similar", "clones"), "similar"),
+        **dict.fromkeys(("similar", "clones"), "search"),
     },
-    "Store": {"index": "index", **dict.fromkeys(("snapshots", "verify", "gc"), "upkeep")},
-    "Serve": {"mcp": "mcp", "serve": "serve"},
+    "Store": dict.fromkeys(("index", "snapshots", "verify", "gc"), "store"),
+    "Serve": {"mcp": "serve", "serve": "serve"},
 }
 INTERRUPTED = 130
 COLLECT_AFTER = 50_000
@@ -37,7 +37,7 @@ def build_app(only: str | None = None) -> typer.Typer:
     for panel, commands in COMMANDS.items():
         for name, module in commands.items():
             if name == only or not is_known:
-                command = getattr(import_module(f".{module}", __package__), name)
+                command = getattr(import_module(f".commands.{module}", __package__), name)
                 app.command(name, rich_help_panel=panel)(with_option_groups(command))
     return app
 

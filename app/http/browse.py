@@ -1,12 +1,15 @@
-"""What is stored: the project, its files, their symbols and the graph. Nothing here reads the disk."""
+"""What is stored: the project, its files, their symbols, the graph and its diagrams."""
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 
+from ...agents.diagram import Kind, draw, to_png, to_svg
+from ...agents.diagram.draw import MAX_DEPTH, MAX_EDGES, MAX_NODES
+from ...agents.diagram.figure import Size
 from ...kb import InputError
 from ..shapes import Json, callers_json, dependencies_json, files_json, symbols_json
 from .parameters import Base, Model, Name, OptionalName, View, stored_path
@@ -90,3 +93,27 @@ def graph(snapshot: View, path: OptionalName = None) -> Json:
 def callers(snapshot: View, symbol: Name) -> Json:
     """The calls to a function. `certain` is false for a match by name alone."""
     return callers_json(snapshot.callers(symbol))
+
+
+@router.get("/diagrams/{kind}", responses={200: {"content": {"image/svg+xml": {}, "image/png": {}, "text/plain": {}}}})
+def diagram(
+    snapshot: View,
+    kind: Kind,
+    scope: OptionalName = None,
+    about: OptionalName = None,
+    depth: Annotated[int, Query(ge=1, le=MAX_DEPTH)] = Size().depth,
+    max_nodes: Annotated[int | None, Query(ge=2, le=MAX_NODES)] = None,
+    max_edges: Annotated[int | None, Query(ge=1, le=MAX_EDGES)] = None,
+    format: Literal["json", "mermaid", "svg", "png"] = "json",
+) -> Response:
+    """A diagram of a file, folder or symbol. As JSON, every arrow comes with the line that proves it."""
+    drawn = draw(snapshot, kind, scope, about=about, depth=depth, max_nodes=max_nodes, max_edges=max_edges)
+    match format:
+        case "json":
+            return JSONResponse(drawn.as_json())
+        case "mermaid":
+            return PlainTextResponse(drawn.mermaid)
+        case "svg":
+            return Response(to_svg(drawn), media_type="image/svg+xml")
+        case "png":
+            return Response(to_png(drawn), media_type="image/png")

@@ -6,8 +6,8 @@ import pytest
 from codeken.kb import InputError
 from codeken.kb.records import Hit, Span
 from codeken.tools import build_context, build_file_context
-from codeken.tools.packing import Passage, pack
-from codeken.tools.worth import by_worth
+from codeken.tools.context import by_value_per_token
+from codeken.tools.context.packing import Passage, pack
 from tests.tools.shop import FILES, PRICES
 
 
@@ -111,7 +111,7 @@ def test_a_hit_that_the_best_one_calls_moves_up_and_so_does_a_cheap_one(kb):
 
     total, long = hit("shop/cart.py", 18, 24, 0.5), hit("shop/pipeline.py", 1, 301, 0.06)
     cheap, called = hit("shop/rebates.py", 1, 5, 0.05), hit("shop/prices.py", 4, 9, 0.02)
-    assert by_worth(kb.snapshot(), [total, long, cheap, called]) == [total, called, cheap, long]
+    assert by_value_per_token(kb.snapshot(), [total, long, cheap, called]) == [total, called, cheap, long]
 
 
 def test_a_long_docstring_gives_way_to_the_code(make_kb):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from codeken.tools.structure import components, cycles, tangles
+from codeken.tools.structure import components, cycles, strong_components
 
 BODY = "def f():\n    return 1\n"
 LAYOUTS = {
@@ -42,9 +42,9 @@ def test_a_tangle_is_exactly_the_nodes_that_reach_each_other(links):
     reach = set(links)
     for middle in "abcdefg":
         reach |= {(a, d) for a, b in reach for c, d in reach if b == c == middle}
-    together = {(a, b) for group in tangles(links) for a in group for b in group if a != b}
+    together = {(a, b) for group in strong_components(links) for a in group for b in group if a != b}
     assert together == {(a, b) for a, b in reach if a != b and (b, a) in reach}
 
 
 def test_a_very_long_cycle_needs_no_recursion():
-    assert len(tangles((str(n), str((n + 1) % 5000)) for n in range(5000))[0]) == 5000
+    assert len(strong_components((str(n), str((n + 1) % 5000)) for n in range(5000))[0]) == 5000

@@ -11,7 +11,7 @@ from ....kb import InputError
 from ....kb.languages import family_of
 from ....kb.outline import Symbol
 from ....kb.settings import read_section
-from ....tools.structure import tangles
+from ....tools.structure import strong_components
 from ....tools.tokens import count_tokens
 from ..job import Conventions, Job
 from ..targets import Target, target_named
@@ -178,7 +178,7 @@ def _batch_sizes(units: tuple[Unit, ...], limit: int) -> Iterator[int]:
 def _waves(uses: Mapping[str, list[str]]) -> Iterator[tuple[tuple[str, ...], ...]]:
     edges = [(path, other) for path, used in uses.items() for other in used]
     group_of: dict[str, tuple[str, ...]] = {path: (path,) for path in uses}
-    group_of |= {path: tuple(sorted(group)) for group in tangles(edges) for path in group}
+    group_of |= {path: tuple(sorted(group)) for group in strong_components(edges) for path in group}
     sorter = TopologicalSorter[tuple[str, ...]]()
     for path, used in uses.items():
         sorter.add(group_of[path], *({group_of[other] for other in used} - {group_of[path]}))

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby
 from typing import TYPE_CHECKING
 
-from ..kb.outline import Symbol
-from ..kb.records import Span
-from .rendered import citation, numbered
-from .tokens import LONGEST_TOKEN, count_tokens
+from ...kb.outline import Symbol
+from ...kb.records import Span
+from ..rendered import citation, numbered
+from ..tokens import LONGEST_TOKEN, count_tokens
 
 if TYPE_CHECKING:
-    from ..kb import Snapshot
+    from ...kb import Snapshot
 
 HEADER_TOKENS = 16
 """About what a header costs. A cheaper gap between two excerpts is shown rather than skipped."""

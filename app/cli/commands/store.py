@@ -1,17 +1,17 @@
-"""`codeken index`."""
+"""Commands that write or look after the store: `index`, `snapshots`, `verify` and `gc`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ...kb import InputError, KnowledgeBase
-from ...kb.location import current_project, find_directory
-from ...kb.paths import DEFAULT_FOLDER
-from ...kb.records import IndexReport
-from ...kb.text import counted
-from .options import AsJson, ChromaUrl, Directory, Project, Target
-from .output import print_json, print_line, progress_bars
+from ....kb import InputError, KnowledgeBase
+from ....kb.location import current_project, find_directory
+from ....kb.paths import DEFAULT_FOLDER
+from ....kb.records import IndexReport, side_name
+from ....kb.text import counted
+from ..options import AsJson, ChromaUrl, Directory, Project, Target, Where
+from ..output import print_json, print_line, print_table, progress_bars
 
 _MOST_LISTED = 10
 
@@ -91,3 +91,57 @@ def _describe(report: IndexReport, kb: KnowledgeBase) -> None:
         print_line(f"  and {len(remarks) - _MOST_LISTED} more; `codeken files` lists them", "yellow")
     shared = f", and on the server as project {kb.project}" if kb.project else ""
     print_line(f"Stored in {kb.directory}{shared}", "dim")
+
+
+def _open(directory: Directory) -> KnowledgeBase:
+    return Where(directory).locate()[0]
+
+
+def snapshots(
+    drop: Annotated[list[str] | None, typer.Option(metavar="REV", help="Forget this git snapshot; repeatable.")] = None,
+    as_json: AsJson = False,
+    kb: Directory = None,
+    target: Target = False,
+) -> None:
+    """List the working trees and git snapshots, or drop one."""
+    base = _open(kb)
+    dropped = [base.drop(rev, target=target) for rev in drop or ()]
+    listed = base.snapshots()
+    if as_json:
+        print_json({"snapshots": listed, "dropped": dropped})
+        return
+    rows = [(s.rev or "working tree", side_name(s.is_target), (s.commit or "")[:12], s.files) for s in listed]
+    print_table(("Snapshot", "Side", "Commit", "Files"), rows)
+    if dropped:
+        print_line(f"Dropped {counted(len(dropped), 'snapshot')}; `codeken gc` gives the disk back.", "dim")
+
+
+def verify(
+    repair: Annotated[bool, typer.Option("--repair", help="Rebuild a damaged store from the other.")] = False,
+    as_json: AsJson = False,
+    kb: Directory = None,
+) -> None:
+    """Check every hash, and the catalog against Chroma."""
+    verdict = _open(kb).verify(repair=repair)
+    if as_json:
+        print_json({"ok": verdict.ok, "problems": verdict.problems, "repaired": verdict.repaired})
+    else:
+        for problem in verdict.repaired:
+            print_line(f"Repaired {problem}", "yellow")
+        for problem in verdict.problems:
+            print_line(problem, "red")
+        if verdict.ok:
+            print_line("The knowledge base is sound.", "green")
+        elif not repair and all(problem.startswith(("catalog:", "chroma:")) for problem in verdict.problems):
+            print_line("`codeken verify --repair` rebuilds what is damaged.")
+    if not verdict.ok:
+        raise typer.Exit(1)
+
+
+def gc(as_json: AsJson = False, kb: Directory = None) -> None:
+    """Give back the disk of deleted files and dropped snapshots."""
+    freed = _open(kb).gc()
+    if as_json:
+        print_json({"freed_bytes": freed})
+    else:
+        print_line(f"Freed {freed / 1e6:,.1f} MB.")

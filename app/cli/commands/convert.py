@@ -7,16 +7,16 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ...agents.convert.job import Job
-from ...agents.convert.report.results import Conversion
-from ...agents.model.choice import keep_traces_local
-from ...agents.model.settings import ModelSettings
-from ...kb import InputError
-from ...kb.settings import read_section
-from ...kb.text import counted
-from .model_options import ModelOptions
-from .options import AsJson, Where
-from .output import complain, print_json, print_line, print_table, progress_bars
+from ....agents.convert.job import Job
+from ....agents.convert.report.results import Conversion
+from ....agents.model.choice import keep_traces_local
+from ....agents.model.settings import ModelSettings
+from ....kb import InputError
+from ....kb.settings import read_section
+from ....kb.text import counted
+from ..model_options import ModelOptions
+from ..options import AsJson, Where
+from ..output import complain, print_json, print_line, print_table, progress_bars
 
 SHOWN_PROBLEMS = 20
 
@@ -63,7 +63,7 @@ def convert(
     if gateway is None and not plan:
         raise InputError("converting needs a model; set ANTHROPIC_API_KEY or --base-url, or see the plan with --plan")
 
-    from ...agents.convert.graph import convert_project
+    from ....agents.convert.graph import convert_project
 
     keep_traces_local()
     cap = model.max_prompt_tokens or read_section(root, "model", ModelSettings).max_prompt_tokens

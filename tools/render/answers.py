@@ -6,17 +6,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from ..kb.outline import CallSite, Symbol, SyntaxNode
-from ..kb.records import Hit, Span
-from ..kb.text import counted
-from .abridge import signature
-from .listing import Row, render_page
-from .packing import Passage, contents, pack
-from .queries import Census, Definition, FileCounts, Neighbours
-from .rendered import Context, citation, first_that_fits, notice_only, numbered
+from ...kb.outline import CallSite, Symbol, SyntaxNode
+from ...kb.records import Hit, Span
+from ...kb.text import counted
+from ..context.abridge import signature
+from ..context.packing import Passage, contents, pack
+from ..queries import Census, Definition, FileCounts, Neighbours
+from ..rendered import Context, citation, first_that_fits, notice_only, numbered
+from .pages import Row, render_page
 
 if TYPE_CHECKING:
-    from ..kb import Snapshot
+    from ...kb import Snapshot
 
 LONGEST_QUOTE = 300
 """In characters. A list points at a longer line without quoting it."""

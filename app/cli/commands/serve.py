@@ -1,4 +1,4 @@
-"""The `serve` command."""
+"""The servers: `serve` and `mcp`."""
 
 import errno
 import socket
@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from ...kb import InputError
-from .model_options import ModelOptions
-from .options import Where
+from ....kb import InputError
+from ..model_options import ModelOptions
+from ..options import Where
 
 DEFAULT_PORT = 8765
 
@@ -33,9 +33,9 @@ def serve(
     """Serve the web page and the HTTP API, and keep the index current meanwhile."""
     import uvicorn
 
-    from ..http.guard import token_for
-    from ..http.server import create_app
-    from ..watch import Watcher
+    from ...http.guard import token_for
+    from ...http.server import create_app
+    from ...watch import Watcher
 
     token = token_for(host, token)
     kb, unindexed = where.locate(create=True)
@@ -59,3 +59,12 @@ def _listen(host: str, port: int) -> socket.socket:
         if getattr(error, "errno", None) == errno.EADDRINUSE:
             raise InputError(f"port {port} is in use; choose another with --port, or --port 0 for any") from error
         raise InputError(f"cannot listen on {host}:{port} ({error}); check --host and --port") from error
+
+
+def mcp(where: Where) -> None:
+    """Serve the tools to an MCP client on stdio."""
+    from ...mcp import serve_stdio
+    from ...watch import Watcher
+
+    kb, unindexed = where.locate(create=True)
+    serve_stdio(kb, Watcher(kb, unindexed, refreshes=where.follows_edits))

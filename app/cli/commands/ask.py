@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ...kb import CodekenError, InputError
-from ...kb.text import counted
-from .answers import print_answer, watch_answer
-from .model_options import ModelOptions
-from .options import AsJson, Where
-from .output import complain, print_json, print_line
+from ....kb import CodekenError, InputError
+from ....kb.text import counted
+from ..answers import print_answer, watch_answer
+from ..model_options import ModelOptions
+from ..options import AsJson, Where
+from ..output import complain, print_json, print_line
 
 if TYPE_CHECKING:
-    from ...agents.model import Gateway
-    from ...kb import KnowledgeBase
+    from ....agents.model import Gateway
+    from ....kb import KnowledgeBase
 
 File = Annotated[str | None, typer.Option("--file", metavar="FILE_OR_FOLDER", help="What the question is about.")]
 
@@ -42,7 +42,7 @@ def ask(
         kb.snapshot().select(file)  # a wrong path is refused before the slow imports
     gateway = models.gateway(kb.snapshot().root)
 
-    from ...agents.chat.threads import Threads
+    from ....agents.chat.threads import Threads
 
     answer = watch_answer(Threads(kb).ask(gateway, question, file, thread), live=not as_json)
     if as_json:
@@ -91,7 +91,7 @@ def chat(
 
 class _Session:
     def __init__(self, kb: "KnowledgeBase", gateway: "Gateway | None", *, refreshes: bool) -> None:
-        from ...agents.chat.threads import Threads
+        from ....agents.chat.threads import Threads
 
         self._kb = kb
         self._gateway = gateway

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from ...kb.records import ChunkType
-from ..shapes import callers_json, chunk_json, dependencies_json, files_json, symbols_json
-from .options import AsJson, Where
-from .output import print_code, print_json, print_line, print_table
+from ....kb.records import ChunkType
+from ...shapes import callers_json, chunk_json, dependencies_json, files_json, symbols_json
+from ..options import AsJson, Where
+from ..output import print_code, print_json, print_line, print_table
 
 File = Annotated[str, typer.Argument(help="A path, or a unique tail of one.")]
 Scope = Annotated[str | None, typer.Argument(help="A file or folder; by default the whole project.")]

@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
-from ..kb import InputError
-from ..kb.records import SearchMode, Span
-from ..kb.text import counted
+from ...kb import InputError
+from ...kb.records import Hit, SearchMode, Span
+from ...kb.text import counted
+from ..rendered import DEFAULT_BUDGET, Context, check_budget, notice_only
+from .excerpts import innermost
 from .packing import Passage, contents, pack
 from .reading import read_lines
-from .rendered import DEFAULT_BUDGET, Context, check_budget, notice_only
-from .worth import by_worth
 
 if TYPE_CHECKING:
-    from ..kb import KnowledgeBase, Snapshot
+    from ...kb import KnowledgeBase, Snapshot
 
 NOTHING_MATCHES = "Nothing matches. Try other words, or a name from the code."
 MAX_QUERIES = 100
 FEWEST_PASSAGES, MOST_PASSAGES = 20, 400
 TOKENS_PER_PASSAGE = 60
 """Low on purpose: enough passages are fetched to fill the budget even when all are small."""
+CALLERS_FOLLOWED = 5
+CALLEE_CREDIT = 0.1
+"""The share of a hit's score that passes to each hit it calls: the words are often in the caller, the work not."""
+HEADER_CHARS, ABRIDGED_CHARS = 160, 1_760
 
 
 def build_context(
@@ -98,7 +104,7 @@ def _search(
     rankings = [
         [
             Passage(Span(hit.path, hit.start_line, hit.end_line), query, hit.score / len(asked))
-            for hit in by_worth(snapshot, snapshot.searcher.passages(query, count, within, mode))
+            for hit in by_value_per_token(snapshot, snapshot.searcher.passages(query, count, within, mode))
         ]
         for query in asked
     ]
@@ -120,3 +126,18 @@ def _within(snapshot: Snapshot, files: Sequence[str], languages: Sequence[str]) 
 
 def _listed(values: str | Sequence[str]) -> Sequence[str]:
     return [values] if isinstance(values, str) else values
+
+
+def by_value_per_token(snapshot: Snapshot, hits: Sequence[Hit]) -> list[Hit]:
+    """Orders hits by score for each token that they cost. The best hit stays first."""
+    credit: dict[tuple[str, int], float] = defaultdict(float)
+    for hit in hits[:CALLERS_FOLLOWED]:
+        if caller := innermost(snapshot.outline(hit.path).symbols, hit.start_line, hit.end_line):
+            for callee in {call.callee for call in snapshot.graph.calls_from(caller) if call.certain} - {caller}:
+                credit[callee.path, callee.end_line] += CALLEE_CREDIT * hit.score
+
+    def value(hit: Hit) -> float:
+        cost = HEADER_CHARS + min(len(hit.text), ABRIDGED_CHARS)
+        return (hit.score + credit[hit.path, hit.end_line]) / math.sqrt(cost)
+
+    return [*hits[:1], *sorted(hits[1:], key=value, reverse=True)]

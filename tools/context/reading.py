@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..kb import InputError
-from ..kb.records import Span
-from ..kb.text import counted
-from .rendered import Context, check_budget, citation, notice_only, numbered
-from .tokens import clip, count_tokens, fits
+from ...kb import InputError
+from ...kb.records import Span
+from ...kb.text import counted
+from ..rendered import Context, check_budget, citation, notice_only, numbered
+from ..tokens import clip, count_tokens, fits
 
 if TYPE_CHECKING:
-    from ..kb import Snapshot
+    from ...kb import Snapshot
 
 LONGEST_PART = 50_000
 """In characters. A longer run with no break in it is slow to count."""

@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from ..kb.outline import Symbol
-from ..kb.records import Span
-from ..kb.text import STOP_WORDS, is_unspaced, words
+from ...kb.outline import Symbol
+from ...kb.records import Span
+from ...kb.text import STOP_WORDS, is_unspaced, words
 
 LONGEST_SIGNATURE = 8
 BLOCK_LINES = 6

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from ...kb import InputError
-from .model_options import ModelOptions
-from .options import AsJson, Where
-from .output import print_json, print_line, print_table, progress_bars
+from ....kb import InputError
+from ..model_options import ModelOptions
+from ..options import AsJson, Where
+from ..output import print_json, print_line, print_table, progress_bars
 
 if TYPE_CHECKING:
-    from ...agents.docs.graph import DocsOutput, Mode
+    from ....agents.docs.graph import DocsOutput, Mode
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def summarize(
     kb.snapshot().select(scope)  # a wrong path is refused before the slow imports
     gateway = model.gateway(kb.snapshot().root)
 
-    from ...agents.summary.graph import SummaryOutput, summary_agent
+    from ....agents.summary.graph import SummaryOutput, summary_agent
 
     result: SummaryOutput = _invoke(summary_agent(kb, gateway), {"scope": scope})
     for problem in result["problems"]:
@@ -73,7 +73,7 @@ def docs(
     kb = where.open(create=True)
     gateway = (replace(model, no_model=True) if check else model).gateway(kb.snapshot().root)
 
-    from ...agents.docs.graph import DocsInput, docs_agent
+    from ....agents.docs.graph import DocsInput, docs_agent
 
     agent = docs_agent(kb, gateway, max_prompt_tokens=model.max_prompt_tokens, jobs=jobs)
     request = DocsInput(output=output, mode=mode, html=html, source_url=source_url, force=force, rewrite=rewrite)

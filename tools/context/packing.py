@@ -11,16 +11,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..kb.outline import Symbol
-from ..kb.records import Span
-from ..kb.text import counted
+from ...kb.outline import Symbol
+from ...kb.records import Span
+from ...kb.text import counted
+from ..rendered import Context, check_budget, first_that_fits
+from ..tokens import clip, count_tokens, fits
 from .abridge import by_importance, signature, stems
 from .excerpts import HEADER_TOKENS, Excerpts, innermost
-from .rendered import Context, check_budget, first_that_fits
-from .tokens import clip, count_tokens, fits
 
 if TYPE_CHECKING:
-    from ..kb import Snapshot
+    from ...kb import Snapshot
 
 BEST_SHARE = 0.15
 """Of the budget, for the first passage. The share falls with rank, and what a passage does not need is passed on."""

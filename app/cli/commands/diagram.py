@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
-from ...agents.diagram import Diagram, Kind, draw, to_png, to_svg
-from ...agents.diagram.draw import checked_size
-from ...agents.diagram.figure import Size
-from ...kb import CodekenError, InputError
-from ...kb.text import counted
-from .model_options import ModelOptions
-from .options import AsJson, Where
-from .output import print_json, print_line
+from ....agents.diagram import Diagram, Kind, draw, to_png, to_svg
+from ....agents.diagram.draw import checked_size
+from ....agents.diagram.figure import Size
+from ....kb import CodekenError, InputError
+from ....kb.text import counted
+from ..model_options import ModelOptions
+from ..options import AsJson, Where
+from ..output import print_json, print_line
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ def diagram(
     snapshot = kb.snapshot()
     problems: list[str] = []
     if gateway := model.gateway(snapshot.root):
-        from ...agents.diagram.graph import DiagramInput, diagram_agent
+        from ....agents.diagram.graph import DiagramInput, diagram_agent
 
         result = diagram_agent(kb, gateway).invoke(  # pyright: ignore[reportUnknownMemberType]
             DiagramInput(kind=kind, scope=scope, about=about, depth=depth, max_nodes=max_nodes, max_edges=max_edges)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ..kb import InputError
-from ..kb.records import Span
-from .rendered import Context, check_budget, first_that_fits, notice_only
-from .tokens import clip, count_tokens, fits
+from ...kb import InputError
+from ...kb.records import Span
+from ..rendered import Context, check_budget, first_that_fits, notice_only
+from ..tokens import clip, count_tokens, fits
 
 Item = TypeVar("Item")
 

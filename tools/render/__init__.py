@@ -1,0 +1,1 @@
+"""Fits complete answers to a token budget, a page at a time."""
