@@ -10,7 +10,7 @@ from .records import Progress
 from .store.store import Store
 
 if TYPE_CHECKING:
-    from .search.embedders import Embedder, EmbedderSpec
+    from .search.embeddings.embedders import Embedder, EmbedderSpec
 
 
 class Embedding:
@@ -24,7 +24,7 @@ class Embedding:
 
     def load(self, name: str | None) -> Embedder:
         """The embedder of this name, loaded once."""
-        from .search.embedders import load_embedder
+        from .search.embeddings.embedders import load_embedder
 
         chosen = self._choose(name)
         name = name or chosen
@@ -53,6 +53,6 @@ class Embedding:
             return catalog.meta("embedder")
 
     def _choose(self, recorded: str | None) -> str:
-        from .search.embedders import embedder_name
+        from .search.embeddings.embedders import embedder_name
 
         return recorded if self._asked is None and recorded is not None else embedder_name(self._asked)

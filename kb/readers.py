@@ -14,7 +14,7 @@ from .store.catalog import Catalog, log_size
 from .store.store import Store
 
 if TYPE_CHECKING:
-    from .search.embedders import Embedder
+    from .search.embeddings.embedders import Embedder
 
 _MOST_OUTDATED = 4
 _LARGEST_LOG = 4_000_000

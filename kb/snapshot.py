@@ -21,7 +21,7 @@ from .store.vectors import Vectors
 
 if TYPE_CHECKING:
     from .graph.graph import Graph
-    from .search.embedders import Embedder
+    from .search.embeddings.embedders import Embedder
     from .search.searcher import Searcher
 
 CHUNK_TYPES: tuple[ChunkType, ...] = get_args(ChunkType)

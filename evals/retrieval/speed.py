@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import median
 
 from ...kb import CodekenError, InputError, KnowledgeBase
-from ...kb.search.embedders import load_embedder
+from ...kb.search.embeddings.embedders import load_embedder
 from .harness import new_parser, run, table
 from .peer import Semble
 

@@ -15,7 +15,7 @@ from ..errors import CodekenError, InputError
 from ..records import Hit, SearchMode
 from .cache import open_index
 from .documents import Level, Project, file_of
-from .embedders import Vectors
+from .embeddings.embedders import Vectors
 from .evidence import Evidence, Neighbour
 from .lexical import LexicalIndex, Scores
 from .query import parse_query

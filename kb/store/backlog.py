@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from ..records import Progress
-from ..search.embedders import Embedder
+from ..search.embeddings.embedders import Embedder
 from .chroma import Record
 from .mirror import embedder_record
 from .session import writer

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from ..search.embedders import Embedder
+    from ..search.embeddings.embedders import Embedder
 
     Vector = NDArray[np.float32]
 

@@ -15,8 +15,8 @@ from safetensors.numpy import save_file
 
 from codeken.kb.errors import CodekenError, InputError
 from codeken.kb.scan.engine import scan_file
-from codeken.kb.search.embedders import DEFAULT_EMBEDDER, embedder_name, load_embedder
-from codeken.kb.search.hub import model_folder
+from codeken.kb.search.embeddings.embedders import DEFAULT_EMBEDDER, embedder_name, load_embedder
+from codeken.kb.search.embeddings.hub import model_folder
 from codeken.kb.search.summaries import Summary, summaries
 from codeken.kb.settings import Limits
 

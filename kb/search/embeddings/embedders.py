@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
-from ..errors import CodekenError, InputError
+from ...errors import CodekenError, InputError
 
 if TYPE_CHECKING:
     import numpy as np

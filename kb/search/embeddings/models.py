@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..child import cores
-from ..errors import CodekenError, InputError
+from ...child import cores
+from ...errors import CodekenError, InputError
 from . import hub
 from .embedders import Embedder, Embeddings, Vectors
 

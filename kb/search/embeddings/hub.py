@@ -7,7 +7,7 @@ import re
 import time
 from pathlib import Path
 
-from ..errors import CodekenError, InputError
+from ...errors import CodekenError, InputError
 
 log = logging.getLogger(__name__)
 
