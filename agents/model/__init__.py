@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .errors import CapTooSmallError, ModelError, ModelUnavailableError, PromptTooLargeError, RefusalError
+from .errors import CapTooSmallError, ModelError, ModelUnavailableError, PromptTooLargeError, RefusalError, StoppedError
 from .settings import DEFAULT_MAX_PROMPT_TOKENS, DEFAULT_MODEL
 from .usage import Usage
 
@@ -20,6 +20,7 @@ __all__ = [
     "PromptTooLargeError",
     "RefusalError",
     "Reply",
+    "StoppedError",
     "Usage",
 ]
 

@@ -21,3 +21,7 @@ class PromptTooLargeError(ModelError):
 
 class CapTooSmallError(PromptTooLargeError, InputError):
     """What cannot be left out of the request is already more than the user allows."""
+
+
+class StoppedError(CodekenError):
+    """This run makes no more requests. It is no `ModelError`, so code that goes on after one failure lets it pass."""

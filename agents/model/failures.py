@@ -11,6 +11,9 @@ from .errors import ModelError, ModelUnavailableError
 MAX_WAIT_SECONDS = 60.0
 
 _OVERFLOW = re.compile(r"prompt is too long|exceed_context_size|exceeds? (?:the )?(?:available )?context")
+_NO_MONEY = re.compile(
+    r"credit balance|usage limits?\b|spend(?:ing)?[ _](?:limit|cap)|insufficient_quota|billing_error", re.I
+)
 _OVERFLOW_SIZES = re.compile(r"(\d+) tokens(?: > |\) exceeds the available context size \()(\d+)")
 # An error that arrives inside a stream has the status of the stream, 200.
 _STREAM_ERRORS = {"rate_limit_error": 429, "api_error": 500, "timeout_error": 504, "overloaded_error": 529}
@@ -28,6 +31,11 @@ def is_overflow(error: Exception) -> bool:
     return _status(error) == 400 and _OVERFLOW.search(str(error)) is not None
 
 
+def is_out_of_money(error: Exception) -> bool:
+    """Anthropic reports it as a bad request and OpenAI as a rate limit, so only the words tell."""
+    return _status(error) == 402 or (_status(error) in (400, 403, 429) and _NO_MONEY.search(str(error)) is not None)
+
+
 def share_that_fits(error: Exception) -> float | None:
     """How much of an overflowing request the model has room for, if the server said."""
     sizes = _OVERFLOW_SIZES.search(str(error))
@@ -37,6 +45,8 @@ def share_that_fits(error: Exception) -> float | None:
 def seconds_to_wait(error: Exception, backoff: float) -> float | None:
     """The pause before another attempt, or None if there should be none."""
     status = _status(error) or 0
+    if is_out_of_money(error):
+        return None
     if not (status in (408, 429) or status >= 500 or _is_dropped(error) or getattr(error, "is_retryable", False)):
         return None
     asked = _retry_after(error)
@@ -50,7 +60,9 @@ def explain(error: Exception, model: str) -> ModelError:
     status, detail = _status(error) or 0, _detail(error)
     if status == 401 or isinstance(error, langchain.ModelAuthenticationError):
         return ModelUnavailableError(f"the API key was refused ({detail}); check ANTHROPIC_API_KEY, or use --no-model")
-    if status in (402, 403):
+    if is_out_of_money(error):
+        return ModelUnavailableError(f"the account has no credit left, or is at its spend limit ({detail})")
+    if status == 403:
         return ModelUnavailableError(f"this API key may not use {model} ({detail}); check its account, or --model")
     if status == 404 or isinstance(error, langchain.ModelNotFoundError):
         return ModelUnavailableError(f"the server knows no model {model} ({detail}); check --model and --base-url")
