@@ -10,13 +10,14 @@ from ...kb.records import Progress
 from ..latest import record_folder
 from ..model import Gateway
 from .asker import Asker
-from .behaviour.differential import Comparison, Suite, build_suite, is_comparable
+from .behaviour.differential import Suite, build_suite, is_comparable
 from .behaviour.observations import perl
-from .behaviour.toolchain import Compiled, compile_and_repair, compile_output, compiler, run_test_command
 from .job import Job
 from .output import Output
 from .plan.plan import make_plan
 from .process import scratch
+from .repair.compiler import Compiled, compile_and_repair, compile_output, compiler, run_test_command
+from .repair.mismatches import Comparison
 from .report.evidence import file_result, planned
 from .report.report import write_report
 from .report.results import CommandResult, Conversion

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from ....kb.records import text_hash
 from ..behaviour.differential import Suite, Trial
-from ..behaviour.toolchain import Compiled
 from ..ledger import Entry
 from ..plan.plan import FilePlan, Plan
 from ..plan.units import Unit
+from ..repair.compiler import Compiled
 from ..targets.target import UnparsableError
 from ..translate.imports import libraries_in
 from ..translate.translation import Translation

@@ -125,7 +125,7 @@ class Python(Target):
     def compiler(self, folder: Path, modules: Sequence[str], programs: Sequence[str]) -> list[str]:
         work = {"modules": {path: self.module(path) for path in modules}, "programs": list(programs)}
         (folder / "imports.json").write_text(json.dumps(work), encoding="utf-8")
-        return [*interpreter(), str(DRIVER), "import", "imports.json"]
+        return [*interpreter(), str(Path(__file__).with_name("python_importer.py")), "imports.json"]
 
     def diagnostics(self, output: str) -> list[Diagnostic]:
         return [Diagnostic(**json.loads(found)) for found in re.findall(r"^diagnostic (\{.*\})$", output, re.M)]

@@ -1,0 +1,1 @@
+"""Runs the converted code, and has the model mend what fails."""
