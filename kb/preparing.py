@@ -34,7 +34,7 @@ class _Uncommitted(Contents):
 
 def prepare_ahead(store: Store, catalog: Catalog, header: Header) -> None:
     """An index is known by the digest of its files, so it can be built before they are committed."""
-    from .search.cache import open_index
+    from .search.lexical.cache import open_index
 
     contents = _Uncommitted(store, catalog, header)
     if not _is_huge(contents):
@@ -43,12 +43,12 @@ def prepare_ahead(store: Store, catalog: Catalog, header: Header) -> None:
 
 def prepare_search(directory: Path, snapshot: Snapshot, parsed: int) -> None:
     """`parsed` counts the files that this run scanned."""
-    from .search.cache import staging
-    from .search.lexical import deal
+    from .search.lexical.cache import staging
+    from .search.lexical.index import shard_paths
 
     shares = 0
     if parsed and _is_huge(snapshot):
-        shares = min(cores(), len(deal(snapshot)), 1 + parsed // FILES_PER_CHILD)
+        shares = min(cores(), len(shard_paths(snapshot)), 1 + parsed // FILES_PER_CHILD)
     with ExitStack() as stack:
         folders = [stack.enter_context(staging(snapshot)) for _ in range(shares)]
         orders = [
@@ -67,8 +67,8 @@ def _is_huge(contents: Contents) -> bool:
 
 def main() -> None:
     from .base import KnowledgeBase
-    from .search.cache import build_share
+    from .search.lexical.cache import build_shards
 
     order = parent().receive(_Order)
     snapshot = KnowledgeBase(os.fsdecode(order.directory)).snapshot(order.is_target)
-    build_share(snapshot, order.share, order.shares, Path(os.fsdecode(order.folder)))
+    build_shards(snapshot, order.share, order.shares, Path(os.fsdecode(order.folder)))

@@ -18,8 +18,8 @@ from typing import get_args
 from ...kb import Snapshot
 from ...kb.paths import role_of
 from ...kb.records import Span
-from ...kb.search.documents import TYPE, Level
-from ...kb.search.evidence import Evidence
+from ...kb.search.lexical.documents import TYPE, Level
+from ...kb.search.matches import Matches
 from ...kb.search.searcher import WEIGHTS_FILE, Profile, Weights
 from ...kb.search.signals import file_signals, passage_signals, weigh
 from ..passages.questions import load_packages, unpacked
@@ -77,15 +77,15 @@ class Trial:
     group: str
     repository: str
     targets: list[Target]
-    evidence: Evidence
+    matches: Matches
     profile: Profile
 
     def files(self) -> Example:
-        relevant = {self.evidence.index.file_ids.get(target.path, -1) for target in self.targets}
-        return Example.of(self.group, self.repository, file_signals(self.evidence), relevant, len(relevant))
+        relevant = {self.matches.index.file_ids.get(target.path, -1) for target in self.targets}
+        return Example.of(self.group, self.repository, file_signals(self.matches), relevant, len(relevant))
 
     def passages(self, file_weights: dict[str, float]) -> Example:
-        index, [target] = self.evidence.index, self.targets
+        index, [target] = self.matches.index, self.targets
         places = {passage: index.place(passage) for passage in index.passages_of(index.file_ids[target.path])}
         relevant = {
             passage
@@ -93,15 +93,15 @@ class Trial:
             if target.is_met_by(Span(target.path, place.start_line, place.end_line))
             and (place.kind != TYPE or self.profile == "name")
         }
-        signals = passage_signals(self.evidence, weigh(file_signals(self.evidence), file_weights))
+        signals = passage_signals(self.matches, weigh(file_signals(self.matches), file_weights))
         return Example.of(self.group, self.repository, signals, relevant, 1)
 
 
 def trials(snapshot: Snapshot, repository: str, cases: Sequence[tuple[str, Case]]) -> Iterator[Trial]:
     for group, case in [*cases, *(("names", case) for case in _drawn_names(snapshot))]:
         for mode in ("lexical", "auto", "vector"):
-            evidence, profile = snapshot.searcher.gather(case.query, DEPTH, None, mode)
-            yield Trial(group, repository, case.relevant, evidence, profile)
+            matches, profile = snapshot.searcher.gather(case.query, DEPTH, None, mode)
+            yield Trial(group, repository, case.relevant, matches, profile)
             if profile == "name":
                 break
 

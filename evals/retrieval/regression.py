@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
-from ...kb.search.evidence import Signals
+from ...kb.search.matches import Signals
 from .sets import DEPTH
 
 FOLDS = 5

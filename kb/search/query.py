@@ -7,7 +7,7 @@ from itertools import pairwise
 from ..errors import InputError
 from ..paths import Role
 from ..text import STOP_WORDS, is_unspaced, words
-from .terms import stem, terms
+from .lexical.terms import stem, terms
 
 MAX_QUERY_CHARS = 100_000
 MAX_TERMS = 128
@@ -16,7 +16,6 @@ MIN_PHRASE_TERMS = 4
 
 _DECLARATION = re.compile(r"(class|def|fn|func|function|sub|struct|interface|trait|enum) +(?=\S*[A-Z_]\S*$)")
 _IDENTIFIER = re.compile(r"\w+(?:(?:\.|::|->|[#\\/-])\w+)*")
-_QUALIFIER = re.compile(r"\.|::|->|[#\\/]")
 _LOOKS_LIKE_CODE = re.compile(r"_|\.\w|::|->|[#\\]|[A-Z]")
 _ASKS_FOR: dict[Role, str] = {
     "test": "test spec unittest pytest fixture testcase",
@@ -92,10 +91,6 @@ def parse_query(text: str) -> Query:
 def is_surely_code(identifier: str) -> bool:
     """`HTTP` and `Flask` may be mere words; `url_for` and `JsonReader` are not."""
     return not (identifier.replace("-", "").isalnum() and (identifier.isupper() or identifier.istitle()))
-
-
-def qualifiers(identifier: str) -> list[str]:
-    return _QUALIFIER.split(identifier)
 
 
 def _identifiers(text: str, is_name: bool) -> tuple[str, ...]:

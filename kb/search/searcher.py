@@ -1,4 +1,4 @@
-"""Answers a query: gathers evidence, ranks the files, then ranks the passages within them."""
+"""Answers a query: finds what matches, ranks the files, then ranks the passages within them."""
 
 import json
 import logging
@@ -13,14 +13,14 @@ from typing import Literal, Protocol, get_args
 
 from ..errors import CodekenError, InputError
 from ..records import Hit, SearchMode
-from .cache import open_index
-from .documents import Level, Project, file_of
 from .embeddings.embedders import Vectors
-from .evidence import Evidence, Neighbour
-from .lexical import LexicalIndex, Scores
+from .lexical.cache import open_index
+from .lexical.documents import Level, Project, file_of
+from .lexical.index import LexicalIndex, Scores
+from .lexical.terms import terms
+from .matches import Matches, Neighbour
 from .query import parse_query
 from .signals import file_signals, passage_signals, weigh
-from .terms import terms
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ def fitted_weights() -> Weights:
 
 
 class Searcher:
-    """A hit's score is its share of belief among the candidates, so it compares within one answer only."""
+    """A hit's score is its softmax probability among the candidates, so it compares within one answer only."""
 
     def __init__(self, snapshot: Searchable, weights: Weights | None = None) -> None:
         self._snapshot, self._weights = snapshot, weights or fitted_weights()
@@ -76,32 +76,32 @@ class Searcher:
 
     def search(self, query: str, k: int = 10, within: Collection[str] | None = None, mode: str = "auto") -> list[Hit]:
         """Each file's best passage before any file's second."""
-        evidence, profile = self.gather(query, k, within, mode)
-        files = weigh(file_signals(evidence), self._weights["files"][profile])
-        shares = dict(islice(_shares(files).items(), k))
-        ranked = self._rank_passages(evidence, profile, {file: files[file] for file in shares})
+        matches, profile = self.gather(query, k, within, mode)
+        files = weigh(file_signals(matches), self._weights["files"][profile])
+        by_file = dict(islice(_softmax(files).items(), k))
+        ranked = self._rank_passages(matches, profile, {file: files[file] for file in by_file})
         best = {file_of(passage): passage for passage in reversed(ranked)}
-        firsts = {best[file] if file in best else _any_passage(evidence, file): share for file, share in shares.items()}
-        ceiling = min(shares.values(), default=0)
-        others = ((passage, share * ceiling) for passage, share in ranked.items() if passage not in firsts)
-        return list(islice(self._hits(evidence.index, chain(firsts.items(), others), whole=False), k))
+        firsts = {best[file] if file in best else _any_passage(matches, file): score for file, score in by_file.items()}
+        ceiling = min(by_file.values(), default=0)
+        others = ((passage, score * ceiling) for passage, score in ranked.items() if passage not in firsts)
+        return list(islice(self._hits(matches.index, chain(firsts.items(), others), whole=False), k))
 
     def passages(self, query: str, k: int = 10, within: Collection[str] | None = None, mode: str = "auto") -> list[Hit]:
         """Whole functions, heads of classes and the lines between, best first, however many come from one file."""
-        evidence, profile = self.gather(query, k, within, mode)
-        files = weigh(file_signals(evidence), self._weights["files"][profile])
-        ranked = self._rank_passages(evidence, profile, files)
+        matches, profile = self.gather(query, k, within, mode)
+        files = weigh(file_signals(matches), self._weights["files"][profile])
+        ranked = self._rank_passages(matches, profile, files)
         matched = {file_of(passage) for passage in ranked}
         floor = min(ranked.values(), default=1)
         by_path = (
-            (_any_passage(evidence, file), share * floor)
-            for file, share in _shares(files).items()
+            (_any_passage(matches, file), score * floor)
+            for file, score in _softmax(files).items()
             if file not in matched
         )
-        return list(islice(self._hits(evidence.index, chain(ranked.items(), by_path), whole=True), k))
+        return list(islice(self._hits(matches.index, chain(ranked.items(), by_path), whole=True), k))
 
-    def gather(self, text: str, k: int, within: Collection[str] | None, mode: str) -> tuple[Evidence, Profile]:
-        """The evidence on a query, and which set of weights suits it."""
+    def gather(self, text: str, k: int, within: Collection[str] | None, mode: str) -> tuple[Matches, Profile]:
+        """What matches a query, and which set of weights suits it."""
         if mode not in get_args(SearchMode):
             raise InputError(f"no such mode as {mode}; use auto, lexical or vector")
         if not 1 <= k <= sys.maxsize:
@@ -110,7 +110,7 @@ class Searcher:
         if within is not None:
             within = [path for path in within if path in self._snapshot.files]
             within = None if len(set(within)) == len(self._snapshot.files) else within
-        evidence = Evidence(self._snapshot, index, query, within, max(DEPTH, 2 * min(k, MAX_FILES)))
+        matches = Matches(self._snapshot, index, query, within, max(DEPTH, 2 * min(k, MAX_FILES)))
         wants_vectors = mode == "vector" or (mode == "auto" and not query.is_name)
         if (
             neighbours := self._neighbours(query.text, max(NEIGHBOURS, min(k, MAX_NEIGHBOURS)), within)
@@ -119,14 +119,14 @@ class Searcher:
         ):
             # The nearest of the first few vectors need not be near, so they count for less until the rest are there.
             vectors = self._snapshot.vectors
-            evidence.add_neighbours(neighbours, trust=vectors.count() / (vectors.count() + vectors.backlog()))
+            matches.add_neighbours(neighbours, trust=vectors.count() / (vectors.count() + vectors.backlog()))
             if mode == "vector":
-                return evidence, "vector"
-        evidence.add_words()
-        return evidence, "name" if query.is_name else "hybrid" if neighbours else "lexical"
+                return matches, "vector"
+        matches.add_words()
+        return matches, "name" if query.is_name else "hybrid" if neighbours else "lexical"
 
-    def _rank_passages(self, evidence: Evidence, profile: Profile, files: Scores) -> Scores:
-        return _shares(weigh(passage_signals(evidence, files), self._weights["passages"][profile]))
+    def _rank_passages(self, matches: Matches, profile: Profile, files: Scores) -> Scores:
+        return _softmax(weigh(passage_signals(matches, files), self._weights["passages"][profile]))
 
     def _neighbours(self, text: str, k: int, within: Collection[str] | None) -> Sequence[Neighbour]:
         vectors = self._snapshot.vectors
@@ -158,19 +158,19 @@ class Searcher:
     def _hits(self, index: LexicalIndex, ranked: Iterable[tuple[int, float]], *, whole: bool) -> Iterator[Hit]:
         """Each place once. `whole` widens a passage to its definition."""
         seen: set[tuple[int, int, int]] = set()
-        for passage, share in ranked:
+        for passage, score in ranked:
             place = index.place(passage)
             first, last = (place.first_line, place.last_line) if whole else (place.start_line, place.end_line)
             if (span := (place.file, first, last)) not in seen:
                 seen.add(span)
-                yield self._hit(*span, share)
+                yield self._hit(*span, score)
 
-    def _hit(self, file: int, start: int, end: int, share: float) -> Hit:
+    def _hit(self, file: int, start: int, end: int, score: float) -> Hit:
         path = self.prepare().path(file)
-        return Hit(path, start, end, float(f"{share:.4g}"), self._snapshot.excerpt(path, start, end))
+        return Hit(path, start, end, float(f"{score:.4g}"), self._snapshot.excerpt(path, start, end))
 
 
-def _shares(scores: Scores) -> Scores:
+def _softmax(scores: Scores) -> Scores:
     """The softmax that the weights were fitted for, best first. Ids, which follow from content alone, settle ties."""
     ranked = sorted(scores.items(), key=lambda item: (-item[1], item[0]))
     odds = {key: math.exp(score - ranked[0][1]) for key, score in ranked}
@@ -178,8 +178,8 @@ def _shares(scores: Scores) -> Scores:
     return {key: value / total for key, value in odds.items()}
 
 
-def _any_passage(evidence: Evidence, file: int) -> int:
+def _any_passage(matches: Matches, file: int) -> int:
     """For a file that ranks by its path or as a whole, while none of its passages stood out."""
-    index = evidence.index
-    found = index.bm25("passages", "text", evidence.terms, 1, index.only([file]))
+    index = matches.index
+    found = index.bm25("passages", "text", matches.terms, 1, index.only([file]))
     return next(iter(found), index.passages_of(file).start)

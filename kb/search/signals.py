@@ -1,4 +1,4 @@
-"""Turns evidence into the signals that files, and then their passages, are ranked by."""
+"""Turns matches into the signals that files, and then their passages, are ranked by."""
 
 import heapq
 import math
@@ -8,11 +8,11 @@ from functools import lru_cache
 
 from ..paths import role_of
 from ..text import words
-from .documents import FUNCTION, TYPE, file_of
-from .evidence import Evidence, Signals
-from .lexical import Scores
+from .lexical.documents import FUNCTION, TYPE, file_of
+from .lexical.index import Scores
+from .lexical.terms import stem
+from .matches import Matches, Signals
 from .query import Query, is_surely_code
-from .terms import stem
 
 SUBSTANTIAL_LINES = 16
 """Shorter passages are seldom the answer, and longer ones no more often."""
@@ -20,26 +20,26 @@ SUBSTANTIAL_LINES = 16
 _NAMELESS = frozenset({"__init__", "index", "mod"})
 
 
-def file_signals(evidence: Evidence) -> Signals:
+def file_signals(matches: Matches) -> Signals:
     """For the most promising files only."""
-    found = dict(evidence.files)
-    for name, scores in evidence.passages.items():
+    found = dict(matches.files)
+    for name, scores in matches.passages.items():
         best, mass = _by_file(scores)
         found[f"best_{name}"] = best
         if name == "vector":
             found["mass_vector"] = mass
-    shortlist = _most_promising(found.values(), evidence.depth // 2)
+    shortlist = _most_promising(found.values(), matches.depth // 2)
     signals: Signals = defaultdict(dict)
     for name, scores in found.items():
         signals[name] = {file: scores[file] for file in shortlist if file in scores}
 
-    query = evidence.query
-    paths = {file: evidence.index.path(file) for file in shortlist}
+    query = matches.query
+    paths = {file: matches.index.path(file) for file in shortlist}
     for file, path in paths.items():
-        signals["size"][file] = math.log(evidence.project.files[path].size + 200) / 10
+        signals["size"][file] = math.log(matches.project.files[path].size + 200) / 10
         if (role := role_of(path)) != "source" and role not in query.roles:
             signals[f"is_{role}"][file] = 1
-    if not evidence.has_words:
+    if not matches.has_words:
         return signals
     if not query.is_name and any(map(is_surely_code, query.identifiers)):
         signals["best_text_given_code"] = signals["best_text"]
@@ -48,15 +48,15 @@ def file_signals(evidence: Evidence) -> Signals:
     return signals | _path_signals(query, paths)
 
 
-def passage_signals(evidence: Evidence, file_scores: Scores) -> Signals:
+def passage_signals(matches: Matches, file_scores: Scores) -> Signals:
     candidates = {
-        passage for scores in evidence.passages.values() for passage in scores if file_of(passage) in file_scores
+        passage for scores in matches.passages.values() for passage in scores if file_of(passage) in file_scores
     }
     signals: Signals = defaultdict(dict)
-    for name, scores in evidence.passages.items():
+    for name, scores in matches.passages.items():
         signals[name] = {passage: value for passage, value in scores.items() if passage in candidates}
     for passage in candidates:
-        place = evidence.index.place(passage)
+        place = matches.index.place(passage)
         signals["file"][passage] = file_scores[place.file] / 10
         signals["size"][passage] = math.log(min(place.end_line - place.start_line + 1, SUBSTANTIAL_LINES)) / 4
         if place.kind in (FUNCTION, TYPE):
@@ -78,15 +78,15 @@ def _path_signals(query: Query, paths: Mapping[int, str]) -> Signals:
     asked, typed = _Asked(query), tuple(f"/{identifier}" for identifier in query.identifiers if "." in identifier)
     for file, path in paths.items():
         name, folder, whole = _path_stems(path)
-        if share := 1 if whole in asked.exact else asked.share(name):
+        if covered := 1 if whole in asked.exact else asked.coverage(name):
             signals["name_touched"][file] = 1
-            signals["name_share"][file] = share
+            signals["name_share"][file] = covered
             if query.is_task:
-                signals["name_share_given_task"][file] = share
+                signals["name_share_given_task"][file] = covered
             if query.is_name and (whole,) == query.terms[-1:]:
                 signals["name_whole"][file] = 1
-        if share := asked.share(folder):
-            signals["folder_share"][file] = share
+        if covered := asked.coverage(folder):
+            signals["folder_share"][file] = covered
         if f"/{path}".endswith(typed):
             signals["path_typed"][file] = 1
     return signals
@@ -100,7 +100,7 @@ class _Asked:
         self._openings = {word[:length] for word in query.words for length in range(3, min(len(word), 12))}
         self._stems = tuple(term for term in query.terms if len(term) > 3)
 
-    def share(self, stems: tuple[str, ...]) -> float:
+    def coverage(self, stems: tuple[str, ...]) -> float:
         matched = 0.0
         for each in stems:
             if each in self.exact:

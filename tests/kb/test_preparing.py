@@ -1,5 +1,5 @@
 from codeken.kb import preparing
-from codeken.kb.search import cache
+from codeken.kb.search.lexical import cache
 
 FILES = {f"part{n}.txt": "".join(f"ledger entry {n} {line} {'x' * 900}\n" for line in range(300)) for n in range(8)}
 
@@ -13,6 +13,6 @@ def test_children_build_every_shard_as_one_process_would(make_kb, monkeypatch):
 
     shared = make_kb(FILES).snapshot()
 
-    assert len(cache.deal(shared)) == 2
+    assert len(cache.shard_paths(shared)) == 2
     assert shared.search("entry 7 250", mode="lexical") == alone.search("entry 7 250", mode="lexical")
     assert len(list((shared.cache_directory / "lexical").iterdir())) == 1

@@ -11,8 +11,8 @@ import pytest
 
 from codeken.kb.outline import Outline
 from codeken.kb.records import FileRecord, text_hash
-from codeken.kb.search import cache
-from codeken.kb.search.lexical import SHARD_BYTES
+from codeken.kb.search.lexical import cache
+from codeken.kb.search.lexical.index import SHARD_BYTES
 from codeken.kb.search.searcher import Searcher
 
 WORDS = ["alpha", "beta", "gamma", "delta", "omega", "parse_url", "loadFile"]
@@ -161,7 +161,7 @@ def test_writers_in_other_processes_may_run_or_be_killed(tmp_path, expected, mon
 
 
 def test_a_huge_file_is_indexed_by_another_process_and_found_once(make_kb, monkeypatch):
-    monkeypatch.setattr("codeken.kb.search.cache._build", lambda *_: pytest.fail("built in this process"))
+    monkeypatch.setattr("codeken.kb.search.lexical.cache._build", lambda *_: pytest.fail("built in this process"))
     line = "needle " + "hay stack " * 220_000 + "needle lastword"
     snapshot = make_kb({"bundle.txt": line}).snapshot()
     for word in ("needle", "lastword"):

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from codeken.kb.outline import Symbol
 from codeken.kb.paths import role_of
-from codeken.kb.search.passages import MAX_LINES, cut
+from codeken.kb.search.lexical.passages import MAX_LINES, cut
+from codeken.kb.search.lexical.terms import terms
 from codeken.kb.search.query import parse_query
-from codeken.kb.search.terms import terms
 from codeken.kb.text import words
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby
 
-from ..outline import FUNCTION_KINDS, Symbol
+from ...outline import FUNCTION_KINDS, Symbol
 
 MAX_LINES = 60
 TYPE_KINDS = ("class", "type", "module")

@@ -21,9 +21,9 @@ from typing import Any, TypedDict
 
 import tantivy
 
-from ..errors import CodekenError
+from ...errors import CodekenError
 from .documents import FIELDS, Level, Project, schema
-from .lexical import LexicalIndex, deal, write_shards
+from .index import LexicalIndex, shard_paths, write_shards
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ class _Shard(TypedDict):
 
 def open_index(project: Project) -> LexicalIndex:
     """Builds what is missing. If the disk refuses, the index is built in memory."""
-    shards = deal(project)
+    shards = shard_paths(project)
     folder = _home(project) / _hash([project.digest])
     with contextlib.suppress(*_DAMAGE):
         return _open(folder, shards)
@@ -69,9 +69,9 @@ def open_index(project: Project) -> LexicalIndex:
     return LexicalIndex(shards, indexes, write_shards(project, dict(enumerate(shards)), indexes))
 
 
-def build_share(project: Project, share: int, shares: int, folder: Path) -> None:
-    """Builds some of the shards in a `staging` folder, from which `open_index` takes them while it lasts."""
-    _fill(project, dict(islice(enumerate(deal(project)), share, None, shares)), folder)
+def build_shards(project: Project, worker: int, workers: int, folder: Path) -> None:
+    """Builds one worker's shards in a `staging` folder, from which `open_index` takes them while it lasts."""
+    _fill(project, dict(islice(enumerate(shard_paths(project)), worker, None, workers)), folder)
 
 
 @contextlib.contextmanager

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
-from .documents import Level, Project, file_of, folded
-from .lexical import LexicalIndex, Scores
-from .query import MAX_TERMS, Query, is_surely_code, qualifiers
-from .terms import terms
+from .lexical.documents import Level, Project, file_of, folded
+from .lexical.index import LexicalIndex, Scores
+from .lexical.terms import qualifiers, terms
+from .query import MAX_TERMS, Query, is_surely_code
 
 Signals = dict[str, Scores]
 """For each named signal, its value for the files or passages that have it."""
@@ -39,7 +39,7 @@ class Neighbour(Protocol):
     def similarity(self) -> float: ...
 
 
-class Evidence:
+class Matches:
     """Every signal lies between 0 and 1, and BM25 is scaled so that a query's best match has 1."""
 
     def __init__(

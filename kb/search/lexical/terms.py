@@ -6,12 +6,13 @@ from itertools import pairwise
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
-from ..text import MAX_IDENTIFIER_CHARS, Memo, is_unspaced, split, tokens
+from ...text import MAX_IDENTIFIER_CHARS, Memo, is_unspaced, split, tokens
 
 MAX_TERM_CHARS = 64
 SLICE_CHARS = 50_000
 
 _GAP = re.compile(r"[ -/:-@\n]")
+_QUALIFIER = re.compile(r"\.|::|->|[#\\/]")
 _stemmer = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.ascii_fold()).filter(Filter.stemmer("english")).build()
 
 _ABBREVIATIONS = """
@@ -62,3 +63,7 @@ def _expand(token: str) -> str:
 
 
 _expansion = Memo(_expand).__getitem__
+
+
+def qualifiers(identifier: str) -> list[str]:
+    return _QUALIFIER.split(identifier)

@@ -6,12 +6,11 @@ from typing import Literal, NamedTuple, Protocol
 
 import tantivy
 
-from ..outline import FUNCTION_KINDS, Outline, Symbol
-from ..records import FileRecord
-from ..scan.lines import lines_of
+from ...outline import FUNCTION_KINDS, Outline, Symbol
+from ...records import FileRecord
+from ...scan.lines import lines_of
 from .passages import TYPE_KINDS, Passage, cut
-from .query import qualifiers
-from .terms import slices, terms
+from .terms import qualifiers, slices, terms
 
 Level = Literal["files", "passages"]
 FIELDS: dict[Level, tuple[str, ...]] = {

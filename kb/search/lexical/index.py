@@ -1,7 +1,7 @@
 """The lexical index of one snapshot: BM25 over its files and over their passages.
 
-Files are dealt into shards by a hash of their path. An edit rebuilds its shard instead of deleting from it, because
-tantivy goes on counting deleted documents. So an updated index has the very segments of a fresh one.
+Files are assigned to shards by a hash of their path. An edit rebuilds its shard instead of deleting from it, because
+tantivy goes on counting deleted documents. So an updated index has the same segments as a fresh one.
 """
 
 import zlib
@@ -26,8 +26,8 @@ Scores = dict[int, float]
 _WIDTH = len(Place._fields)
 
 
-def deal(project: Project) -> list[list[str]]:
-    """The paths of each shard. More shards make an edit cheaper and a query dearer."""
+def shard_paths(project: Project) -> list[list[str]]:
+    """The paths of each shard. More shards make an edit cheaper and a query slower."""
     size = sum(record.size for record in project.files.values())
     shards: list[list[str]] = [[] for _ in range(min(1 << (size // SHARD_BYTES).bit_length(), MAX_SHARDS))]
     for path in project.files:
