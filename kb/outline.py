@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from .records import Span
 
 FUNCTION_KINDS = ("function", "method")
+UNKNOWN = "?"
+"""Stands for an expression that is no chain of names and calls."""
 
 
 @dataclass(frozen=True, slots=True)

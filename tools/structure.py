@@ -71,33 +71,16 @@ def cycles(snapshot: Snapshot, paths: Collection[str] | None = None) -> list[tup
 
 
 def strong_components(links: Iterable[tuple[str, str]]) -> list[tuple[str, ...]]:
-    """The strongly connected groups of two or more in any directed graph, largest first (Kosaraju)."""
-    forward: dict[str, list[str]] = defaultdict(list)
-    backward: dict[str, list[str]] = defaultdict(list)
-    for source, target in links:
-        forward[source].append(target)
-        backward[target].append(source)
-    seen: set[str] = set()
-    finished = [node for start in list(forward) for node in _post_order(start, forward, seen)]
-    seen.clear()
-    groups = [tuple(sorted(_post_order(start, backward, seen))) for start in reversed(finished)]
+    """The strongly connected groups of two or more in any directed graph, largest first."""
+    import rustworkx  # most commands never need it
+
+    numbers: dict[str, int] = {}
+    edges = [(numbers.setdefault(a, len(numbers)), numbers.setdefault(b, len(numbers))) for a, b in links]
+    graph = rustworkx.PyDiGraph[None, None]()
+    graph.extend_from_edge_list(edges)
+    names = list(numbers)
+    groups = (tuple(sorted(names[node] for node in nodes)) for nodes in rustworkx.strongly_connected_components(graph))
     return sorted((group for group in groups if len(group) > 1), key=lambda group: (-len(group), group))
-
-
-def _post_order(start: str, links: Mapping[str, list[str]], seen: set[str]) -> Iterator[str]:
-    if start in seen:
-        return
-    seen.add(start)
-    stack = [(start, iter(links.get(start, ())))]
-    while stack:
-        node, rest = stack[-1]
-        following = next((other for other in rest if other not in seen), None)
-        if following is None:
-            stack.pop()
-            yield node
-        else:
-            seen.add(following)
-            stack.append((following, iter(links.get(following, ()))))
 
 
 @dataclass(eq=False)

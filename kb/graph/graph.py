@@ -9,7 +9,7 @@ from ..outline import Call, CallSite, Dependencies, Edge, External, Inheritance,
 from .index import Index, Project, last_part
 from .names import Names
 from .overloads import overload
-from .targets import OUTSIDE, Module, Outside, Parents, Target, Value
+from .resolver import OUTSIDE, Module, Outside, Parents, Target, Value
 
 _SEPARATORS = re.compile(r"::|->|[./\\#]")
 

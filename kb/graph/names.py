@@ -5,16 +5,29 @@ from functools import cache, lru_cache
 from importlib import import_module
 from importlib.util import find_spec
 
-from ..outline import Symbol
-from ..scan.expressions import UNKNOWN
-from .bindings import Bindings
+from ..languages import PACKAGES
+from ..outline import UNKNOWN, Import, Outline, Symbol
 from .index import TABLES_KEPT, Index, last_part
-from .resolver import Resolver
-from .targets import OUTSIDE, Module, Namespace, Outside, Parents, Target, Value
+from .resolver import OUTSIDE, Module, Namespace, Outside, Parents, Resolver, Target, Value
 
 CALLABLE = ("function", "method", "declaration")
 CONTAINERS = ("class", "module")
 DEEPEST_LOOKUP = 60
+
+
+class Bindings:
+    """The names that one file binds other than by defining them, by scope."""
+
+    def __init__(self, outline: Outline, resolver: Resolver) -> None:
+        self.variables = {(found.scope, found.name): found for found in outline.variables}
+        self.renamed_exports = {found.name: found.local for found in outline.exports if found.name != found.local}
+        self.imports: dict[tuple[str, str], list[Import]] = {}
+        for found in outline.imports:
+            if name := resolver.local_name(found):
+                self.imports.setdefault((found.scope, name), []).append(found)
+        self.parents: dict[str, list[str]] = {}
+        for parent in outline.parents:
+            self.parents.setdefault(parent.child, []).append(parent.name)
 
 
 class Names:
@@ -114,8 +127,8 @@ class Names:
         return [member for member in members if isinstance(member, Symbol)]
 
     def _load_resolver(self, family: str) -> Resolver:
-        name = f"{__package__}.resolvers.{family}"
-        members = vars(import_module(name)).values() if find_spec(name) else ()
+        name = f"{PACKAGES.get(family)}.resolver"
+        members = vars(import_module(name)).values() if family in PACKAGES and find_spec(name) else ()
         own = (m for m in members if isinstance(m, type) and issubclass(m, Resolver) and m.__module__ == name)
         return next(own, Resolver)(family, self._index, self)
 

@@ -1,18 +1,70 @@
 """The rules of one language. A subclass gives `files`, and overrides whatever else its language does differently."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar, Final, Protocol
 
 from ..languages import LANGUAGES
 from ..outline import Import, Symbol
 from .index import TABLES_KEPT, Index, folder_of, last_part
-from .targets import OUTSIDE, Module, Target
 
-if TYPE_CHECKING:
-    from .names import Names
+
+@dataclass(frozen=True, slots=True)
+class Module:
+    """The top-level names of some files, with those that they import."""
+
+    files: tuple[str, ...]
+    folder: str | None = None
+    """Where its submodules are."""
+    scope: str = ""
+    """The qualified name that its definitions stand under, such as a Go package's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Namespace:
+    """The qualified names that begin with `name`, in any file."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    """A variable, whose `type` is to be read in `scope` of `path`."""
+
+    path: str
+    scope: str
+    type: str
+
+
+@dataclass(frozen=True, slots=True)
+class Parents:
+    """What `super` stands for inside `child`."""
+
+    child: Symbol
+
+
+class Outside:
+    """Known not to be the project's."""
+
+
+OUTSIDE: Final = Outside()
+
+Target = Symbol | Module | Namespace | Value | Parents | Outside
+"""What a name can stand for. `None`, where a target is expected, means that nothing settles it."""
+
+
+class Lookup(Protocol):
+    """What a resolver may ask in return. `Names` implements and documents it."""
+
+    def resolve(self, path: str, scope: str, chain: str) -> Target | None: ...
+    def qualified_in_scope(self, path: str, scope: str, name: str) -> Target | None: ...
+    def lookup(self, path: str, scope: str, name: str) -> Target | None: ...
+    def bound(self, path: str, scope: str, name: str) -> Target | None: ...
+    def member(self, path: str, owner: Target | None, name: str) -> Target | None: ...
+    def global_name(self, path: str, qualified_name: str) -> Symbol | Namespace | None: ...
+    def defined(self, path: str, qualified_name: str) -> Symbol | None: ...
+    def enclosing_class(self, path: str, scope: str) -> Symbol | None: ...
 
 
 class Resolver:
@@ -36,7 +88,7 @@ class Resolver:
     """A function whose parameters are counted takes exactly that many arguments."""
     variables_hide_functions: ClassVar[bool] = True
 
-    def __init__(self, family: str, index: Index, names: Names) -> None:
+    def __init__(self, family: str, index: Index, names: Lookup) -> None:
         self.family = family
         self.separator = LANGUAGES[family].separator if family in LANGUAGES else "."
         self.index = index

@@ -6,16 +6,14 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from ..files.decode import decode
-from ..languages import LANGUAGES, language_of
+from ..languages import LANGUAGES, PACKAGES, language_of
 from ..outline import Outline
 from ..records import FileRecord, Piece
 from ..settings import Limits
 from .chunks import Cutter
 from .describe import ir_pieces, overview_pieces
-from .notebooks import python_of
-from .prose import HEADINGS, pod_headings, prose_outline
 from .result import FileScan
-from .syntax import pack_tree
+from .scanner import SourceFile, UnscannableError, load_scanner
 
 MINIFIED_SIZE = 10_000
 MINIFIED_LINE = 1_000
@@ -29,20 +27,21 @@ Watchdog = Callable[[], AbstractContextManager[object]]
 
 
 def scan_file(path: str, data: bytes, limits: Limits, watchdog: Watchdog = nullcontext) -> FileScan:
-    """`watchdog` is entered around all work of the parser, which some input can hang or crash."""
+    """`watchdog` is entered around the work of the scanner, which some input can hang or crash."""
     file = _File(path, data, limits)
     language = file.record.language
-    if language not in LANGUAGES and language not in HEADINGS:
+    if language not in PACKAGES:
         return file.in_windows()
     size = len(file.text.encode())
     if size > limits.max_parse_bytes:
         return file.in_windows(f"over {limits.max_parse_bytes:,} bytes")
-    if language in HEADINGS:
-        return file.by_headings()
-    if size >= MINIFIED_SIZE and (size >= MINIFIED_LINE * file.record.lines or ".min." in path.rpartition("/")[2]):
+    has_long_lines = size >= MINIFIED_LINE * file.record.lines
+    if language in LANGUAGES and size >= MINIFIED_SIZE and (has_long_lines or ".min." in path.rpartition("/")[2]):
         return file.in_windows("minified")
     try:
-        return file.by_syntax(watchdog)
+        return file.scanned(watchdog)
+    except UnscannableError as error:
+        reason = str(error)
     except Exception as error:  # one file's failure must never stop the rest
         reason = f"the scanner failed ({type(error).__name__}: {str(error)[:200]})"
     return file.in_windows(reason)  # here, the failed attempt's memory is free again
@@ -69,50 +68,17 @@ class _File:
         notice = reason and f"{reason}: cut into line windows, without symbols"
         return self._scan(replace(self.record, notice=notice), Outline(), self._cutter.in_windows())
 
-    def by_headings(self) -> FileScan:
-        outline = prose_outline(self.record.path, self.record.language, self.text)
-        if self._is_swamping(outline):
-            return self.in_windows("too many headings")
-        return self._scan(self.record, outline, self._cutter.at_lines(found.start_line for found in outline.symbols))
-
-    def by_syntax(self, watchdog: Watchdog) -> FileScan:
-        # A process that only reads or cuts files never loads the parser.
-        from .extract import extract_outline
-        from .grammar import load_grammar
-
-        language, source = self.record.language, self.text.encode()
-        cells: list[int] = []
-        if language == "notebook":
-            if self._notebook is None:
-                return self.in_windows("not a valid notebook")
-            cells = [cell.start_line for cell in self._notebook.cells]
-            if self._notebook.language != "python":
-                return self._scan(self.record, Outline(), self._cutter.at_lines(cells))
-            source = python_of(self._notebook)
-        grammar = load_grammar(language)
+    def scanned(self, watchdog: Watchdog) -> FileScan:
+        scanner = load_scanner(self.record.language)
         with watchdog():
-            tree, is_whole = grammar.parse(source)
-            if tree.root_node.descendant_count > NODES_PER_BYTE * self._room:
-                return self.in_windows("too many syntax nodes")
-            outline = extract_outline(self.record.path, source, tree.root_node, grammar)
-            if self._is_swamping(outline):
-                return self.in_windows("too many symbols")
-            packed = pack_tree(tree, language)
-        notice = "" if is_whole else "syntax that the grammar cannot read: some symbols may be missing"
-        record = replace(self.record, parsed=True, notice=notice)
-        code = self._cutter.at_lines(cells) if cells else self._cutter.at_definitions(outline, self._pod(outline))
-        return self._scan(record, outline, code, packed)
-
-    def _is_swamping(self, outline: Outline) -> bool:
-        return (len(outline.symbols) + len(outline.calls) // 3) * BYTES_PER_SYMBOL > self._room
-
-    def _pod(self, outline: Outline) -> list[int]:
-        """The headings of embedded POD, but for those that lead or lie in a sub."""
-        if "\n=head" not in self.text:
-            return []
-        subs = [symbol for symbol in outline.symbols if symbol.kind in ("function", "method")]
-        taken = {line for symbol in subs for line in range(symbol.lead_line, symbol.end_line + 1)}
-        return [heading.line for heading in pod_headings(self.text.split("\n")) if heading.line not in taken]
+            found = scanner.scan(
+                SourceFile(self.record.path, self.text, int(NODES_PER_BYTE * self._room), self._notebook)
+            )
+        outline, cutter = found.outline, self._cutter
+        if (len(outline.symbols) + len(outline.calls) // 3) * BYTES_PER_SYMBOL > self._room:
+            raise UnscannableError("too many symbols" if found.is_code else "too many headings")
+        code = cutter.at_definitions(outline, found.cuts) if found.cut_at_definitions else cutter.at_lines(found.cuts)
+        return self._scan(replace(self.record, parsed=found.is_code, notice=found.notice), outline, code, found.tree)
 
     def _scan(self, record: FileRecord, outline: Outline, code: list[Piece], tree: bytes | None = None) -> FileScan:
         described = overview_pieces(record, outline, self._limits)

@@ -5,7 +5,7 @@ from tree_sitter import Parser
 
 from codeken.kb.languages import language_of
 from codeken.kb.scan.engine import scan_file
-from codeken.kb.scan.grammar import load_grammar
+from codeken.kb.scan.scanner import load_scanner
 from codeken.kb.scan.syntax import node_pieces, read_tree, tree_parts
 from codeken.kb.settings import Limits
 
@@ -54,7 +54,7 @@ def test_packed_tree_has_every_node():
         for index, child in enumerate(node.children):
             yield from nodes(child, depth + 1, node.field_name_for_child(index))
 
-    root = Parser(load_grammar("python").syntax).parse(SOURCE.encode()).root_node
+    root = Parser(load_scanner("python").grammar).parse(SOURCE.encode()).root_node
     unpacked = read_tree(scan_file("a.py", SOURCE.encode(), Limits()).tree, SOURCE)
     assert [(n.type, n.named, n.field, n.depth, n.start_byte, n.end_byte) for n in unpacked] == list(nodes(root))
 

@@ -1,1 +1,0 @@
-"""One module for each language, with a subclass of `Resolver` that knows its rules."""

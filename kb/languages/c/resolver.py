@@ -1,0 +1,100 @@
+"""C and C++: a file sees what it includes, and a declared function is the one definition that the linker would find."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+from ...graph.index import Index, folder_of, folders_above, join, last_part, nearest
+from ...graph.resolver import OUTSIDE, Lookup, Namespace, Resolver, Target
+from ...outline import Import, Symbol
+
+_INCLUDE_FOLDERS = ("include", "inc", "src", "lib", "")
+_STANDARD_HEADER = re.compile(
+    r"(?:sys|linux|net|netinet|arpa)/.*|(?:std\w+|assert|complex|ctype|direct|dirent|dlfcn|endian|err|errno|error|fcntl"
+    r"|features|fenv|float|fnmatch|getopt|glob|grp|iconv|inttypes|io|libgen|limits|link|locale|malloc|math|memory|netdb"
+    r"|paths|poll|process|pthread|pwd|regex|sched|search|semaphore|setjmp|signal|spawn|strings?|syslog|termios|threads"
+    r"|time|unistd|util|utime|wchar|wctype|windows|winsock2?)\.h"
+)
+
+
+class CResolver(Resolver):
+    super_names = ()
+    builtins = frozenset({"std"})
+    inert_bases = frozenset({"enable_shared_from_this", "noncopyable"})
+    implicit_self = True
+    global_names = True
+    nested_namespaces = True
+
+    def __init__(self, family: str, index: Index, names: Lookup) -> None:
+        super().__init__(family, index, names)
+        self._translation_unit = lru_cache(64)(self._included_by)
+
+    def files(self, path: str, found: Import) -> Sequence[str] | None:
+        if found.kind == "using":
+            return None
+        header = found.module.replace("\\", "/")
+        beside = [join(folder_of(path), header)] if found.kind != "system" else []
+        usual = [join(folder, name, header) for folder in folders_above(path) for name in _INCLUDE_FOLDERS]
+        if found.kind == "system":  # a project's `src/time.h` is not `<time.h>`
+            is_standard = "." not in header or _STANDARD_HEADER.fullmatch(header)
+            elsewhere = self.index.ending_with(f"include/{header}" if is_standard else header)
+            file = nearest(path, [file for file in elsewhere if file != path])
+        else:
+            file = self.index.first_file(beside + usual) or nearest(path, self.index.ending_with(join(header)))
+        return [file] if file else ()
+
+    def local_name(self, found: Import) -> str:
+        return (found.alias or found.name or last_part(found.module)) if found.kind == "using" else ""
+
+    def target(self, path: str, found: Import) -> Target | None:
+        scope = found.scope
+        while True:
+            name = self.join(scope, found.module.removeprefix("::"))
+            if (found.name or found.alias) and self.index.is_namespace(self.family, name):
+                return Namespace(name)
+            if target := self.names.global_name(path, name):
+                return target
+            if not scope:
+                return OUTSIDE
+            scope = scope.rpartition("::")[0]
+
+    def visible(self, path: str, qualified_name: str, files: Sequence[str]) -> Sequence[str]:
+        unit = self._translation_unit(path)
+        included = [file for file in files if file in unit]
+        kinds = {symbol.kind for file in included[:8] if (symbol := self.names.defined(file, qualified_name))}
+        # A namespace is all its parts; prototypes all stand for one function.
+        return [] if "module" in kinds else included[:1] if kinds == {"declaration"} else included
+
+    def implementation(self, path: str, callee: Symbol) -> Symbol | None:
+        if callee.kind != "declaration":
+            return callee
+        bodies = self._bodies(callee)
+        stem = PurePosixPath(callee.path).stem
+        for closer in ([path], [file for file in bodies if PurePosixPath(file).stem == stem], list(bodies)):
+            if len(closer) == 1 and closer[0] in bodies:
+                return bodies[closer[0]]
+        return None if bodies else callee  # with several, only the build knows which is linked
+
+    def _bodies(self, declaration: Symbol) -> dict[str, Symbol]:
+        """After `using namespace a`, the body of `a::B::f` is written as `B::f`."""
+        parts = declaration.qualified_name.split("::")
+        for start in range(max(1, len(parts) - 1)):
+            name = "::".join(parts[start:])
+            bodies = {
+                file: symbol
+                for file in self.index.files_defining(self.family, name)
+                for symbol in self.index.symbols(file)[name]
+                if symbol.kind in ("function", "method") and (symbol.public or file == declaration.path)
+            }
+            if bodies:
+                return bodies
+        return {}
+
+    def _included_by(self, path: str) -> set[str]:
+        seen, waiting = {path}, [path]
+        while waiting:
+            fresh = self.imported_files(waiting.pop()) - seen
+            seen |= fresh
+            waiting += fresh
+        return seen

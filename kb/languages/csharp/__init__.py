@@ -1,0 +1,5 @@
+"""C#."""
+
+from ..language import Language
+
+LANGUAGES = [Language("csharp", ".cs .csx")]

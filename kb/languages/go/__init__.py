@@ -1,0 +1,5 @@
+"""Go."""
+
+from ..language import Language
+
+LANGUAGES = [Language("go", ".go")]

@@ -1,0 +1,5 @@
+"""Java."""
+
+from ..language import Language
+
+LANGUAGES = [Language("java", ".java")]

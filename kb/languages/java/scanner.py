@@ -1,0 +1,30 @@
+"""Java: modifiers, and which mentions can be a type's."""
+
+import tree_sitter_java
+
+from ...scan.treesitter.dialect import apply_modifiers, drop_type_parameters, modifiers_of, node_of
+from ...scan.treesitter.draft import Draft
+from ...scan.treesitter.scanner import TreeSitterScanner
+
+_PUBLIC_BODIES = ("interface_body", "annotation_type_body")
+
+
+def scanner(language: str) -> TreeSitterScanner:
+    return TreeSitterScanner(language, tree_sitter_java.language, refine)
+
+
+def refine(draft: Draft) -> None:
+    draft.redeclares = True
+    for found in draft.definitions:
+        if found.kind in ("module", "scope"):
+            continue
+        node = node_of(draft, found)
+        apply_modifiers(
+            found, modifiers_of(draft, node), node.parent is not None and node.parent.type in _PUBLIC_BODIES
+        )
+        parameters = node.child_by_field_name("parameters")
+        if parameters and any(child.type == "spread_parameter" for child in parameters.children):
+            found.parameters = -1
+    # The `Entry` of `Map.Entry` is not the package's own `Entry`.
+    draft.references = [found for found in draft.references if draft.source[found.at - 1 : found.at] != b"."]
+    drop_type_parameters(draft)

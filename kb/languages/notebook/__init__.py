@@ -1,0 +1,5 @@
+"""Jupyter notebooks."""
+
+from ..language import Language
+
+LANGUAGES = [Language("notebook", ".ipynb", family="python")]

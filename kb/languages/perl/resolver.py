@@ -1,0 +1,105 @@
+"""Perl: `@INC` as `use lib` and the project's layout suggest it, packages by name, and Exporter."""
+
+from collections.abc import Sequence
+
+from ...graph.index import folders_above, join, nearest
+from ...graph.resolver import OUTSIDE, Module, Namespace, Resolver, Target
+from ...outline import Import, Symbol
+
+_PRAGMAS = frozenset(
+    """attributes autodie base bigint bignum bytes charnames diagnostics experimental feature fields integer lib locale
+    mro open overload overloading parent re strict subs utf8 vars version warnings warnings::register""".split()  # noqa: SIM905
+)
+
+
+class PerlResolver(Resolver):
+    self_names = ("$self", "$class", "$this", "__PACKAGE__")
+    super_names = ("SUPER",)
+    constructors = ("new",)
+    inert_bases = frozenset({"Exporter", "DynaLoader"})
+    open_classes = True
+
+    def files(self, path: str, found: Import) -> Sequence[str] | None:
+        if found.kind == "path" or found.module in _PRAGMAS:
+            return None
+        tail = found.module if found.kind == "file" else found.module.replace("::", "/") + ".pm"
+        file = self.index.first_file(join(root, tail) for root in self._library_folders(path))
+        if found.kind == "file":
+            beside = (join(folder, tail) for folder in folders_above(path))
+            file = file or self.index.first_file(beside) or nearest(path, self.index.ending_with(join(tail)))
+        elif file is None:
+            # `Mojo/JSON.pm` ends like `JSON.pm`: a file counts if it declares the package, or lies where Perl looks.
+            candidates = self.index.ending_with(tail)
+            declaring = [file for file in candidates if found.module in self.index.symbols(file)]
+            usual = (join(folder, library, tail) for folder in folders_above(path) for library in ("lib", ""))
+            file = nearest(path, declaring) or self.index.first_file(filter(self._declares_no_package, usual))
+        if file:
+            return [file]
+        return None if self._declared_for(path, found) else ()
+
+    def target(self, path: str, found: Import) -> Target | None:
+        files = self.files(path, found)
+        if files and found.kind == "file":
+            return Module(tuple(files))
+        package = self.names.defined(files[0] if files else path, found.module)
+        if package is None:
+            return OUTSIDE
+        if found.name != "*":
+            return self.names.member(path, package, found.name) or self._reexported(package, found.name)
+        return Namespace(package.qualified_name) if found.kind == "tag" else package
+
+    def offers(self, target: Target, name: str) -> bool:
+        """A package gives its `@EXPORT`. A tag, which `target` makes a namespace, may give any export."""
+        if isinstance(target, Symbol):
+            return any(e.name == name and e.kind == "default" for e in self.index.outline(target.path).exports)
+        if isinstance(target, Namespace):
+            files = self.index.files_defining(self.family, target.name)
+            return any(export.name == name for file in files for export in self.index.outline(file).exports)
+        return True
+
+    def ambient(self, path: str, scope: str, name: str) -> Target | None:
+        package = self.names.enclosing_class(path, scope)
+        if package is None or package.name == "main":
+            return None
+        found = self.names.global_name(path, self.join(package.qualified_name, name))
+        return found if isinstance(found, Symbol) and found.kind in ("function", "method", "constant") else None
+
+    def first_name(self, path: str, scope: str, name: str) -> Target | None:
+        if name.startswith("$") or name in (*self.self_names, *self.super_names):
+            return self.names.lookup(path, scope, name)
+        name = name.removeprefix("::")
+        package, _, last = name.rpartition("::")
+        if package == "main":
+            return self.names.bound(path, package, last) or self.names.bound(path, "", last)
+        found = self.names.global_name(path, name)
+        if isinstance(found, Symbol) and (package or found.kind in ("class", "module")):
+            return found
+        if self.index.files_defining(self.family, package or name):
+            return None if package else self.names.lookup(path, scope, name)
+        return (None if package else self.names.lookup(path, scope, name)) or OUTSIDE
+
+    def member_files(self, owner: Symbol, name: str) -> Sequence[str]:
+        return self.index.files_defining(self.family, self.join(owner.qualified_name, name))
+
+    def visible(self, path: str, qualified_name: str, files: Sequence[str]) -> Sequence[str]:
+        """Many files may reopen a package, but one is named after it."""
+        named = [file for file in files if f"/{file}".endswith(f"/{qualified_name.replace('::', '/')}.pm")]
+        return super().visible(path, qualified_name, named or files)
+
+    def _library_folders(self, path: str) -> list[str]:
+        """A path in `use lib` may be relative to the script, or to any folder above it that the script is run from."""
+        libraries = [found.module for found in self.index.outline(path).imports if found.kind == "path"]
+        return [join(folder, library) for library in reversed(libraries) for folder in folders_above(path)]
+
+    def _declares_no_package(self, path: str) -> bool:
+        symbols = self.index.outline(path).symbols if path in self.index.files else ()
+        return not any(symbol.kind in ("class", "module") for symbol in symbols)
+
+    def _declared_for(self, path: str, found: Import) -> bool:
+        """A package with no file of its own is still the project's, if it stands in this file or is a parent."""
+        if found.module in self.index.symbols(path):
+            return True
+        return found.kind == "parent" and bool(self.index.files_defining(self.family, found.module))
+
+    def _reexported(self, package: Symbol, name: str) -> Target | None:
+        return self.names.bound(package.path, package.qualified_name, name)

@@ -1,0 +1,5 @@
+"""PHP."""
+
+from ..language import Language
+
+LANGUAGES = [Language("php", ".php .phtml", interpreters="php", separator="\\")]

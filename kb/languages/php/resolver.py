@@ -1,0 +1,65 @@
+"""PHP: a class is found by Composer's PSR-4 map, or else by the namespace that its file declares."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from ...graph.index import folder_of, folders_above, join, last_part, nearest
+from ...graph.manifests import read_manifest, strings, table
+from ...graph.resolver import OUTSIDE, Namespace, Resolver, Target
+from ...outline import Import, Symbol
+
+
+class PhpResolver(Resolver):
+    self_names = ("$this", "self", "static")
+    super_names = ("parent",)
+    global_names = True
+    inert_bases = frozenset({"Countable", "Stringable", "JsonSerializable", "ArrayAccess", "IteratorAggregate"})
+
+    def files(self, path: str, found: Import) -> Sequence[str] | None:
+        file = self._included(path, found) if found.kind else self._declaring(path, found.module)
+        if file:
+            return [file]
+        return None if not found.kind and self.index.is_namespace(self.family, found.module) else ()
+
+    def local_name(self, found: Import) -> str:
+        return "" if found.kind else found.alias or last_part(found.module)
+
+    def target(self, path: str, found: Import) -> Target | None:
+        if file := self._declaring(path, found.module):
+            return self.names.defined(file, found.module)
+        return Namespace(found.module) if self.index.is_namespace(self.family, found.module) else OUTSIDE
+
+    def first_name(self, path: str, scope: str, name: str) -> Target | None:
+        owner, *members = name.split("::")
+        target = self.names.qualified_in_scope(path, scope, owner)
+        for member in members:
+            target = self.names.member(path, target, member.lstrip("$"))
+        return target
+
+    def _declaring(self, path: str, name: str) -> str | None:
+        for prefix, folder in self._autoloaded:
+            file = join(folder, name.removeprefix(prefix).replace("\\", "/") + ".php")
+            if name.startswith(prefix) and file in self.index.files:
+                return file
+        files = self.index.files_defining(self.family, name)
+        first = self.names.defined(files[0], name) if files else None
+        return nearest(path, files) if isinstance(first, Symbol) and first.kind != "module" else None
+
+    def _included(self, path: str, found: Import) -> str | None:
+        if found.kind == "tail":
+            files = self.index.ending_with(found.module.lstrip("./"))
+            return files[0] if len(files) == 1 else None
+        # A plain path is also tried from the folder of the script that was started, which lies above.
+        folders = [folder_of(path)] if found.module.startswith(".") else folders_above(path)
+        return self.index.first_file(join(folder, found.module) for folder in folders)
+
+    @cached_property
+    def _autoloaded(self) -> list[tuple[str, str]]:
+        """Namespace prefixes with their folders, longest first."""
+        roots: list[tuple[str, str]] = []
+        for file in self.index.ending_with("composer.json"):
+            manifest = read_manifest(self.index, file)
+            for section in ("autoload", "autoload-dev"):
+                for prefix, folders in table(manifest, section, "psr-4").items():
+                    roots += [(prefix, join(folder_of(file), folder)) for folder in strings(folders)]
+        return sorted(roots, key=lambda root: -len(root[0]))

@@ -1,0 +1,126 @@
+"""Python: relative imports, packages with or without `__init__.py`, and the folders that can be on its path."""
+
+import builtins
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from ...graph.index import folder_of, folders_above, join, nearest
+from ...graph.resolver import OUTSIDE, Module, Resolver, Target
+from ...outline import Import
+
+_SOURCE_FOLDERS = ("", "src", "lib")
+
+
+class PythonResolver(Resolver):
+    self_names = ("self",)
+    builtins = frozenset(vars(builtins))
+    inert_bases = frozenset({"object", "ABC", "Generic", "Protocol"})
+
+    def files(self, path: str, found: Import) -> Sequence[str] | None:
+        module = self._module(path, found.module)
+        if module is None:
+            return ()
+        submodule = self.submodule(module, found.name) if found.name not in ("", "*") else None
+        return (submodule or module).files or None
+
+    def local_name(self, found: Import) -> str:
+        return found.alias or found.name or found.module.partition(".")[0]
+
+    def target(self, path: str, found: Import) -> Target | None:
+        binds_top_package = not (found.name or found.alias)
+        module = self._module(path, found.module.partition(".")[0] if binds_top_package else found.module)
+        if module is None:
+            return OUTSIDE
+        if found.name in ("", "*"):
+            return module
+        if path in module.files:  # `from . import x` inside `__init__.py`
+            return self.submodule(module, found.name)
+        return self.names.member(path, module, found.name)
+
+    def offers(self, target: Target, name: str) -> bool:
+        if not isinstance(target, Module) or not target.files:
+            return False
+        exports = self.index.outline(target.files[0]).exports
+        return any(export.name == name for export in exports) if exports else not name.startswith("_")
+
+    def submodule(self, module: Module, name: str) -> Module | None:
+        return None if module.folder is None else self._at(module.folder, name)
+
+    def _module(self, path: str, name: str) -> Module | None:
+        dotted = name.lstrip(".")
+        if dots := len(name) - len(dotted):
+            return self._at(join(folder_of(path), *[".."] * (dots - 1)), dotted)
+        top, _, rest = dotted.partition(".")
+        found = [module for root in self._roots(path, top) if (module := self._at(root, dotted))]
+        if top == self._own_name and (module := self._at("", rest)):
+            found.insert(0, module)
+        if regular := next((module for module in found if module.files and path not in module.files), None):
+            return regular
+        # A bare folder is a package only if it holds Python; `docker/` must not stand in for the library.
+        return next((module for module in found if self._holds_python(module.folder)), None)
+
+    def _at(self, root: str, dotted: str) -> Module | None:
+        stem = "/".join(filter(None, [root, *dotted.split(".")]))
+        inside = f"{stem}/" if stem else ""
+        if file := self.index.first_file([f"{inside}__init__.py", f"{inside}__init__.pyi"]):
+            return Module((file,), stem)
+        if dotted and (file := self.index.first_file([f"{stem}.py", f"{stem}.pyi"])):
+            return Module((file,))
+        return Module((), stem) if self.index.is_folder(stem) else None
+
+    def _roots(self, path: str, top: str) -> Iterator[str]:
+        folder = folder_of(path)
+        is_script = bool(self.index.outline(path).entry_points)
+        if top in sys.stdlib_module_names:
+            if (is_script or not folder) and not self._is_package(folder):
+                yield folder
+            return
+        for above in folders_above(path):
+            if not self._is_package(above):
+                yield from (
+                    join(above, source) for source in _SOURCE_FOLDERS if not self._is_package(join(above, source))
+                )
+        if package := nearest(path, self._top_packages.get(top, ())):
+            yield folder_of(package)
+        if is_script:
+            yield folder
+        if self._is_package("") and not self._own_name:
+            yield ""
+
+    def _is_package(self, folder: str) -> bool:
+        return (f"{folder}/__init__.py" if folder else "__init__.py") in self.index.files
+
+    def _holds_python(self, folder: str | None) -> bool:
+        return folder in self._python_folders
+
+    @cached_property
+    def _python_folders(self) -> set[str]:
+        folders = {folder_of(path) for path in self.index.files if path.endswith((".py", ".pyi"))}
+        return {above for folder in folders for above in folders_above(f"{folder}/_")}
+
+    @cached_property
+    def _top_packages(self) -> dict[str, list[str]]:
+        packages: dict[str, list[str]] = {}
+        for folder in map(folder_of, self.index.ending_with("__init__.py")):
+            if folder and not any(map(self._is_package, folders_above(folder))):
+                packages.setdefault(folder.rpartition("/")[2], []).append(folder)
+        return packages
+
+    @cached_property
+    def _own_name(self) -> str:
+        """When the indexed folder is itself a package: the name under which nearly all imports lead back into it."""
+        if not self._is_package(""):
+            return ""
+        offered = {self.local_name(found) for found in self.index.outline("__init__.py").imports}
+        offered.update(self.index.symbols("__init__.py"))
+        hits: Counter[str] = Counter()
+        misses: Counter[str] = Counter()
+        for path in self.index.files:
+            for found in self.index.outline(path).imports if self.index.family(path) == self.family else ():
+                top, _, rest = found.module.partition(".")
+                if top and top not in sys.stdlib_module_names and (rest or found.name) and not self._at("", top):
+                    leads_back = self._at("", rest or found.name) or (not rest and found.name in offered)
+                    (hits if leads_back else misses)[top] += 1
+        return next((top for top, count in hits.most_common() if count > 20 * misses[top]), "")

@@ -1,0 +1,78 @@
+"""Python: what its naming conventions say, and the built-ins that load code."""
+
+import tree_sitter_python
+from tree_sitter import Node
+
+from ...scan.treesitter.dialect import above, limit_shadows
+from ...scan.treesitter.draft import CALLABLE, Draft
+from ...scan.treesitter.expressions import type_name
+from ...scan.treesitter.scanner import TreeSitterScanner
+
+_LOADERS = frozenset({"eval", "exec", "__import__", "import_module", "spec_from_file_location", "run_path"})
+
+
+def scanner(language: str) -> TreeSitterScanner:
+    return TreeSitterScanner(language, tree_sitter_python.language, refine)
+
+
+def refine(draft: Draft) -> None:
+    draft.definitions = [found for found in draft.definitions if found.name not in ("__all__", "__slots__", "_")]
+    _classify_assignments(draft)
+    _end_before_comments(draft)
+    _type_attributes(draft)
+    limit_shadows(draft, _reach)
+    for found in draft.definitions:
+        if found.name.startswith("__") and found.name.endswith("__") and found.kind in CALLABLE:
+            found.visibility = "public"
+    for index, found in enumerate(draft.variables):
+        if found.name == "cls" and draft.source[max(0, found.at - 40) : found.at].rstrip().endswith(b"("):
+            draft.variables[index] = found._replace(detail="Self")
+    for call in draft.calls:
+        if call.name in _LOADERS and (not call.detail or call.name not in ("eval", "exec")):
+            draft.mark("dynamic", call.at)
+
+
+def _type_attributes(draft: Draft) -> None:
+    """`self.pool = pool` takes the declared type of the parameter; `self.size = other.size` has none."""
+    for found in draft.definitions:
+        if found.scope != "class" or found.type.endswith(")") or found.name_node is None:
+            continue
+        assignment = above(found.name_node, ("assignment",))
+        if assignment and found.type and not assignment.child_by_field_name("type"):
+            is_class = found.type.rpartition(".")[2][:1].isupper()
+            found.type = found.type if is_class else _declared_type(draft, assignment, found.type)
+
+
+def _declared_type(draft: Draft, inside: Node, name: str) -> str:
+    function = above(inside, ("function_definition",))
+    parameters = function and function.child_by_field_name("parameters")
+    for parameter in parameters.named_children if parameters else ():
+        if (declared := parameter.child_by_field_name("type")) and draft.text(parameter.children[0]) == name:
+            return type_name(draft.text(declared))
+    return ""
+
+
+def _reach(variable: Node) -> range | None:
+    """A lambda's parameters and a comprehension's variables end with the expression."""
+    binder = above(variable, ("lambda_parameters", "for_in_clause", "named_expression", "block"))
+    whole = binder.parent if binder and binder.type in ("lambda_parameters", "for_in_clause") else None
+    return whole and range(whole.start_byte, whole.end_byte)
+
+
+def _classify_assignments(draft: Draft) -> None:
+    class_end = 0
+    for found in sorted(draft.definitions, key=lambda found: found.start):
+        if found.kind == "class":
+            class_end = max(class_end, found.end)
+        elif found.kind == "variable":
+            found.kind = "constant" if found.name.isupper() else "property" if found.start < class_end else "variable"
+
+
+def _end_before_comments(draft: Draft) -> None:
+    """The grammar counts comments after the last statement as part of a body. Python does not."""
+    starts = {node.end_byte: node.start_byte for node in draft.nodes("comment")}
+    for found in draft.definitions:
+        while found.end in starts:
+            found.end = starts[found.end]
+            while draft.source[found.end - 1] in b" \t\n":
+                found.end -= 1

@@ -1,0 +1,5 @@
+"""Rust."""
+
+from ..language import Language
+
+LANGUAGES = [Language("rust", ".rs", separator="::")]
