@@ -9,7 +9,7 @@ from ..kb.graph.graph import Graph
 from ..kb.outline import Outline
 from ..kb.scan.engine import scan_file
 from ..kb.scan.pool import scan_files
-from ..kb.scan.result import FileScan
+from ..kb.scan.result import FileScan, RawFile
 from ..kb.settings import Limits
 
 
@@ -25,7 +25,7 @@ class ScannedProject:
     @classmethod
     def from_folder(cls, root: Path) -> "ScannedProject":
         contents = read_folder(root)
-        return cls(contents, scan_files(contents.items(), Limits()))
+        return cls(contents, scan_files((RawFile(*file) for file in contents.items()), Limits()))
 
     def outline(self, path: str) -> Outline:
         return self.scans[path].outline

@@ -13,7 +13,7 @@ from .errors import BusyError, InputError
 from .files.source import Listing, Source
 from .preparing import prepare_ahead
 from .records import IndexReport, Progress, silent
-from .settings import Limits, Selection, read_section
+from .settings import Limits, Selection, read_encodings, read_section
 from .store.catalog import Catalog, Entry
 from .store.manifest import Header, recipe_for, snapshot_key
 from .store.store import Store
@@ -40,7 +40,7 @@ class Indexing:
         _refuse_unless_text(root.name, spelled, rev or "", *selection.include, *selection.exclude)
         self._store = store
         self._root = root
-        limits = read_section(root, "limits", Limits)
+        limits, encodings = read_section(root, "limits", Limits), read_encodings(root)
         self._source, commit = self._open(root, rev, self._narrowed(root, is_target, selection), limits)
         try:
             self._listing: Listing = self._source.list()
@@ -48,7 +48,10 @@ class Indexing:
             self.close()
             raise
         revs = () if rev is None else (rev,)
-        self.header = Header(is_target, root.name, spelled, commit, revs, selection, limits, recipe_for(limits))
+        recipe = recipe_for(limits, encodings)
+        self.header = Header(
+            is_target, root.name, spelled, commit, revs, selection, limits, recipe, encodings=encodings
+        )
 
     def close(self) -> None:
         self._source.close()

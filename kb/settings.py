@@ -1,17 +1,26 @@
 """Limits on what is indexed, and the project's `codeken.toml`."""
 
+import json
+import re
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from .errors import InputError
+from .text import codec_name, to_text
 
 SETTINGS_FILE = "codeken.toml"
-SECTIONS = ("index", "limits", "model", "convert")
+SECTIONS = ("index", "encodings", "limits", "model", "convert")
 _MOST_SECONDS = 86_400
 _MOST_OF_ANYTHING = 1_000_000_000  # the size of SQLite's largest value
 
+_NOT_CHARSETS = ("unicode-escape", "raw-unicode-escape", "utf-7")
+"""Codecs that can give half a surrogate pair, which can't be stored."""
+
 Section = TypeVar("Section")
+Encodings = tuple[tuple[str, str], ...]
+"""Globs, each with the encoding of the files that it matches. The last match counts."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +52,7 @@ def read_section(root: Path | None, name: str, shape: type[Section]) -> Section:
 
     Unknown keys are refused: the file may be a stranger's, and must never seem to set a URL or a command.
     """
-    if root is None or not (root / SETTINGS_FILE).is_file():
-        return shape()
-    table = _tables(root / SETTINGS_FILE).get(name)
+    table = _tables(root).get(name)
     if table is None:
         return shape()
 
@@ -61,13 +68,38 @@ def read_section(root: Path | None, name: str, shape: type[Section]) -> Section:
         raise InputError(f"{SETTINGS_FILE}: {key}: {problem}") from error
 
 
-def _tables(file: Path) -> dict[str, object]:
+def read_encodings(root: Path) -> Encodings:
+    table = _tables(root).get("encodings", {})
+    if not isinstance(table, dict):
+        raise InputError(f'{SETTINGS_FILE}: encodings is a table: write [encodings], and under it "*.cbl" = "cp037"')
+    return tuple((glob, _charset(glob, name)) for glob, name in cast(dict[str, object], table).items())
+
+
+def settings_text(data: bytes) -> str:
+    """A settings file in UTF-8, UTF-16 or UTF-32. Every command reads these, so none should wait for chardet."""
+    return to_text(data, json.detect_encoding(data))
+
+
+def _charset(glob: str, name: object) -> str:
+    if not isinstance(name, str):
+        raise InputError(f'{SETTINGS_FILE}: encodings.{glob}: quote the glob and the name, as in "pay.cbl" = "cp037"')
+    with suppress(LookupError, ValueError):
+        # Vendors write cp037 as IBM-037, and its CCSID alone as 37.
+        number = re.fullmatch(r"(?i)(?:ibm|cp|ccsid)?[- _]?0*(\d+)", name.strip())
+        codec = codec_name(f"cp{number[1]:0>3}" if number else name)
+        if codec not in _NOT_CHARSETS and to_text(bytes(range(256)), codec):
+            return codec
+    raise InputError(f"{SETTINGS_FILE}: encodings.{glob}: {name} is no encoding; name one such as cp1252 or cp037")
+
+
+def _tables(root: Path | None) -> dict[str, object]:
+    if root is None or not (root / SETTINGS_FILE).is_file():
+        return {}
+
     import tomllib
 
-    from .files.decode import decode
-
     try:
-        tables = tomllib.loads(decode(file.name, file.read_bytes()).text)
+        tables = tomllib.loads(settings_text((root / SETTINGS_FILE).read_bytes()))
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{SETTINGS_FILE} could not be read: {error}") from error
     if unknown := sorted(tables.keys() - SECTIONS):

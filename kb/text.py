@@ -1,10 +1,13 @@
-"""Plain text: its lines, overlapping windows of them, and its words in any script."""
+"""Plain text: decoding it, its lines, overlapping windows of them, and its words in any script."""
 
+import codecs
 import re
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from itertools import chain
 from typing import TypeVar
 
@@ -28,6 +31,11 @@ _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
     "\U00020000-\U0003ffff"
 )
+# Ordinary code can look like the first two. The rest are rare, and win by chance when a file has few accents.
+_NEVER_GUESSED = """hz utf-7 mac-cyrillic mac-greek mac-iceland mac-latin2 mac-turkish cp720 cp737 cp775 cp855 cp856
+    cp860 cp861 cp862 cp863 cp864 cp869 cp1006 cp1125 hp-roman8 johab koi8-t kz1048 ptcp154""".split()  # noqa: SIM905
+_AS_WESTERN = "codeken-western"
+_CARD_COLUMNS = 80
 _IRREGULAR_PLURALS = {"class": "classes", "property": "properties"}
 
 Value = TypeVar("Value")
@@ -42,6 +50,48 @@ class TextChunk:
     end_line: int
     text: str
     content_hash: str
+
+
+def detect_encoding(data: bytes) -> str:
+    """chardet's guess. ASCII, and what it takes for binary, are recorded as UTF-8."""
+    import chardet  # its first call takes as long as a whole search
+
+    guess = chardet.detect(data, max_bytes=len(data) or 1, compat_names=False, exclude_encodings=_NEVER_GUESSED)
+    return "utf-8" if guess["encoding"] in (None, "ascii") else codec_name(guess["encoding"])
+
+
+def codec_name(encoding: str) -> str:
+    """Python's own name for an encoding, or `LookupError`."""
+    with suppress(LookupError):
+        return codecs.lookup(encoding).name
+    import_module("ebcdic")  # registers the mainframe code pages that Python lacks, such as cp1047
+    return codecs.lookup(encoding).name
+
+
+def to_text(data: bytes, encoding: str) -> str:
+    """Without a byte order mark, and with `\\n` for every line end. A stray byte costs one character, not the file."""
+    codec = codec_name(encoding)
+    text = data.decode(codec, _AS_WESTERN if codec in ("utf-8", "utf-8-sig", "cp1252") else "replace")
+    is_ebcdic = b"\x40".decode(codec, "ignore") == " "
+    return unify_newlines(_mainframe_lines(text) if is_ebcdic else text.lstrip("\ufeff"))
+
+
+def _mainframe_lines(text: str) -> str:
+    """Lines end in NEL or, in a data set that was copied byte for byte, are 80 columns with nothing between them."""
+    text = text.replace("\x85", "\n")
+    if "\n" in text or "\r" in text or len(text) % _CARD_COLUMNS:
+        return text
+    return "".join(text[start : start + _CARD_COLUMNS] + "\n" for start in range(0, len(text), _CARD_COLUMNS))
+
+
+def _as_western(error: UnicodeError) -> tuple[str, int]:
+    """Stored files were scanned with their stray bytes read as Windows-1252, so they must always be read that way."""
+    assert isinstance(error, UnicodeDecodeError)
+    stray = error.object[error.start : error.start + 1]
+    return stray.decode("cp1252", "ignore") or stray.decode("latin-1"), error.start + 1
+
+
+codecs.register_error(_AS_WESTERN, _as_western)
 
 
 def unify_newlines(text: str) -> str:

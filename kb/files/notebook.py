@@ -23,6 +23,10 @@ class Notebook:
     language: str
 
 
+def is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
+
+
 def read_notebook(document: str) -> Notebook | None:
     """None if `document` is not a notebook of format 3 or 4, as after a merge conflict."""
     try:

@@ -2,15 +2,18 @@
 
 import contextlib
 import json
+import logging
 import os
+import re
 import stat
 from dataclasses import dataclass, replace
 from typing import Self
 
 from ..paths import DOCS_MANIFEST
-from ..settings import Selection
-from .decode import decode
-from .patterns import Patterns, first_verdict
+from ..settings import Selection, settings_text
+from .patterns import Patterns, as_bytes, first_verdict, git_spelling, parse_rule, typed_patterns
+
+log = logging.getLogger(__name__)
 
 IGNORE_FILE = ".codekenignore"
 RULE_FILES = (IGNORE_FILE, DOCS_MANIFEST)
@@ -38,11 +41,14 @@ class Scope:
 
     def with_rules(self, name: str, content: bytes, folder: str) -> Self:
         """Take in one of the `RULE_FILES`, found in `folder`."""
-        text = decode(name, content).text
+        text = settings_text(content)
         if name == DOCS_MANIFEST:
             return replace(self, generated=self.generated | {folder + page for page in _pages(text)})
-        patterns = Patterns(text.encode(), folder)
-        return replace(self, ignore_files=(patterns, *self.ignore_files))
+        rules = text.split("\n")
+        for number, rule in enumerate(rules, 1):
+            if fault := _why_never_matches(git_spelling(rule)):
+                log.warning("%s%s:%d: `%s` can never match as meant: %s.", printable(folder), name, number, rule, fault)
+        return replace(self, ignore_files=(typed_patterns(rules, folder), *self.ignore_files))
 
     def inside(self, folder: str) -> Self:
         verdict = self.include.verdict(folder, True) if self.include else None
@@ -81,10 +87,30 @@ def printable(path: str) -> str:
 
 
 def _typed(globs: tuple[str, ...]) -> Patterns:
-    """Shell completion writes `./src` for what git spells `/src`."""
-    spelled = (glob.replace(os.sep, "/") for glob in globs)
-    lines = (glob[1:] if glob.startswith("./") else glob for glob in spelled)
-    return Patterns("\n".join(lines).encode("utf-8", "surrogateescape"))
+    return typed_patterns(glob.replace(os.sep, "/") for glob in globs)
+
+
+def _why_never_matches(rule: str) -> str | None:
+    """People count on these rules to keep files from the model, so one that does nothing must not pass in silence."""
+    if not rule.strip() or rule.startswith("#"):
+        return None
+    glob = rule.removeprefix("!").rstrip(" ")
+    steps = glob.removeprefix("/").removesuffix("/").split("/")
+    if re.match(r"~/|[A-Za-z]:[/\\]", glob) or ".." in steps:
+        return "a rule names a path inside this file's folder"
+    if re.search(r"[\w*.]\\(?:[\w.*]|$)", glob) and not rule.endswith("\\ "):
+        return "folders are separated by /, on Windows too"
+    if "" in steps or "." in steps:
+        return "one of its steps is empty or `.`"
+    if parse_rule(as_bytes(rule)) is None:
+        return "it is not a valid glob"
+    if glob[0].isspace() or glob[-1] == "\t":
+        return "the white space around it counts as part of the name"
+    if re.search(r"\s#", glob):
+        return "a comment needs a line of its own"
+    if re.search(r"\{.*,.*\}", glob) or re.fullmatch(r"([\"']).*\1", glob):
+        return "braces and quotes count as part of the name; write one bare rule a line"
+    return None
 
 
 def _pages(manifest: str) -> list[str]:

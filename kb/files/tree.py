@@ -15,7 +15,7 @@ from .checkout import Checkout, common_directory
 from .git import git_root, is_checkout
 from .patterns import Patterns, first_verdict
 from .scope import NEVER_LISTED, RULE_FILES, Scope, printable, read_rules
-from .screening import screen
+from .screening import screen, size_limit
 from .source import Candidate, Listing
 
 _FOREIGN_NAMES = {
@@ -84,7 +84,7 @@ class WorkingTree:
             status = os.fstat(stream.fileno())
             if not stat.S_ISREG(status.st_mode):
                 raise OSError(errno.EINVAL, "no longer a regular file")
-            if status.st_size > self._limits.max_file_bytes:
+            if status.st_size > size_limit(candidate.path, self._limits.max_file_bytes):
                 raise OSError(errno.EFBIG, "grew past the size limit")
             return stream.read(status.st_size)
 

@@ -12,7 +12,7 @@ from ..records import FileRecord, Piece
 from ..settings import Limits
 from .chunks import Cutter
 from .describe import ir_pieces, overview_pieces
-from .result import FileScan
+from .result import FileScan, RawFile
 from .scanner import SourceFile, UnscannableError, load_scanner
 
 MINIFIED_SIZE = 10_000
@@ -26,9 +26,11 @@ BYTES_PER_SYMBOL = 20
 Watchdog = Callable[[], AbstractContextManager[object]]
 
 
-def scan_file(path: str, data: bytes, limits: Limits, watchdog: Watchdog = nullcontext) -> FileScan:
+def scan_file(
+    path: str, data: bytes, limits: Limits, watchdog: Watchdog = nullcontext, encoding: str | None = None
+) -> FileScan:
     """`watchdog` is entered around the work of the scanner, which some input can hang or crash."""
-    file = _File(path, data, limits)
+    file = _File(path, data, encoding, limits)
     language = file.record.language
     if language not in PACKAGES:
         return file.in_windows()
@@ -47,14 +49,14 @@ def scan_file(path: str, data: bytes, limits: Limits, watchdog: Watchdog = nullc
     return file.in_windows(reason)  # here, the failed attempt's memory is free again
 
 
-def scan_unparsed(path: str, data: bytes, limits: Limits, reason: str) -> FileScan:
+def scan_unparsed(file: RawFile, limits: Limits, reason: str) -> FileScan:
     """For a file that the parser did not survive."""
-    return _File(path, data, limits).in_windows(reason)
+    return _File(*file, limits).in_windows(reason)
 
 
 class _File:
-    def __init__(self, path: str, data: bytes, limits: Limits) -> None:
-        decoded = decode(path, data)
+    def __init__(self, path: str, data: bytes, encoding: str | None, limits: Limits) -> None:
+        decoded = decode(path, data, encoding)
         self.text = decoded.text
         self._notebook = decoded.notebook
         self._limits = limits

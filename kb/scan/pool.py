@@ -8,9 +8,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from ..child import Child, cores
 from ..errors import CodekenError
 from ..settings import Limits
-from .result import FileScan
+from .result import FileScan, RawFile
 
-Batch = list[tuple[str, bytes]]
+Batch = list[RawFile]
 
 BATCH_FILES = 32
 BATCH_BYTES = 200_000
@@ -21,7 +21,7 @@ TIMED_OUT = 1
 """The exit status that `faulthandler` gives a worker whose time has run out."""
 
 
-def scan_files(files: Iterable[tuple[str, bytes]], limits: Limits) -> Iterator[FileScan]:
+def scan_files(files: Iterable[RawFile], limits: Limits) -> Iterator[FileScan]:
     """In order, reading only a little ahead. A file that cannot be parsed comes back in windows, with a notice."""
     count = cores()
     workers = _Workers(limits)
@@ -41,7 +41,7 @@ def scan_files(files: Iterable[tuple[str, bytes]], limits: Limits) -> Iterator[F
         workers.release()
 
 
-def _batches(files: Iterable[tuple[str, bytes]]) -> Iterator[tuple[Batch, int]]:
+def _batches(files: Iterable[RawFile]) -> Iterator[tuple[Batch, int]]:
     batch: Batch = []
     size = 0
     for file in files:
@@ -77,7 +77,7 @@ class _Workers:
                 status = worker.close()
                 if self._stopped:
                     break
-                scans.append(self._without_parser(*batch[len(scans)], status))
+                scans.append(self._without_parser(batch[len(scans)], status))
         return scans
 
     def stop(self) -> None:
@@ -99,7 +99,7 @@ class _Workers:
                 self._by_thread[thread] = Child(f"{__package__}.worker")
             return self._by_thread[thread]
 
-    def _without_parser(self, path: str, data: bytes, status: int) -> FileScan:
+    def _without_parser(self, file: RawFile, status: int) -> FileScan:
         from .engine import scan_unparsed
 
         seconds = self._limits.parse_seconds
@@ -108,4 +108,4 @@ class _Workers:
             if status == TIMED_OUT
             else "the parser crashed or ran out of memory"
         )
-        return scan_unparsed(path, data, self._limits, reason)
+        return scan_unparsed(RawFile(*file), self._limits, reason)

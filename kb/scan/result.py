@@ -1,12 +1,20 @@
-"""What scanning one file gives."""
+"""What scanning one file takes and gives."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..outline import Outline
 from ..records import FileRecord, Piece
 
 SCAN_VERSION = 2
 """Raise it when the same bytes would scan differently, so that stored scans are made again."""
+
+
+class RawFile(NamedTuple):
+    path: str
+    data: bytes
+    encoding: str | None = None
+    """None to have it detected."""
 
 
 @dataclass(frozen=True, slots=True)

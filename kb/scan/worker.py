@@ -11,6 +11,7 @@ from functools import partial
 from ..child import parent
 from ..settings import Limits
 from .engine import scan_file
+from .result import RawFile
 
 MEMORY_BYTES = 540_000_000
 FAILED = 2
@@ -23,10 +24,10 @@ def main() -> None:
     try:
         channel = parent()
         while True:
-            limits, files = channel.receive(tuple[Limits, list[tuple[str, bytes]]])
+            limits, files = channel.receive(tuple[Limits, list[RawFile]])
             _limit_memory(limits)
-            for path, data in files:
-                channel.send(scan_file(path, data, limits, partial(_deadline, limits.parse_seconds)))
+            for path, data, encoding in files:
+                channel.send(scan_file(path, data, limits, partial(_deadline, limits.parse_seconds), encoding))
     finally:
         os._exit(FAILED)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from ..errors import FormatError
 from ..records import Skip, side_name
-from ..settings import Limits, Selection
+from ..settings import Encodings, Limits, Selection
 from .codec import fingerprint
 
 FORMAT = 1
@@ -18,10 +18,10 @@ def check_format(found: int) -> None:
         )
 
 
-def recipe_for(limits: Limits) -> str:
+def recipe_for(limits: Limits, encodings: Encodings = ()) -> str:
     from ..scan.result import SCAN_VERSION
 
-    return fingerprint(SCAN_VERSION, limits)
+    return fingerprint(SCAN_VERSION, limits, *encodings)
 
 
 def snapshot_key(is_target: bool, commit: str | None = None) -> str:
@@ -41,9 +41,10 @@ class Header:
     selection: Selection = field(default_factory=Selection)
     limits: Limits = field(default_factory=Limits)
     recipe: str = ""
-    """Stands for the scanner's version and limits: files scanned under another are scanned again."""
+    """Stands for the scanner's version, limits and named encodings: files scanned under another are scanned again."""
     digest: str = ""
     written_at: float = 0.0
+    encodings: Encodings = ()
 
     @property
     def key(self) -> str:

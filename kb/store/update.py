@@ -8,10 +8,12 @@ from functools import partial
 from typing import TypeVar
 
 from ..errors import StoreError
+from ..files.patterns import NamedEncodings
 from ..files.source import Candidate, Listing, Source, refusal
 from ..outline import Dependencies, Edge
-from ..records import Piece, Progress, Skip, silent, text_hash
-from ..scan.result import FileScan
+from ..records import FileRecord, Piece, Progress, Skip, silent, text_hash
+from ..scan.result import FileScan, RawFile
+from ..text import detect_encoding
 from .catalog import Entry
 from .codec import fingerprint
 from .contents import Contents
@@ -41,12 +43,18 @@ class Update:
         self._progress = progress
         self._entries: dict[str, Entry] = {}
         self._being_scanned: dict[str, tuple[str, str]] = {}
+        self._named = NamedEncodings(header.encodings)
+        self._detected: dict[str, FileRecord] = {}
 
     def run(self, source: Source, listing: Listing) -> Outcome:
         key = self._header.key
         stored = self._catalog.headers().get(key)
         before = self._catalog.entries(key)
         trusted = before if stored is not None and stored.recipe == self._header.recipe else {}
+
+        if stored is not None and not trusted:
+            named = NamedEncodings(stored.encodings)
+            self._detected = {path: file for path, file in self._catalog.files(key).items() if not named.of(path)}
 
         for skip in listing.skipped:
             self._entries[skip.path] = Entry(skip.path, reason=skip.reason, oversize=skip.oversize)
@@ -68,9 +76,7 @@ class Update:
     def _holds(self, path: str) -> bool:
         return path in self._entries and self._entries[path].scan is not None
 
-    def _unknown(
-        self, source: Source, candidates: Iterable[Candidate], trusted: dict[str, Entry]
-    ) -> Iterator[tuple[str, bytes]]:
+    def _unknown(self, source: Source, candidates: Iterable[Candidate], trusted: dict[str, Entry]) -> Iterator[RawFile]:
         """Settle each file whose scan is already stored, and yield the others."""
         for candidate in candidates:
             path, stamp = candidate.path, candidate.stamp
@@ -82,21 +88,29 @@ class Update:
             except OSError as error:
                 self._entries[path] = Entry(path, reason=f"unreadable: {error.strerror or error}")
                 continue
-            if reason := refusal(path, data):
-                self._entries[path] = Entry(path, stamp, reason=reason)
-                continue
             sha256 = hashlib.sha256(data).hexdigest()
             key = fingerprint("scan", self._header.is_target, path, sha256, self._header.recipe)
             if (bundle := self._catalog.bundle_id(key)) is not None:
                 self._entries[path] = Entry(path, stamp, scan=bundle)
                 continue
+            encoding = self._encoding(path, sha256, data)
+            if reason := refusal(path, data, encoding, self._header.limits.max_file_bytes):
+                self._entries[path] = Entry(path, stamp, reason=reason)
+                continue
             self._catalog.add_blob(sha256, data)
             self._being_scanned[path] = (key, stamp)
             if self._mirror is not None:
                 self._mirror.open()
-            yield path, data
+            yield RawFile(path, data, encoding)
 
-    def _scan(self, files: Iterator[tuple[str, bytes]], total: int) -> int:
+    def _encoding(self, path: str, sha256: str, data: bytes) -> str:
+        """Bytes that are only scanned again keep their recorded encoding, which another detector may have chosen."""
+        stored = self._detected.get(path)
+        return self._named.of(path) or (
+            stored.encoding if stored and stored.sha256 == sha256 else detect_encoding(data)
+        )
+
+    def _scan(self, files: Iterator[RawFile], total: int) -> int:
         from ..scan.pool import scan_files
 
         parsed, listed_skips = 0, len(self._entries)

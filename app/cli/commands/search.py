@@ -10,7 +10,7 @@ import typer
 
 from ....kb import InputError, Snapshot
 from ....kb.records import Hit, SearchMode
-from ....kb.text import counted
+from ....kb.text import counted, detect_encoding, split_lines, to_text
 from ..options import AsJson, Where
 from ..output import print_code, print_json, print_line
 
@@ -55,15 +55,13 @@ def search(
 
 def read_queries(file: Path) -> Iterator[str]:
     """Standard input is read as it comes, so that one process can answer a program's queries in turn."""
-    from ....kb.files.decode import decode
-    from ....kb.text import split_lines
-
     if str(file) == "-":
         return (line.decode("utf-8-sig", "replace").strip() for line in sys.stdin.buffer)
     try:
-        return map(str.strip, split_lines(decode("queries.txt", file.read_bytes()).text))
+        data = file.read_bytes()
     except OSError as error:
         raise InputError(f"{file} could not be read: {error.strerror}") from error
+    return map(str.strip, split_lines(to_text(data, detect_encoding(data))))
 
 
 def _show(snapshot: Snapshot, hits: Sequence[Hit], query: str) -> None:
