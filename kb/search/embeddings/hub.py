@@ -4,7 +4,9 @@ import logging
 import math
 import os
 import re
+import sys
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 from ...errors import CodekenError, InputError
@@ -15,7 +17,6 @@ TOKENIZER = "tokenizer.json"
 # Best first. Quantised weights embed nearly three times as fast and rank as well.
 ONNX_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 STATIC_WEIGHTS = "model.safetensors"
-CONFIG = "config.json"
 POOLING = "1_Pooling/config.json"
 PROMPTS = "config_sentence_transformers.json"
 CONNECT_SECONDS = 5
@@ -54,6 +55,14 @@ def is_static(folder: Path) -> bool:
         return False
 
 
+def require_onnx_runtime() -> None:
+    if find_spec("onnxruntime") is None:
+        raise CodekenError(
+            "this embedder needs onnxruntime, which is not installed; "
+            "install it, or pass --embedder minishlab/potion-code-16M-v2, which needs none"
+        )
+
+
 def _cached(name: str) -> Path | None:
     """Reads the hub client's documented layout, because importing the client costs a quarter of a second."""
     home = os.environ.get("HF_HOME") or os.path.join(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
@@ -69,33 +78,15 @@ def _cached(name: str) -> Path | None:
 
 def _download(name: str) -> Path:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url  # pyright: ignore
-    from huggingface_hub.errors import HfHubHTTPError
-
-    def exists(file: str) -> bool:
-        # A download retries for minutes; one short probe tells sooner that there is no network.
-        try:
-            get_hf_file_metadata(hf_hub_url(name, file), timeout=CONNECT_SECONDS)
-        except HfHubHTTPError as error:
-            if error.response.status_code == 404:  # a mirror may not say what is missing, as the hub does
-                return False
-            raise
-        return True
-
-    def fetch(file: str) -> Path:
-        return Path(hf_hub_download(name, file))
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    from huggingface_hub import snapshot_download  # pyright: ignore[reportUnknownVariableType]
 
     try:
-        if not exists(TOKENIZER):
-            raise InputError(f"the hub has no {TOKENIZER} for {name}; name an ONNX sentence model or a model2vec model")
+        weights = _best_weights(name)
         log.warning("Downloading the embedder %s, once.", name)
-        folder = fetch(TOKENIZER).parent
-        configs = {file: fetch(file).read_bytes() for file in (CONFIG, POOLING, PROMPTS) if exists(file)}
-        wanted = (STATIC_WEIGHTS,) if re.search(rb"model2vec|apply_pca", configs.get(CONFIG, b"")) else ONNX_WEIGHTS
-        weights = next(filter(exists, wanted), None)
-        if weights is None:
-            raise InputError(f"{name} has neither ONNX nor model2vec weights; name an ONNX export of it")
-        fetch(weights)  # last, so that a cached model with weights is complete
+        snapshot_download(name, allow_patterns=[TOKENIZER, POOLING, PROMPTS])
+        return Path(snapshot_download(name, allow_patterns=[weights]))  # last, so that a cached model is complete
     except CodekenError:
         raise
     except Exception as error:  # the client raises from three HTTP libraries, with no common base
@@ -107,4 +98,20 @@ def _download(name: str) -> Path:
         raise CodekenError(
             f"could not download the embedder {name} ({cause}); pass --embedder FOLDER, or --no-vectors to go without"
         ) from error
-    return folder
+
+
+def _best_weights(name: str) -> str:
+    """A model is told by its files, since its `config.json` may say nothing of its kind."""
+    from huggingface_hub import model_info, parse_safetensors_file_metadata
+
+    # A download retries for minutes; this short request tells sooner that there is no network.
+    files = {file.rfilename for file in model_info(name, timeout=CONNECT_SECONDS).siblings or ()}
+    if TOKENIZER not in files:
+        raise InputError(f"the hub has no {TOKENIZER} for {name}; name an ONNX sentence model or a model2vec model")
+    if STATIC_WEIGHTS in files and "embeddings" in parse_safetensors_file_metadata(name, STATIC_WEIGHTS).tensors:
+        return STATIC_WEIGHTS
+    for weights in ONNX_WEIGHTS:
+        if weights in files:
+            require_onnx_runtime()
+            return weights
+    raise InputError(f"{name} has neither ONNX nor model2vec weights; name an ONNX export of it")

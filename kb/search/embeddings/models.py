@@ -28,7 +28,10 @@ def load_model(folder: Path, name: str) -> Embedder:
             if hub.is_static(folder):
                 return StaticEmbedder(folder)
             if onnx:
+                hub.require_onnx_runtime()
                 return OnnxEmbedder(folder, onnx)
+    except CodekenError:
+        raise
     except Exception as error:  # native libraries raise plain `Exception`
         raise CodekenError(
             f"the embedder in {folder} could not be loaded ({_first_line(error)}); replace it"

@@ -28,7 +28,7 @@ def write_static_model(folder, **tensors):
     model = {"type": "WordLevel", "vocab": {"[UNK]": 0, "cat": 1, "dog": 2}, "unk_token": "[UNK]"}
     tokenizer = {"version": "1.0", "added_tokens": [], "pre_tokenizer": {"type": "Whitespace"}, "model": model}
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
-    (folder / "config.json").write_text('{"model_type": "model2vec"}')
+    (folder / "config.json").write_text('{"normalize": true, "embedding_dtype": "float16"}')
     save_file({"embeddings": TABLE} | tensors, folder / "model.safetensors")
     return folder
 
@@ -73,7 +73,7 @@ def test_what_is_no_embedder_is_refused(tmp_path):
 def embed_through(port, home):
     script = """
 from codeken.kb.errors import CodekenError
-from codeken.kb.search.embedders import load_embedder
+from codeken.kb.search.embeddings.embedders import load_embedder
 try:
     print(load_embedder("owner/tiny").embed_query("dog").tolist())
 except CodekenError as error:
@@ -85,6 +85,16 @@ except CodekenError as error:
 
 
 class Mirror(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        if not self.path.startswith("/api/"):
+            return super().do_GET()
+        names = os.listdir(self.directory)
+        tree = [{"type": "file", "path": n, "size": os.path.getsize(f"{self.directory}/{n}"), "oid": n} for n in names]
+        info = {"id": "owner/tiny", "sha": "0" * 40, "siblings": [{"rfilename": name} for name in names]}
+        self.send_response(200)
+        super().end_headers()
+        return self.wfile.write(json.dumps(tree if "/tree/" in self.path else info).encode())
+
     def end_headers(self):
         self.send_header("X-Repo-Commit", "0" * 40)
         self.send_header("ETag", f'"{self.path.encode().hex()}"')
@@ -103,6 +113,7 @@ class Hub(Mirror):
 
 @pytest.mark.parametrize("server", [Hub, Mirror])
 def test_a_model_is_downloaded_once(tmp_path, server):
+    (write_static_model(tmp_path / "hub") / "model.onnx").write_text("a copy that takes other inputs")
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(server, directory=write_static_model(tmp_path / "hub"))) as hub:
         threading.Thread(target=hub.serve_forever).start()
         try:
@@ -117,6 +128,20 @@ def test_a_hub_that_is_down_fails_at_once_with_a_remedy(tmp_path):
         refusing.bind(("127.0.0.1", 0))
         message = embed_through(refusing.getsockname()[1], tmp_path)
     assert "no reply from the hub" in message and "--no-vectors" in message and "\n" not in message
+
+
+def test_without_onnxruntime_words_still_answer_and_a_static_model_still_embeds(tmp_path):
+    (tmp_path / "p").mkdir()
+    (tmp_path / "p/pets.py").write_text("def feed_dog(): pass\n")
+    script = "import sys; sys.modules['onnxruntime'] = None; from codeken.app.cli.main import main; main()"
+
+    def run(*arguments):
+        command = [sys.executable, "-c", script, *map(str, arguments)]
+        return subprocess.run(command, cwd=tmp_path / "p", capture_output=True, text=True)
+
+    assert "needs onnxruntime" in run("index", ".").stderr
+    assert "pets.py" in run("search", "how is the dog fed").stdout
+    assert json.loads(run("index", ".", "--embedder", write_static_model(tmp_path / "m"), "--json").stdout)["embedded"]
 
 
 def test_summaries_are_words_and_follow_no_line_number():
