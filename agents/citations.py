@@ -3,12 +3,9 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from ..kb import Snapshot
 from ..kb.records import Span
-
-if TYPE_CHECKING:
-    from ..kb import Snapshot
 
 UNVERIFIED = "(unverified)"
 
@@ -59,7 +56,7 @@ class CheckedText:
         return any(citation.verified for citation in self.citations)
 
 
-def check_citations(text: str, snapshot: "Snapshot", shown: Iterable[Span]) -> CheckedText:
+def check_citations(text: str, snapshot: Snapshot, shown: Iterable[Span]) -> CheckedText:
     """A citation is verified only if its lines exist and all of them are among those `shown`."""
     shown = sorted(shown, key=lambda span: span.start_line)
     citations: list[Citation] = []
@@ -140,7 +137,7 @@ def _span(path: str, lines: re.Match[str]) -> Span:
     return Span(path, int(lines["start"]), int(lines["end"] or lines["start"]))
 
 
-def _verify(span: Span, snapshot: "Snapshot", shown: Sequence[Span]) -> Citation:
+def _verify(span: Span, snapshot: Snapshot, shown: Sequence[Span]) -> Citation:
     path = _full_path(span.path, snapshot.files, shown)
     if path not in snapshot.files:
         problem = "there is no such file"

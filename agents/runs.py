@@ -40,8 +40,15 @@ class RunContext:
     """Called with each event of the `custom` stream."""
 
 
+@dataclass(init=False, eq=False)
 class Services(ExitStack):
     """What a node finds in `runtime.context`. It lasts for one call of the graph, so a resumed run gets a new one."""
+
+    kb: KnowledgeBase
+    gateway: Gateway | None
+    progress: Progress
+    stop: threading.Event
+    on_event: Callable[[Any], None] | None
 
     def __init__(self, kb: KnowledgeBase, gateway: Gateway | None, given: RunContext) -> None:
         super().__init__()

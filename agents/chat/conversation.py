@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 
 from ...kb.records import Span
 from ...prompts import render
@@ -31,11 +31,11 @@ class Conversation:
     project: str
     question: str
     scope: str | None
-    earlier: tuple[BaseMessage, ...]
+    earlier: tuple[AnyMessage, ...]
     """The questions and answers before this one."""
     tools: tuple[ToolSchema, ...]
     evidence: Context = Context("", 0)  # noqa: RUF009 (it is frozen)
-    exchange: tuple[BaseMessage, ...] = ()
+    exchange: tuple[AnyMessage, ...] = ()
     """All that followed the question: tool calls, their results, a draft and its repair."""
     may_call_tools: bool = True
 
@@ -46,10 +46,10 @@ class Conversation:
     @property
     def sources(self) -> list[Span]:
         """The lines of code that the request holds."""
-        results = [each.artifact for each in self.exchange if isinstance(each, ToolMessage) and each.artifact]
-        return [span for context in (self.evidence, *results) for span in context.sources]
+        results = [each.artifact or () for each in self.exchange if isinstance(each, ToolMessage)]
+        return [*self.evidence.sources, *(Span(*span) for spans in results for span in spans)]
 
-    def followed_by(self, *messages: BaseMessage) -> "Conversation":
+    def followed_by(self, *messages: AnyMessage) -> "Conversation":
         return replace(self, exchange=self.exchange + messages)
 
     def with_evidence(self, retrieve: Retrieve, limit: int) -> "Conversation":

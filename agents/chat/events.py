@@ -1,7 +1,9 @@
-"""What the chat graph reports on LangGraph's `custom` stream. The last event is the `Answer`."""
+"""What the chat graph reports on LangGraph's `custom` stream. The last event is the `Answer`.
 
-from dataclasses import dataclass
-from typing import ClassVar
+Each has its `kind` as a field, because a server sends an event as the JSON of its fields.
+"""
+
+from dataclasses import dataclass, field
 
 from ...kb.records import Span
 from ..citations import Citation
@@ -10,7 +12,7 @@ from ..model.usage import Usage
 
 @dataclass(frozen=True, slots=True)
 class ToolUse:
-    kind: ClassVar[str] = "tool"
+    kind: str = field(default="tool", init=False)
     name: str
     arguments: dict[str, object]
 
@@ -19,7 +21,7 @@ class ToolUse:
 class Evidence:
     """What the first search or a tool call found."""
 
-    kind: ClassVar[str] = "evidence"
+    kind: str = field(default="evidence", init=False)
     tool: str
     text: str
     tokens: int
@@ -30,7 +32,7 @@ class Evidence:
 class Token:
     """More of a draft, whose citations are not checked yet."""
 
-    kind: ClassVar[str] = "token"
+    kind: str = field(default="token", init=False)
     text: str
 
 
@@ -38,7 +40,7 @@ class Token:
 class Discard:
     """The draft so far is not the answer."""
 
-    kind: ClassVar[str] = "discard"
+    kind: str = field(default="discard", init=False)
     reason: str
 
 
@@ -46,13 +48,13 @@ class Discard:
 class Spent:
     """The tokens that this question has used so far."""
 
-    kind: ClassVar[str] = "usage"
+    kind: str = field(default="usage", init=False)
     usage: Usage
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    kind: ClassVar[str] = "answer"
+    kind: str = field(default="answer", init=False)
     answer: str
     citations: tuple[Citation, ...]
     supported: bool

@@ -1,37 +1,37 @@
-"""The chat graph: retrieve, let the model look things up, answer, check the citations."""
+"""The chat graph: retrieve, let the model look things up, answer, check the citations, repair them once."""
 
 import logging
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import Any, Literal
 
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
+from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.graph import END, START, StateGraph
+from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from ...kb import InputError
+from ...kb import InputError, KnowledgeBase, Snapshot
 from ...prompts import render
 from ...tools.context import file_context, search_context
 from ...tools.rendered import Context
 from ...tools.tokens import clip
 from ..citations import CheckedText, check_citations
-from ..model import DEFAULT_MAX_PROMPT_TOKENS, Gateway, Model, ModelError
+from ..model import DEFAULT_MAX_PROMPT_TOKENS, Gateway, Model, ModelError, StoppedError
+from ..model.errors import INTERRUPTED
 from ..model.request import Request, without_reasoning
+from ..runs import Data, Services, compile_agent, from_data, to_data
 from .conversation import NOT_FOUND, Conversation, Retrieve
-from .events import REPAIRING, Answer, Discard, Evidence, Spent, Token, ToolUse
-from .history import as_message, cited_before, finished_turns, sightings, still_current
-from .lookups import run_call, tool_schemas
+from .events import REPAIRING, Answer, Discard, Event, Evidence, Spent, Token, ToolUse
+from .history import SeenLines, as_message, cited_before, finished_turns, still_current
 from .passages import best_passages, quote_passages
-from .state import ChatInput, ChatOutput, ChatState, Inquiry
-from .streaming import emit
-
-if TYPE_CHECKING:
-    from ...kb import KnowledgeBase
+from .state import ChatInput, ChatOutput, ChatState, Work
+from .tools import run_call, tool_schemas
 
 log = logging.getLogger(__name__)
 
-ChatGraph = CompiledStateGraph[ChatState, None, ChatInput, ChatOutput]
+ChatGraph = CompiledStateGraph[ChatState, Any, ChatInput, ChatOutput]
+Run = Runtime[Services]
 
 MAX_STEPS = 6
 MAX_QUESTION_CHARS = 100_000
@@ -44,7 +44,7 @@ NO_REPLY = "the model wrote no answer, so the best passages stand in for one; as
 
 
 def chat_agent(
-    kb: "KnowledgeBase",
+    kb: KnowledgeBase,
     model: Model,
     *,
     max_prompt_tokens: int = DEFAULT_MAX_PROMPT_TOKENS,
@@ -55,129 +55,130 @@ def chat_agent(
 
     The model gets `max_steps` rounds of tool calls. With no model, the answer is the best passages.
     """
-    chat = _Chat(kb, Gateway.of(model, max_prompt_tokens), max_steps)
-    graph = StateGraph(ChatState, input_schema=ChatInput, output_schema=ChatOutput)
-    for node in (chat.retrieve, chat.consult, chat.use_tools, chat.check, chat.quote):
-        graph.add_node(node.__name__, node)  # pyright: ignore[reportUnknownMemberType]
-    graph.add_edge(START, "retrieve").add_edge("use_tools", "consult").add_edge("quote", END)
-    compiled = graph.compile(checkpointer, name="chat")  # pyright: ignore[reportUnknownMemberType]
-    return compiled.with_config(recursion_limit=2 * max_steps + 10)
+    builder: Any = StateGraph(ChatState, input_schema=ChatInput, output_schema=ChatOutput)
+
+    def retrieve(state: ChatState, runtime: Run) -> Command[Literal["call_model", "quote"]]:
+        return _retrieve(state, runtime, max_steps)
+
+    for node in (retrieve, _call_model, _use_tools, _check, _quote):
+        builder.add_node(node.__name__.lstrip("_"), node)
+    builder.add_edge(START, "retrieve").add_edge("use_tools", "call_model").add_edge("quote", "__end__")
+    agent = compile_agent(builder, "chat", kb, Gateway.of(model, max_prompt_tokens), checkpointer)
+    return agent.with_config(recursion_limit=2 * max_steps + 10)
 
 
-class _Chat:
-    def __init__(self, kb: "KnowledgeBase", gateway: Gateway | None, max_steps: int) -> None:
-        self._kb = kb
-        self._gateway = gateway
-        self._max_steps = max_steps
-        self._tools = tool_schemas() if gateway and gateway.has_tools and max_steps > 0 else ()
+def _retrieve(state: ChatState, runtime: Run, max_steps: int) -> Command[Literal["call_model", "quote"]]:
+    """Search before the first call, because some models never call a tool."""
+    snapshot, gateway, messages = runtime.context.kb.snapshot(), runtime.context.gateway, state.get("messages", [])
+    tools = tool_schemas() if gateway and gateway.has_tools and max_steps > 0 else ()
+    scope = state.get("file") or None
+    conversation = Conversation(snapshot.name, _question(state), scope, finished_turns(messages), tools)
+    work = Work(conversation, not state.get("question"), cited_before(messages), max_steps)
+    if gateway is None:
+        return Command(update=_saved(work), goto="quote")
+    conversation = conversation.with_evidence(_retriever(snapshot, conversation), gateway.limit)
+    work = _found(runtime, replace(work, conversation=conversation), snapshot, conversation.evidence)
+    return Command(update=_saved(work), goto="call_model")
 
-    def retrieve(self, state: ChatState) -> Command[Literal["consult", "quote"]]:
-        """Search before the first call, because some models never call a tool."""
-        snapshot, messages = self._kb.snapshot(), state.get("messages", [])
-        scope = state.get("file") or None
-        conversation = Conversation(snapshot.name, _question(state), scope, finished_turns(messages), self._tools)
-        inquiry = Inquiry(conversation, snapshot.files, cited_before(messages))
-        if self._gateway is None:
-            return Command(update={"inquiry": inquiry}, goto="quote")
-        conversation = conversation.with_evidence(self._retriever(conversation), self._gateway.limit)
-        inquiry = _found(replace(inquiry, conversation=conversation), _search_tool(scope), conversation.evidence)
-        return Command(update={"inquiry": inquiry}, goto="consult")
 
-    def consult(self, state: ChatState) -> Command[Literal["use_tools", "check", "__end__"]]:
-        assert self._gateway
-        inquiry = _inquiry(state)
-        retrieve, sent = self._retriever(inquiry.conversation), inquiry.conversation
+def _call_model(state: ChatState, runtime: Run) -> Command[Literal["use_tools", "check", "__end__"]]:
+    work, snapshot = _work(state), runtime.context.kb.snapshot()
+    retrieve, sent = _retriever(snapshot, work.conversation), work.conversation
 
-        def build(limit: int) -> Request:
-            nonlocal sent
-            sent = inquiry.conversation.within(limit, retrieve)
-            return sent.request
+    def build(limit: int) -> Request:
+        nonlocal sent
+        sent = work.conversation.within(limit, retrieve)
+        return sent.request
 
-        try:
-            reply = self._gateway.send(
-                build, on_text=lambda text: emit(Token(text)), on_retry=lambda: emit(Discard("trying again"))
-            )
-        except ModelError as error:
-            if inquiry.draft is None:
-                raise
-            log.warning("the citations were not repaired: %s", error)
-            return Command(update=self._written(state, inquiry.draft), goto="__end__")
+    try:
+        reply = _gateway(runtime).send(
+            build,
+            on_text=lambda text: _emit(runtime, Token(text)),
+            on_retry=lambda: _emit(runtime, Discard("trying again")),
+        )
+    except ModelError as error:
+        if work.draft is None:
+            raise
+        log.warning("the citations were not repaired: %s", error)
+        return Command(update=_answer(runtime, work, work.draft), goto="__end__")
 
-        seen = inquiry.seen | sightings(sent.sources, inquiry.files)
-        inquiry = replace(inquiry, conversation=sent, seen=seen, usage=inquiry.usage + reply.usage, reply=reply)
-        emit(Spent(inquiry.usage))
-        looks_up = reply.message.tool_calls and sent.tools and sent.may_call_tools and not reply.cut_off
-        return Command(update={"inquiry": inquiry}, goto="use_tools" if looks_up else "check")
+    versions = _versions(snapshot, sent.evidence) | work.versions
+    seen = tuple(dict.fromkeys([*work.seen, *(SeenLines(span, versions.get(span.path, "")) for span in sent.sources)]))
+    work = replace(work, conversation=sent, seen=seen, versions=versions, usage=work.usage + reply.usage)
+    _emit(runtime, Spent(work.usage))
+    looks_up = reply.message.tool_calls and sent.tools and sent.may_call_tools and not reply.cut_off
+    work = replace(work, reply=reply.message, text=reply.text, cut_off=reply.cut_off)
+    return Command(update=_saved(work), goto="use_tools" if looks_up else "check")
 
-    def use_tools(self, state: ChatState) -> ChatState:
-        inquiry = _inquiry(state)
-        assert self._gateway
-        assert inquiry.reply
-        message = inquiry.reply.message
-        if message.invalid_tool_calls:  # left in, they would be calls with no result
-            message = without_reasoning(message)
-        calls, conversation = inquiry.reply.message.tool_calls, inquiry.conversation.followed_by(message)
-        room = conversation.room_for_results(self._gateway.limit, len(calls))
-        emit(Discard("looking it up"))
-        for position, call in enumerate(calls):
-            emit(ToolUse(call["name"], call["args"]))
-            result = run_call(self._kb, call, position, room)
-            inquiry = _found(inquiry, call["name"], result.artifact)
-            conversation = conversation.followed_by(result)
-        if inquiry.steps + 1 >= self._max_steps:
-            conversation = replace(conversation, may_call_tools=False).followed_by(
-                HumanMessage(render("chat/last_step"))
-            )
-        return {"inquiry": replace(inquiry, conversation=conversation, steps=inquiry.steps + 1)}
 
-    def check(self, state: ChatState) -> Command[Literal["consult", "quote", "__end__"]]:
-        inquiry, snapshot = _inquiry(state), self._kb.snapshot()
-        reply, draft = inquiry.reply, inquiry.draft
-        assert reply
-        checked = check_citations(reply.text.strip(), snapshot, still_current(inquiry.seen, snapshot))
-        if draft is not None:
-            is_worse = reply.cut_off or not checked.text or (draft.supported and _lacks_citations(checked))
-            return Command(update=self._written(state, draft if is_worse else checked), goto="__end__")
-        if not checked.text:
-            return Command(goto="quote")
-        if reply.cut_off or not (checked.wrong or _lacks_citations(checked)):
-            return Command(update=self._written(state, checked, CUT_OFF if reply.cut_off else ""), goto="__end__")
+def _use_tools(state: ChatState, runtime: Run) -> Data:
+    work, kb = _work(state), runtime.context.kb
+    assert work.reply
+    # Left in, an invalid call would be a call with no result.
+    message = without_reasoning(work.reply) if work.reply.invalid_tool_calls else work.reply
+    calls, conversation = work.reply.tool_calls, work.conversation.followed_by(message)
+    room = conversation.room_for_results(_gateway(runtime).limit, len(calls))
+    _emit(runtime, Discard("looking it up"))
+    for position, call in enumerate(calls):
+        _emit(runtime, ToolUse(call["name"], call["args"]))
+        snapshot = kb.snapshot()
+        result, context = run_call(kb, call, position, room)
+        work = _found(runtime, work, snapshot, context, call["name"])
+        conversation = conversation.followed_by(result)
+    if work.steps_left <= 1:
+        conversation = replace(conversation, may_call_tools=False).followed_by(HumanMessage(render("chat/last_step")))
+    return _saved(replace(work, conversation=conversation, steps_left=work.steps_left - 1))
 
-        emit(REPAIRING)
-        repair = HumanMessage(render("chat/repair", wrong=checked.wrong, not_found=NOT_FOUND))
-        conversation = inquiry.conversation.followed_by(AIMessage(reply.text), repair)
-        return Command(update={"inquiry": replace(inquiry, conversation=conversation, draft=checked)}, goto="consult")
 
-    def quote(self, state: ChatState) -> ChatState:
-        inquiry, snapshot = _inquiry(state), self._kb.snapshot()
-        scope = inquiry.conversation.scope
-        spans = best_passages(snapshot, clip(inquiry.conversation.question, QUERY_TOKENS), scope)
-        quoted = quote_passages(snapshot, spans)
-        state = {**state, "inquiry": _found(inquiry, _search_tool(scope), Context.of(quoted.text, spans))}
-        if inquiry.reply is None:
-            return self._finish(state, quoted, ADD_A_MODEL)
-        return self._finish(state, quoted, "", CUT_OFF if inquiry.reply.cut_off else NO_REPLY)
+def _check(state: ChatState, runtime: Run) -> Command[Literal["call_model", "quote", "__end__"]]:
+    work, snapshot = _work(state), runtime.context.kb.snapshot()
+    checked = check_citations(work.text.strip(), snapshot, still_current(work.seen, snapshot))
+    if (draft := work.draft) is not None:
+        is_worse = work.cut_off or not checked.text or (draft.supported and _lacks_citations(checked))
+        return Command(update=_answer(runtime, work, draft if is_worse else checked), goto="__end__")
+    if not checked.text:
+        return Command(update=_saved(work), goto="quote")
+    if work.cut_off or not (checked.wrong or _lacks_citations(checked)):
+        return Command(update=_answer(runtime, work, checked, problem=CUT_OFF if work.cut_off else ""), goto="__end__")
 
-    def _retriever(self, conversation: Conversation) -> Retrieve:
-        snapshot, query = self._kb.snapshot(), clip(conversation.question, QUERY_TOKENS)
-        if scope := conversation.scope:
-            return lambda budget: file_context(snapshot, query, scope, budget)
-        # "And where is it checked?" finds little without the question before it.
-        follow_ups = [f"{clip(asked.text, QUERY_TOKENS // 2)} {query}" for asked in conversation.earlier[-2:-1]]
-        return lambda budget: search_context(snapshot, [query, *follow_ups], budget)
+    _emit(runtime, REPAIRING)
+    repair = HumanMessage(render("chat/repair", wrong=checked.wrong, not_found=NOT_FOUND))
+    conversation = work.conversation.followed_by(AIMessage(work.text), repair)
+    return Command(update=_saved(replace(work, conversation=conversation, draft=checked)), goto="call_model")
 
-    def _written(self, state: ChatState, checked: CheckedText, problem: str = "") -> ChatState:
-        return self._finish(state, checked, "" if checked.supported else UNSUPPORTED, problem)
 
-    def _finish(self, state: ChatState, checked: CheckedText, note: str, problem: str = "") -> ChatState:
-        text = f"{checked.text}\n\n{note}".strip()
-        model = self._gateway.name if self._gateway else None
-        answer = Answer(text, checked.citations, checked.supported, model, _inquiry(state).usage, problem)
-        emit(answer)
-        asked: list[AnyMessage] = [HumanMessage(_question(state))] if state.get("question") else []
-        output = {field.name: getattr(answer, field.name) for field in fields(answer)}
-        answered = as_message(answer, _inquiry(state).evidence, self._kb.snapshot())
-        return cast(ChatState, {**output, "messages": [*asked, answered]})
+def _quote(state: ChatState, runtime: Run) -> Data:
+    work, snapshot = _work(state), runtime.context.kb.snapshot()
+    spans = best_passages(snapshot, clip(work.conversation.question, QUERY_TOKENS), work.conversation.scope)
+    quoted = quote_passages(snapshot, spans)
+    work = _found(runtime, work, snapshot, Context.of(quoted.text, spans))
+    if work.reply is None:
+        return _answer(runtime, work, quoted, ADD_A_MODEL)
+    return _answer(runtime, work, quoted, "", CUT_OFF if work.cut_off else NO_REPLY)
+
+
+def _answer(runtime: Run, work: Work, checked: CheckedText, note: str | None = None, problem: str = "") -> Data:
+    """The graph's output. Unless another `note` is given, an unsupported answer ends by saying so."""
+    services = runtime.context
+    if note is None:
+        note = "" if checked.supported else UNSUPPORTED
+    model = services.gateway.name if services.gateway else None
+    answer = Answer(
+        f"{checked.text}\n\n{note}".strip(), checked.citations, checked.supported, model, work.usage, problem
+    )
+    _emit(runtime, answer)
+    asked = [] if work.is_in_messages else [HumanMessage(work.conversation.question)]
+    output = {field.name: getattr(answer, field.name) for field in fields(answer) if field.init}
+    return {**output, "messages": [*asked, as_message(answer, work.evidence, services.kb.snapshot())]}
+
+
+def _retriever(snapshot: Snapshot, conversation: Conversation) -> Retrieve:
+    query = clip(conversation.question, QUERY_TOKENS)
+    if scope := conversation.scope:
+        return lambda budget: file_context(snapshot, query, scope, budget)
+    # "And where is it checked?" finds little without the question before it.
+    follow_ups = [f"{clip(asked.text, QUERY_TOKENS // 2)} {query}" for asked in conversation.earlier[-2:-1]]
+    return lambda budget: search_context(snapshot, [query, *follow_ups], budget)
 
 
 def _question(state: ChatState) -> str:
@@ -192,20 +193,41 @@ def _question(state: ChatState) -> str:
     return question.strip().encode(errors="replace").decode()
 
 
-def _inquiry(state: ChatState) -> Inquiry:
-    assert "inquiry" in state
-    return state["inquiry"]
-
-
 def _lacks_citations(checked: CheckedText) -> bool:
     return not checked.citations and NOT_FOUND not in checked.text[:100]
 
 
-def _found(inquiry: Inquiry, tool: str, context: Context) -> Inquiry:
+def _found(runtime: Run, work: Work, snapshot: Snapshot, context: Context, tool: str = "") -> Work:
+    """Records and reports what a tool found or, with no `tool`, the first search."""
+    tool = tool or ("search_file" if work.conversation.scope else "search_codebase")
     evidence = Evidence(tool, context.text, context.tokens, context.sources)
-    emit(evidence)
-    return replace(inquiry, evidence=(*inquiry.evidence, evidence))
+    _emit(runtime, evidence)
+    return replace(work, evidence=(*work.evidence, evidence), versions=_versions(snapshot, context) | work.versions)
 
 
-def _search_tool(scope: str | None) -> str:
-    return "search_file" if scope else "search_codebase"
+def _versions(snapshot: Snapshot, context: Context) -> dict[str, str]:
+    return {span.path: snapshot.files[span.path].sha256 for span in context.sources if span.path in snapshot.files}
+
+
+def _emit(runtime: Run, event: Event) -> None:
+    if runtime.context.stop.is_set():
+        raise StoppedError(INTERRUPTED)
+    runtime.stream_writer(event)
+    if runtime.context.on_event:
+        runtime.context.on_event(event)
+
+
+def _gateway(runtime: Run) -> Gateway:
+    if runtime.context.gateway is None:
+        raise InputError("this question was begun with a model; give one to resume it, or ask again")
+    return runtime.context.gateway
+
+
+def _work(state: ChatState) -> Work:
+    if "work" not in state:
+        raise InputError("the state was changed while this question waited; ask it again")
+    return from_data(Work, state["work"])
+
+
+def _saved(work: Work) -> Data:
+    return {"work": to_data(work)}

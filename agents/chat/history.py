@@ -1,24 +1,21 @@
 """A thread's turns. They hold questions and answers only; the evidence is looked up anew each time."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage
 from pydantic import TypeAdapter
 
-from ...kb.records import FileRecord, Span
+from ...kb import Snapshot
+from ...kb.records import Span
 from ..citations import Citation
 from ..model.usage import Usage
 from .events import Answer, Evidence
 
-if TYPE_CHECKING:
-    from ...kb import Snapshot
-
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class SeenLines:
     """Lines that the model was shown. They count only for as long as their file is unchanged."""
 
     span: Span
@@ -40,17 +37,14 @@ class Record:
 _RECORD = TypeAdapter(Record)
 
 
-def sightings(spans: Iterable[Span], files: Mapping[str, FileRecord]) -> frozenset[Sighting]:
-    return frozenset(Sighting(span, files[span.path].sha256) for span in spans if span.path in files)
+def still_current(seen: Iterable[SeenLines], snapshot: Snapshot) -> list[Span]:
+    files = snapshot.files
+    return [each.span for each in seen if each.span.path in files and files[each.span.path].sha256 == each.sha256]
 
 
-def still_current(seen: frozenset[Sighting], snapshot: "Snapshot") -> list[Span]:
-    return [each.span for each in seen & sightings((each.span for each in seen), snapshot.files)]
-
-
-def finished_turns(messages: Sequence[BaseMessage]) -> tuple[BaseMessage, ...]:
+def finished_turns(messages: Sequence[BaseMessage]) -> tuple[AnyMessage, ...]:
     """Each question with its answer, as plain text. A question that failed has no answer, and is left out."""
-    turns: list[BaseMessage] = []
+    turns: list[AnyMessage] = []
     for asked, answered in pairwise(messages):
         is_turn = isinstance(asked, HumanMessage) and isinstance(answered, AIMessage)
         if is_turn and asked.text.strip() and answered.text.strip():
@@ -58,7 +52,7 @@ def finished_turns(messages: Sequence[BaseMessage]) -> tuple[BaseMessage, ...]:
     return tuple(turns)
 
 
-def as_message(answer: Answer, evidence: Iterable[Evidence], snapshot: "Snapshot") -> AIMessage:
+def as_message(answer: Answer, evidence: Iterable[Evidence], snapshot: Snapshot) -> AIMessage:
     versions = {each.path: snapshot.files[each.path].sha256 for each in answer.citations if each.verified}
     # Code can be read again from its sources; a diagram cannot.
     kept = tuple(each if each.tool == "diagram" else replace(each, text="") for each in evidence)
@@ -70,10 +64,10 @@ def record_of(message: BaseMessage) -> Record:
     return _RECORD.validate_python(message.response_metadata.get("codeken", {}))
 
 
-def cited_before(messages: Sequence[BaseMessage]) -> frozenset[Sighting]:
+def cited_before(messages: Sequence[BaseMessage]) -> tuple[SeenLines, ...]:
     """A later answer may repeat an earlier one's verified citations."""
-    return frozenset(
-        Sighting(Span(each.path, each.start_line, each.end_line), record.versions.get(each.path, ""))
+    return tuple(
+        SeenLines(Span(each.path, each.start_line, each.end_line), record.versions.get(each.path, ""))
         for record in map(record_of, messages)
         for each in record.citations
         if each.verified

@@ -1,23 +1,20 @@
 """The answer when there is no model to write one: the best passages, quoted."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from ...kb import Snapshot
 from ...kb.records import Hit, Span
 from ...tools.context import NOTHING_MATCHES, by_value_per_token
 from ...tools.context.reading import read_lines
 from ...tools.rendered import fenced
 from ..citations import CheckedText, Citation
 
-if TYPE_CHECKING:
-    from ...kb import Snapshot
-
 MOST_PASSAGES = 5
 PASSAGE_LINES = 60
 PASSAGE_TOKENS = 1_000
 
 
-def best_passages(snapshot: "Snapshot", query: str, scope: str | None) -> list[Span]:
+def best_passages(snapshot: Snapshot, query: str, scope: str | None) -> list[Span]:
     """A person reads a few unbroken passages more easily than the many fragments that suit a model."""
     within = snapshot.select(scope) if scope else None
     hits = by_value_per_token(snapshot, snapshot.searcher.passages(query, 4 * MOST_PASSAGES, within, "auto"))
@@ -33,7 +30,7 @@ def best_passages(snapshot: "Snapshot", query: str, scope: str | None) -> list[S
     return chosen
 
 
-def quote_passages(snapshot: "Snapshot", spans: Sequence[Span]) -> CheckedText:
+def quote_passages(snapshot: Snapshot, spans: Sequence[Span]) -> CheckedText:
     citations = tuple(Citation(each.path, each.start_line, each.end_line, verified=True) for each in spans)
     quotes: list[str] = []
     for citation in citations:
@@ -50,7 +47,7 @@ def _last_line(lines: Sequence[str], span: Span) -> int:
     return next((number for number in range(most, most - PASSAGE_LINES // 2, -1) if not lines[number].strip()), most)
 
 
-def _to_end_of_definition(snapshot: "Snapshot", hit: Hit) -> Span:
+def _to_end_of_definition(snapshot: Snapshot, hit: Hit) -> Span:
     """A class is found by its heading and docstring, but the answer lies below them."""
     symbols = snapshot.outline(hit.path).symbols
     ends = [

@@ -1,27 +1,26 @@
-"""The chat graph's input, working state and output. Of these, a thread keeps only `messages`."""
+"""The chat graph's input, working state and output. Once a question is answered, a thread keeps only `messages`."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
-from langchain_core.messages import AnyMessage
-from langgraph.channels import UntrackedValue
+from langchain_core.messages import AIMessage, AnyMessage
+from langgraph.channels import EphemeralValue, UntrackedValue
 from langgraph.graph.message import add_messages
 from typing_extensions import TypedDict
 
-from ...kb.records import FileRecord
 from ..citations import CheckedText, Citation
-from ..model import Reply, Usage
+from ..model import Usage
+from ..runs import Data
 from .conversation import Conversation
 from .events import Evidence
-from .history import Sighting
+from .history import SeenLines
 
 
 class ChatInput(TypedDict, total=False):
     """A `question`, or `messages` that end with one. `file` is a file or folder that it is about."""
 
-    question: Annotated[str, UntrackedValue]
-    file: Annotated[str | None, UntrackedValue]
+    question: Annotated[str, EphemeralValue]
+    file: Annotated[str | None, EphemeralValue]
     messages: Annotated[list[AnyMessage], add_messages]
 
 
@@ -36,20 +35,25 @@ class ChatOutput(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Inquiry:
-    """The work on one question."""
+class Work:
+    """The work so far on one question."""
 
     conversation: Conversation
-    files: Mapping[str, FileRecord]
-    """As they were when the question was asked. One that changes before the answer cannot be cited."""
-    seen: frozenset[Sighting]
-    usage: Usage = Usage()  # noqa: RUF009 (it is frozen)
+    is_in_messages: bool
+    """The question came as the last of `messages`, so it need not be added to them."""
+    seen: tuple[SeenLines, ...]
+    steps_left: int
+    versions: dict[str, str] = field(default_factory=dict[str, str])
+    """The SHA-256 of each file when it was first read. One that changes before the answer cannot be cited."""
+    usage: Usage = field(default_factory=Usage)
     evidence: tuple[Evidence, ...] = ()
-    steps: int = 0
-    reply: Reply | None = None
+    reply: AIMessage | None = None
+    text: str = ""
+    cut_off: bool = False
     draft: CheckedText | None = None
     """The answer that was sent back for repair."""
 
 
 class ChatState(ChatInput, ChatOutput, total=False):
-    inquiry: Annotated[Inquiry, UntrackedValue]
+    work: Annotated[Data, EphemeralValue]
+    """A `Work`. Each node hands it on, so it is gone after the last."""

@@ -1,27 +1,26 @@
 """Asks questions in named threads, which LangGraph's SQLite checkpointer keeps in the knowledge base's folder."""
 
 import sqlite3
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+import threading
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from queue import Empty, SimpleQueue
 
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.sqlite import SqliteSaver
 
-from ...kb import InputError, StoreError
+from ...kb import InputError, KnowledgeBase, StoreError
 from ..citations import Citation
 from ..model import Model, Usage
-from .events import Event, Evidence
+from ..model.waiting import in_background
+from ..runs import RunContext
+from .events import Answer, Event, Evidence
 from .graph import chat_agent
 from .history import record_of
 from .state import ChatInput
-from .streaming import LISTENER, Listener, events_of
-
-if TYPE_CHECKING:
-    from ...kb import KnowledgeBase
 
 THREADS_FILE = "threads.sqlite"
 MAX_THREAD_CHARS = 200
@@ -41,7 +40,7 @@ class Turn:
 class Threads:
     """Each call has its own connection, so many threads and processes may use one knowledge base."""
 
-    def __init__(self, kb: "KnowledgeBase") -> None:
+    def __init__(self, kb: KnowledgeBase) -> None:
         self._kb = kb
         self._file = kb.directory / THREADS_FILE
 
@@ -49,15 +48,16 @@ class Threads:
         """The events of one question, ending with its `Answer`. With no `thread`, nothing is kept."""
         asked: ChatInput = {"question": question, "file": file}
 
-        def run(listener: Listener) -> object:
+        def run(context: RunContext) -> object:
             if thread is None:
-                return chat_agent(self._kb, model).invoke(asked, {"configurable": {LISTENER: listener}})  # pyright: ignore[reportUnknownMemberType]
-            config = _config(thread, **{LISTENER: listener})
+                return chat_agent(self._kb, model).invoke(asked, context=context)  # pyright: ignore[reportUnknownMemberType]
+            config = _config(thread)
             with self._saver() as saver:
                 _drop_old_checkpoints(saver, thread)
-                return chat_agent(self._kb, model, checkpointer=saver).invoke(asked, config, durability="exit")  # pyright: ignore[reportUnknownMemberType]
+                agent = chat_agent(self._kb, model, checkpointer=saver)
+                return agent.invoke(asked, config, context=context, durability="exit")  # pyright: ignore[reportUnknownMemberType]
 
-        return events_of(run)
+        return _events_of(run)
 
     def names(self) -> list[str]:
         """The most recently used first."""
@@ -86,6 +86,34 @@ class Threads:
             raise StoreError(f"threads cannot be kept ({error}); free some space, or delete {self._file}") from error
 
 
+def _events_of(run: Callable[[RunContext], object]) -> Iterator[Event]:
+    """The answer comes once `run` has returned, so a reader may stop there. A reader who leaves sooner stops the run.
+
+    LangGraph's own `stream` cannot be left while the model is silent: it waits for the running node.
+    """
+    queue: SimpleQueue[Event | None] = SimpleQueue()
+    stop = threading.Event()
+    running = in_background(lambda: run(RunContext(stop=stop, on_event=queue.put)), "codeken-chat")
+    running.add_done_callback(lambda _: queue.put(None))
+    answers: list[Answer] = []
+    try:
+        while (event := _next(queue)) is not None:
+            if isinstance(event, Answer):
+                answers.append(event)
+            else:
+                yield event
+    finally:
+        stop.set()
+    running.result()
+    yield from answers
+
+
+def _next(queue: SimpleQueue[Event | None]) -> Event | None:
+    while True:
+        with suppress(Empty):
+            return queue.get(timeout=0.2)  # Windows delivers no Ctrl-C to a wait without a time-out
+
+
 def _turn(asked: BaseMessage, answered: AIMessage) -> Turn:
     record = record_of(answered)
     return Turn(str(asked.text), str(answered.text), record.citations, record.model, record.usage, record.evidence)
@@ -105,6 +133,6 @@ def _check_name(thread: str) -> None:
         raise InputError(f"a thread's name must be 1 to {MAX_THREAD_CHARS} printable characters")
 
 
-def _config(thread: str, **more: object) -> RunnableConfig:
+def _config(thread: str) -> RunnableConfig:
     _check_name(thread)
-    return {"configurable": {"thread_id": thread, **more}}
+    return {"configurable": {"thread_id": thread}}

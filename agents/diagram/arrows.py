@@ -1,19 +1,14 @@
 """The arrows between boxes of files, and which of them to keep when there are too many to read."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
-from typing import TYPE_CHECKING
 
+from ...kb import Snapshot
 from ...kb.outline import Edge
 from ...kb.paths import is_test
 from ...tools.structure import strong_components
-from .figure import Arrow, Evidence, Node
-
-if TYPE_CHECKING:
-    from ...kb import Snapshot
+from .figure import Arrow, Node, SourceLine
 
 _MOST_FILES_TO_COUNT_CALLS = 150
 _INHERITANCE = 4.0
@@ -29,27 +24,27 @@ def arrows_between(snapshot: Snapshot, nodes: Sequence[Node]) -> list[Arrow]:
     beside_code = {path for node in nodes if not all(map(is_test, node.files)) for path in node.files if is_test(path)}
     edges = [edge for edge in edges if edge.source not in beside_code]
     groups = strong_components((edge.source, edge.target) for edge in edges)
-    tangle = {path: number for number, group in enumerate(groups) for path in group}
+    cycle_of = {path: number for number, group in enumerate(groups) for path in group}
     coupling = _coupling(snapshot, {edge.source for edge in edges})
 
     def in_cycle(edge: Edge) -> bool:
-        return edge.source in tangle and tangle[edge.source] == tangle.get(edge.target)
+        return edge.source in cycle_of and cycle_of[edge.source] == cycle_of.get(edge.target)
 
-    bundles: dict[tuple[str, str], list[Edge]] = defaultdict(list)
+    between: dict[tuple[str, str], list[Edge]] = defaultdict(list)
     for edge in edges:
         if box[edge.source] != box[edge.target]:
-            bundles[box[edge.source], box[edge.target]].append(edge)
+            between[box[edge.source], box[edge.target]].append(edge)
     arrows: list[Arrow] = []
-    for (source, target), bundle in bundles.items():
-        proof = max(bundle, key=lambda edge: (in_cycle(edge), edge.kind == "import", coupling(edge)))
+    for (source, target), links in between.items():
+        proof = max(links, key=lambda edge: (in_cycle(edge), edge.kind == "import", coupling(edge)))
         arrows.append(
             Arrow(
                 source,
                 target,
-                Evidence(proof.source, proof.line),
+                SourceLine(proof.source, proof.line),
                 proof.kind,
-                weight=len({(edge.source, edge.target) for edge in bundle}),
-                strength=sum(map(coupling, bundle)),
+                weight=len({(edge.source, edge.target) for edge in links}),
+                strength=sum(map(coupling, links)),
                 in_cycle=in_cycle(proof),
             )
         )
@@ -60,7 +55,7 @@ def strongest(arrows: Sequence[Arrow], most: int, minor: Collection[str] = ()) -
     """Strong arrows, spread over the boxes. `minor` boxes hold leftovers, so their arrows say little."""
     users = Counter(arrow.target for arrow in arrows)
     common = hubs(arrows)
-    # A small cycle is worth showing whole; a tangle of everything can't be.
+    # A small cycle is worth showing whole; one that holds most of the arrows can't be.
     shows_cycles = sum(arrow.in_cycle for arrow in arrows) <= most / 2
     kept: dict[tuple[str, str], Arrow] = {}
     into, out_of = Counter[str](), Counter[str]()

@@ -1,21 +1,16 @@
 """Architecture and dependency diagrams: boxes of files, and the imports between them."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from posixpath import commonpath, dirname, splitext
-from typing import TYPE_CHECKING
 
+from ...kb import Snapshot
 from ...kb.text import counted
 from ...tools.structure import LEFTOVERS, MAX_COMPONENTS, Component, components
 from .arrows import arrows_between, hubs, strongest
 from .figure import Arrow, Diagram, Node, Size
 from .scope import Scope, code_files
-
-if TYPE_CHECKING:
-    from ...kb import Snapshot
 
 _ALWAYS_READABLE_ARROWS = 30
 _FEWEST_WHEN_THINNED = 20
@@ -63,8 +58,8 @@ def dependencies(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
         if between := len(arrows) - len(own):
             omitted.append(f"{counted(between, 'arrow')} between its neighbours")
         arrows = own
-    tangled = {end for arrow in arrows if arrow.in_cycle for end in (arrow.source, arrow.target)}
-    nodes = tuple(replace(node, in_cycle=node.id in tangled) for node in nodes)
+    cyclic = {end for arrow in arrows if arrow.in_cycle for end in (arrow.source, arrow.target)}
+    nodes = tuple(replace(node, in_cycle=node.id in cyclic) for node in nodes)
     kept, thinned = _thin(arrows, nodes, size)
     return Diagram("dependencies", f"Dependencies of {scope.title}", nodes, kept, (*omitted, *thinned))
 

@@ -1,19 +1,14 @@
 """Class diagrams: inheritance, and each class's main members."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import TYPE_CHECKING
 
+from ...kb import Snapshot
 from ...kb.outline import Inheritance, Symbol
 from ...kb.text import counted
-from .figure import Arrow, Diagram, Evidence, Node, Size
+from .figure import Arrow, Diagram, Node, Size, SourceLine
 from .scope import Scope, code_files, whole_project
-
-if TYPE_CHECKING:
-    from ...kb import Snapshot
 
 _MOST_CLASSES = 18
 _MEMBER_LINES = 60
@@ -61,7 +56,7 @@ def classes(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
         for symbol, id in ids.items()
     )
     arrows = tuple(
-        Arrow(id, ids[link.base], Evidence(symbol.path, link.line), "inherit")
+        Arrow(id, ids[link.base], SourceLine(symbol.path, link.line), "inherit")
         for symbol, id in ids.items()
         for link in hierarchy.bases(symbol)
         if link.base is not None and link.base in ids

@@ -1,19 +1,13 @@
 """The way in: a kind and a scope become a diagram, with no model."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from ...kb import InputError
+from ...kb import InputError, Snapshot
 from .boxes import architecture, dependencies
 from .classes import classes
 from .figure import KINDS, Diagram, Size
 from .scope import Scope, named_scope, retrieved_scope, whole_project
 from .sequence import sequence
-
-if TYPE_CHECKING:
-    from ...kb import Snapshot
 
 # Mermaid 11, common in viewers, refuses more than 500 arrows or 50,000 characters.
 MAX_NODES = 100

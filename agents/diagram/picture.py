@@ -9,8 +9,7 @@ from textwrap import wrap
 from typing import Any
 
 from ...kb import CodekenError
-from .figure import Diagram
-from .mermaid import visible
+from .figure import Diagram, visible
 
 _FONT = "DejaVu Sans, Verdana, sans-serif"  # the first is what labels are measured in, and the second is as wide
 MERMAID_CONFIG = {

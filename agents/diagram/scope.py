@@ -1,22 +1,16 @@
 """What a diagram is of: the project, a folder, a file, a symbol, or whatever a question retrieves."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from ...kb import InputError
+from ...kb import InputError, Snapshot
 from ...kb.outline import Symbol
 from ...kb.paths import is_test
 from ...tools.queries import similar_names
 from ...tools.structure import components
 
-if TYPE_CHECKING:
-    from ...kb import Snapshot
-
 _FILES_ABOUT = 8
-_GO_BETWEENS = 4
+_CONNECTING_FILES = 4
 _PASSAGES_ABOUT = 30
 
 
@@ -65,7 +59,7 @@ def retrieved_scope(snapshot: Snapshot, about: str, within: Scope) -> Scope:
         if hit.start_line <= symbol.start_line <= hit.end_line
     ]
     found = list(dict.fromkeys(hit.path for hit in hits))[:_FILES_ABOUT]
-    paths = (*found, *_go_betweens(snapshot, set(found), set(candidates)))
+    paths = (*found, *_connecting_files(snapshot, set(found), set(candidates)))
     return Scope(f"“{about}”", paths, tuple(dict.fromkeys(symbols)), retrieved=True)
 
 
@@ -75,7 +69,7 @@ def code_files(snapshot: Snapshot, scope: Scope) -> list[str]:
     return [path for path in parsed if not is_test(path)] or parsed
 
 
-def _go_betweens(snapshot: Snapshot, found: set[str], candidates: set[str]) -> list[str]:
+def _connecting_files(snapshot: Snapshot, found: set[str], candidates: set[str]) -> list[str]:
     """Files that tie several of those found together, other than the ones that are tied to everything."""
     neighbours: dict[str, set[str]] = defaultdict(set)
     for edge in snapshot.dependencies().edges:
@@ -83,7 +77,7 @@ def _go_betweens(snapshot: Snapshot, found: set[str], candidates: set[str]) -> l
         neighbours[edge.target].add(edge.source)
     ties = {path: len(neighbours[path] & found) for path in sorted(candidates - found)}
     joining = [path for path, count in ties.items() if count > 1]
-    return sorted(joining, key=lambda path: -(ties[path] ** 2) / len(neighbours[path]))[:_GO_BETWEENS]
+    return sorted(joining, key=lambda path: -(ties[path] ** 2) / len(neighbours[path]))[:_CONNECTING_FILES]
 
 
 def _only(name: str, symbols: list[Symbol]) -> Symbol:

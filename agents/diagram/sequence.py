@@ -1,22 +1,16 @@
 """Sequence diagrams: the calls that a function makes, in source order."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING
 
-from ...kb import InputError
+from ...kb import InputError, Snapshot
 from ...kb.outline import FUNCTION_KINDS, CallSite, Symbol
 from ...kb.text import counted
-from .figure import Arrow, Diagram, Evidence, Node, Size
+from .figure import Arrow, Diagram, Node, Size, SourceLine
 from .scope import Scope, code_files
-
-if TYPE_CHECKING:
-    from ...kb import Snapshot
 
 _MOST_CALLS = 36
 _MOST_PARTICIPANTS = 10
@@ -27,7 +21,7 @@ _AMPLE_REACH = 16
 @dataclass
 class _Step:
     site: CallSite
-    inner: list[_Step] = field(default_factory=list["_Step"])
+    inner: list["_Step"] = field(default_factory=list["_Step"])
 
 
 def sequence(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
@@ -48,7 +42,7 @@ def sequence(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
     def arrows(caller: str, steps: list[_Step], depth: int) -> Iterator[Arrow]:
         for step in steps:
             site, callee = step.site, participant(step.site.callee)
-            evidence = Evidence(site.path, site.line)
+            evidence = SourceLine(site.path, site.line)
             yield Arrow(caller, callee, evidence, "call", site.callee.name, certain=site.certain, depth=depth)
             yield from arrows(callee, step.inner, depth + 1)
 

@@ -1,20 +1,16 @@
 """The `diagram` tool: Mermaid text that is always whole, and the line that proves each arrow."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from pydantic import Field
 
+from ...kb import Snapshot
 from ...kb.records import Span
 from ...tools.rendered import Context, citation, notice_only
 from ...tools.tokens import fits
 from ...tools.tool import Tool
 from .draw import MAX_DEPTH, build, find_scope
 from .figure import Diagram, Kind, Size
-
-if TYPE_CHECKING:
-    from ...kb import Snapshot
 
 _LONGEST_QUOTE = 160
 

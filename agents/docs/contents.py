@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ...kb.paths import RESERVED_ON_WINDOWS
 from ...kb.records import text_hash
 from ...tools.structure import Component, components
-from ..summary.survey import Survey
+from ..writing.survey import Survey
 
 OVERVIEW = "README.md"
 RISKS = "risks.md"

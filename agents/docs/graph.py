@@ -1,48 +1,47 @@
 """The documentation agent: components side by side, then the overview that sums them up, then the site."""
 
-from __future__ import annotations
-
 import logging
-import operator
-from contextlib import nullcontext
+from dataclasses import dataclass, fields
+from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NotRequired
+from typing import Annotated, Any, Literal, get_args
 
-from langchain_core.runnables import RunnableConfig
-from langgraph.graph import END, START, StateGraph
+from langgraph.channels import EphemeralValue
+from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
-from langgraph.types import Send
+from langgraph.runtime import Runtime
+from langgraph.types import Command, Send
 from typing_extensions import TypedDict
 
-from ...kb import InputError
-from ...kb.records import silent
+from ...kb import CodekenError, InputError, KnowledgeBase
 from ..latest import record_folder
 from ..model import DEFAULT_MAX_PROMPT_TOKENS, Gateway, Model, Usage
-from ..summary.cache import ReplyCache
-from ..summary.writer import DEFAULT_JOBS, Writer
-from .contents import Page
-from .edition import Edition
-from .folder import OutputFolder, sole_writer
-from .report import PageResult, Problem
-from .run import Mode, Run
+from ..model.errors import INTERRUPTED
+from ..runs import Data, Services, compile_agent, from_data, to_data
+from ..writing.budget import Budget
+from ..writing.writer import DEFAULT_JOBS, Writer
+from .contents import OVERVIEW, Page
+from .documentation import Documentation, PageResult, Problem, Status
+from .folder import DocsFolder, sole_writer
 from .site.build import build_site, stale_site
-
-if TYPE_CHECKING:
-    from ...kb import KnowledgeBase
 
 log = logging.getLogger(__name__)
 
+Mode = Literal["write", "plan", "check"]
 
-class DocsInput(TypedDict):
-    output: str | Path
-    mode: NotRequired[Mode]
+
+class DocsInput(TypedDict, total=False):
+    """Each lasts for one step, so that the next run on a thread does not inherit it."""
+
+    output: Annotated[str | Path, EphemeralValue]
+    mode: Annotated[Mode, EphemeralValue]
     """`plan` and `check` write nothing and call no model."""
-    html: NotRequired[bool | None]
-    source_url: NotRequired[str | None]
+    html: Annotated[bool | None, EphemeralValue]
+    source_url: Annotated[str | None, EphemeralValue]
     """This and `html` are remembered by the folder; None leaves them as they were."""
-    force: NotRequired[bool]
+    force: Annotated[bool, EphemeralValue]
     """Overwrite pages that a person edited or wrote."""
-    rewrite: NotRequired[bool]
+    rewrite: Annotated[bool, EphemeralValue]
     """Ask the model again for text that is still up to date."""
 
 
@@ -56,98 +55,179 @@ class DocsOutput(TypedDict):
     """What was spent; in a plan, what would be."""
 
 
+def _collect(done: list[Data], more: list[Data] | None) -> list[Data]:
+    return [] if more is None else done + more
+
+
 class _State(DocsInput, DocsOutput):
-    run: Run
-    results: Annotated[list[PageResult], operator.add]
+    job: Data
+    done: Annotated[list[Data], _collect]
+    """For each finished page, its `result` and `usage`."""
 
 
 class _Task(TypedDict):
-    run: Run
-    page: Page
+    job: Data
+    path: str
+
+
+@dataclass(frozen=True)
+class _Job:
+    output: str
+    limit: int
+    jobs: int
+    mode: Mode = "write"
+    html: bool | None = None
+    source_url: str | None = None
+    force: bool = False
+    rewrite: bool = False
 
 
 def docs_agent(
     kb: KnowledgeBase, model: Model = None, *, max_prompt_tokens: int | None = None, jobs: int = DEFAULT_JOBS
-) -> CompiledStateGraph[Any, None, DocsInput, DocsOutput]:
-    """A run's `configurable` may hold `progress(stage, done, total)`, and an event `stop` that ends spending."""
+) -> CompiledStateGraph[Any, Any, DocsInput, DocsOutput]:
+    """Invoke it with `{"output": FOLDER}`. It makes at most `jobs` requests at a time."""
     gateway = Gateway.of(model, max_prompt_tokens)
 
-    def survey(state: _State, config: RunnableConfig) -> dict[str, object]:
-        folder = OutputFolder(Path(state["output"]), force=state.get("force", False))
-        if (html := state.get("html")) is not None:
-            folder.manifest.html = html
-        if (url := state.get("source_url")) is not None:
-            folder.manifest.source_url = url
-        edition = Edition(kb.snapshot(), folder)
-        if edition.snapshot.rev and not folder.manifest.source_url:
-            log.warning("links lead to the working tree, not to %s; --source-url mends that", edition.snapshot.rev)
-        if state.get("rewrite") and gateway:
-            edition.prose.clear()
-        hooks, cache = config.get("configurable", {}), ReplyCache(kb.directory)
-        writer = gateway and Writer(edition.snapshot, gateway, edition.reviewer, cache, jobs, hooks.get("stop"))
-        limit = gateway.limit if gateway else max_prompt_tokens or DEFAULT_MAX_PROMPT_TOKENS
-        return {"run": Run(edition, state.get("mode", "write"), writer, limit, hooks.get("progress", silent))}
-
-    def finish(state: _State) -> dict[str, object]:
-        run = state["run"]
-        edition, writer = run.edition, run.writer
-        order = [page.path for page in edition.contents.pages]
-        pages = sorted(state["results"], key=lambda result: order.index(result.path))
-        notices: list[Problem] = []
-        failures: list[Problem] = []
-        if run.mode == "write":
-            kept = edition.folder.remove(edition.obsolete)
-            notices = [
-                Problem(name, "its component is gone, but it was edited by hand, so it is kept") for name in kept
-            ]
-            failures = build_site(edition, run.progress)
-            record_folder(kb.directory, "docs", edition.folder.path)
-        elif run.mode == "check":
-            failures = [Problem(name, "its component is gone; run `codeken docs`") for name in edition.obsolete]
-            failures += stale_site(edition)
-        return {
-            "pages": pages,
-            "problems": [*(problem for page in pages for problem in page.problems), *notices, *failures],
-            "ok": not failures and all(page.status != "failed" for page in pages),
-            "start": "index.html" if edition.folder.manifest.html else edition.contents.overview.path,
-            "usage": sum((page.estimate for page in pages), writer.usage if writer else Usage()),
-        }
-
-    builder: Any = StateGraph(_State, input_schema=DocsInput, output_schema=DocsOutput)
-    builder.add_node("survey", survey)
-    builder.add_node("page", _page)
-    builder.add_node("overview", _overview)
-    builder.add_node("finish", finish)
-    builder.add_edge(START, "survey")
-    builder.add_conditional_edges("survey", _each_page, ["page"])
-    builder.add_edge("page", "overview")
-    builder.add_edge("overview", "finish")
-    builder.add_edge("finish", END)
-    return _alone_in_folder(builder.compile(name="pages"), kb).with_config(max_concurrency=jobs if gateway else 1)
-
-
-def _alone_in_folder(steps: Any, kb: KnowledgeBase) -> CompiledStateGraph[Any, None, DocsInput, DocsOutput]:
-    """A graph has no `finally`, so the steps run as a subgraph of the one node that holds the folder's lock."""
-
-    def document(state: DocsInput, config: RunnableConfig) -> DocsOutput:
-        mode = state.get("mode", "write")
-        if mode not in ("write", "plan", "check") or "output" not in state:
+    def survey(state: _State, runtime: Runtime[Services]) -> Command[Literal["page"]]:
+        asked: Data = {field.name: value for field in fields(_Job) if (value := state.get(field.name)) is not None}
+        if "output" not in asked or asked.get("mode", "write") not in get_args(Mode):
             raise InputError("give an output folder, and write, plan or check as the mode")
-        with sole_writer(kb.directory, Path(state["output"])) if mode == "write" else nullcontext():
-            return steps.invoke(state, config)
+        services = runtime.context
+        limit = services.gateway.limit if services.gateway else max_prompt_tokens or DEFAULT_MAX_PROMPT_TOKENS
+        # Absolute, because the run may be resumed from another working directory.
+        job = asked | {"output": str(Path(asked["output"]).expanduser().absolute()), "limit": limit, "jobs": jobs}
+        contents = _run(job, services).docs.contents
+        tasks = [Send("page", _Task(job=job, path=page.path)) for page in (*contents.components, contents.risks)]
+        return Command(update={"job": job, "done": None}, goto=tasks)
 
     builder: Any = StateGraph(_State, input_schema=DocsInput, output_schema=DocsOutput)
-    return builder.add_node("document", document).add_edge(START, "document").compile(name="docs")
+    builder.add_node(survey).add_edge(START, "survey")
+    builder.add_sequence([("page", _page), ("overview", _overview), ("finish", _finish)])
+    return compile_agent(builder, "docs", kb, gateway).with_config(max_concurrency=jobs if gateway else 1)
 
 
-def _each_page(state: _State) -> list[Send]:
-    contents = state["run"].edition.contents
-    return [Send("page", _Task(run=state["run"], page=page)) for page in (*contents.components, contents.risks)]
+def _page(state: _Task, runtime: Runtime[Services]) -> Data:
+    return {"done": _run(state["job"], runtime.context).do(state["path"])}
 
 
-def _page(state: _Task) -> dict[str, object]:
-    return {"results": [state["run"].do(state["page"])]}
+def _overview(state: _State, runtime: Runtime[Services]) -> Data:
+    return {"done": _run(state["job"], runtime.context).do(OVERVIEW)}
 
 
-def _overview(state: _State) -> dict[str, object]:
-    return {"results": [state["run"].do(state["run"].edition.contents.overview)]}
+def _finish(state: _State, runtime: Runtime[Services]) -> DocsOutput:
+    services = runtime.context
+    run = _run(state["job"], services)
+    docs = run.docs
+    results = {each["result"]["path"]: from_data(PageResult, each["result"]) for each in state["done"]}
+    pages = [
+        results.get(page.path) or _result(page, "failed", "its component appeared during the run; run this again")
+        for page in docs.contents.pages
+    ]
+    notices: list[Problem] = []
+    failures: list[Problem] = []
+    if run.job.mode == "check":
+        failures = [Problem(name, "its component is gone; run `codeken docs`") for name in docs.obsolete]
+        failures += stale_site(docs)
+    elif run.job.mode == "write":
+        edited = docs.folder.remove(docs.obsolete)
+        notices = [Problem(name, "its component is gone, but it was edited by hand, so it is kept") for name in edited]
+        failures = build_site(docs, services.progress, services.stop)
+        record_folder(services.kb.directory, "docs", docs.folder.path)
+    return {
+        "pages": pages,
+        "problems": [*(problem for page in pages for problem in page.problems), *notices, *failures],
+        "ok": not failures and all(page.status != "failed" for page in pages),
+        "start": "index.html" if docs.folder.manifest.html else OVERVIEW,
+        "usage": sum((Usage(**each["usage"]) for each in state["done"]), Usage()),
+    }
+
+
+def _run(job: Data, services: Services) -> "_Run":
+    return services.shared(_Run, lambda: _Run(from_data(_Job, job), services))
+
+
+class _Run:
+    """Writes, plans or checks pages. It keeps nothing that the job and the folder cannot give again."""
+
+    def __init__(self, job: _Job, services: Services) -> None:
+        if job.mode == "write":
+            services.hold(sole_writer(services.kb.directory, Path(job.output)))
+        folder = DocsFolder(Path(job.output), force=job.force)
+        if job.html is not None:
+            folder.manifest.html = job.html
+        if job.source_url is not None:
+            folder.manifest.source_url = job.source_url
+        self.job, self._services = job, services
+        self.docs = docs = Documentation(services.kb.snapshot(), folder)
+        if docs.snapshot.rev and not folder.manifest.source_url:
+            log.warning("links lead to the working tree, not to %s; --source-url mends that", docs.snapshot.rev)
+        self._writer = services.gateway and Writer(services, services.gateway, docs.snapshot, docs.reviewer, job.jobs)
+        self._pages = {page.path: page for page in docs.contents.pages}
+        self._finished = count(1)
+        services.progress("Pages", 0, len(self._pages))
+
+    def do(self, path: str) -> list[Data]:
+        if (page := self._pages.get(path)) is None:  # its component went while the run was interrupted
+            return []
+        result, usage = {"write": self._write, "plan": self._plan, "check": self._check}[self.job.mode](page)
+        self._services.progress("Pages", next(self._finished), len(self._pages))
+        return [{"result": to_data(result), "usage": to_data(usage)}]
+
+    def _write(self, page: Page) -> tuple[PageResult, Usage]:
+        docs, folder = self.docs, self.docs.folder
+        if self._services.stop.is_set():
+            return _result(page, "failed", INTERRUPTED), Usage()
+        if protected := folder.why_protected(page.path):
+            if folder.read(page.path) != docs.markdown(page):
+                return _result(page, "failed" if docs.staleness(page) else "unchanged", protected), Usage()
+            folder.update(page.path, docs.markdown(page))  # it is ours: a run was killed before it could record that
+        removed: list[str] = []
+        failures: list[str] = []
+        usage, changed = Usage(), False
+        if self._writer and self._wants_prose(page):
+            if self._waits_for_components(page):
+                failures.append("its text waits for that of the components; run this again")
+            else:
+                written = self._writer.write(docs.task(page, self.job.limit))
+                usage = written.usage
+                if written.review is None:
+                    failures.append(written.failure)
+                else:
+                    docs.keep_prose(page, written.review.text)
+                    removed = [f"removed {fault}" for fault in written.review.faults]
+        try:
+            # Without the model's text the page is still true, and links to it still work.
+            changed = folder.update(page.path, docs.markdown(page))
+            folder.save()
+        except CodekenError as error:
+            failures.append(str(error))
+        status = "failed" if failures else "written" if changed else "unchanged"
+        return _result(page, status, *failures, *removed), usage
+
+    def _plan(self, page: Page) -> tuple[PageResult, Usage]:
+        """The estimate is given with no model too, since it is wanted before one is set up."""
+        docs, folder = self.docs, self.docs.folder
+        protected, estimate = folder.why_protected(page.path), Usage()
+        if self._wants_prose(page) and not protected:
+            estimate = Budget.of(docs.task(page, self.job.limit), self.job.limit).estimate(docs.snapshot)
+        is_forced = not protected and not folder.is_ours(page.path, folder.read(page.path) or "")
+        is_due = (self._writer and estimate.requests) or is_forced or docs.staleness(page)
+        problems = (Problem(page.path, protected),) if protected else ()
+        return PageResult(page.path, page.files, "planned" if is_due else "unchanged", problems, estimate), estimate
+
+    def _check(self, page: Page) -> tuple[PageResult, Usage]:
+        staleness = self.docs.staleness(page)
+        reasons = [*([f"{staleness}; run `codeken docs`"] if staleness else []), *self.docs.dead_links(page.path)]
+        return _result(page, "failed" if reasons else "unchanged", *reasons), Usage()
+
+    def _wants_prose(self, page: Page) -> bool:
+        return self.docs.lacks_prose(page) or bool(self.job.rewrite and self._writer and page.sources)
+
+    def _waits_for_components(self, page: Page) -> bool:
+        """A page that a person has taken over will never get its text, so the overview does not wait for it."""
+        lacking = () if page.component else filter(self.docs.lacks_prose, self.docs.contents.components)
+        return not all(self.docs.folder.why_protected(each.path) for each in lacking)
+
+
+def _result(page: Page, status: Status, *reasons: str) -> PageResult:
+    return PageResult(page.path, page.files, status, tuple(Problem(page.path, reason) for reason in reasons))

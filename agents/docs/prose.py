@@ -6,8 +6,8 @@ from collections.abc import Callable
 from ...kb import Snapshot
 from ...tools.rendered import citation
 from ..citations import find_citations
-from ..summary.purpose import first_sentence
-from ..summary.review import CODE_SPAN
+from ..writing.purpose import first_sentence
+from ..writing.review import CODE_SPAN
 from . import markdown as md
 from .anchors import anchor, locate
 from .folder import Prose

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ...tools.tokens import count_tokens
-from .errors import ModelUnavailableError, StoppedError
+from .errors import INTERRUPTED, ModelUnavailableError, StoppedError
 from .gateway import Gateway
 from .settings import MODEL_TOKENS_PER_TOKEN
 from .usage import Usage
@@ -77,7 +77,7 @@ class Caller:
         with self._changed:
             self._changed.wait_for(lambda: not self._reserved or self._fits(most))
             if self._stop.is_set():
-                self.stopped = "it was interrupted; run again to go on"
+                self.stopped = INTERRUPTED
             if not (self.stopped or self._fits(most)):
                 remedy = "run again to go on" if most <= (self._cap or 0) else "raise --max-total-tokens"
                 self.stopped = f"a request of up to {most:,} tokens could pass the cap of {self._cap:,}; {remedy}"

@@ -2,6 +2,8 @@
 
 from ...kb import CodekenError, InputError
 
+INTERRUPTED = "it was interrupted; run again to go on"
+
 
 class ModelError(CodekenError):
     """One request failed. Another may succeed."""

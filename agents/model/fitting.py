@@ -3,22 +3,22 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
 from ...prompts import render
 from .request import Request, message_tokens, without_reasoning
 
 
-def fit_conversation(request: Request, earlier: Sequence[BaseMessage], limit: int) -> Request:
+def fit_conversation(request: Request, earlier: Sequence[AnyMessage], limit: int) -> Request:
     """`request`, whose first message is the question in hand, after as many `earlier` turns as fit.
 
     A tool call is never parted from its result. The outcome is over the limit only if nothing more can go.
     """
     room = limit - replace(request, messages=()).tokens
     messages = [*earlier, *request.messages]
-    sizes: dict[int, tuple[BaseMessage, int]] = {}  # holds each message, so that its id is not reused
+    sizes: dict[int, tuple[AnyMessage, int]] = {}  # holds each message, so that its id is not reused
 
-    def size(message: BaseMessage) -> int:
+    def size(message: AnyMessage) -> int:
         if id(message) not in sizes:
             sizes[id(message)] = message, message_tokens(message)
         return sizes[id(message)][1]
@@ -30,7 +30,7 @@ def fit_conversation(request: Request, earlier: Sequence[BaseMessage], limit: in
     return replace(request, messages=tuple(messages))
 
 
-def _ever_smaller(earlier: list[BaseMessage], current: list[BaseMessage]) -> Iterator[list[BaseMessage]]:
+def _ever_smaller(earlier: list[AnyMessage], current: list[AnyMessage]) -> Iterator[list[AnyMessage]]:
     # Signed reasoning is valid only after the very prefix that it was written for, so any edit takes it along.
     current = [without_reasoning(message) for message in current]
     yield earlier + current
@@ -58,7 +58,7 @@ def _ever_smaller(earlier: list[BaseMessage], current: list[BaseMessage]) -> Ite
         yield _without(current, dropped.union(step))
 
 
-def _steps(messages: Sequence[BaseMessage]) -> list[list[int]]:
+def _steps(messages: Sequence[AnyMessage]) -> list[list[int]]:
     """For each message that calls tools, its index and those of its results."""
     steps: list[list[int]] = []
     for index, message in enumerate(messages):
@@ -69,9 +69,9 @@ def _steps(messages: Sequence[BaseMessage]) -> list[list[int]]:
     return steps
 
 
-def _emptied(result: BaseMessage) -> BaseMessage:
+def _emptied(result: AnyMessage) -> AnyMessage:
     return result.model_copy(update={"content": render("chat/removed"), "artifact": None})
 
 
-def _without(messages: Sequence[BaseMessage], dropped: set[int]) -> list[BaseMessage]:
+def _without(messages: Sequence[AnyMessage], dropped: set[int]) -> list[AnyMessage]:
     return [message for index, message in enumerate(messages) if index not in dropped]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, SystemMessage, ToolMessage
 
 from ...tools.tokens import count_tokens
 
@@ -20,7 +20,7 @@ ToolSchema = Mapping[str, Any]
 @dataclass(frozen=True)
 class Request:
     system: str
-    messages: tuple[BaseMessage, ...]
+    messages: tuple[AnyMessage, ...]
     tools: tuple[ToolSchema, ...] = ()
     may_call_tools: bool = True
     """When false the tools are still declared, so that earlier calls stay valid and the cached prefix is kept."""
@@ -37,7 +37,9 @@ class Request:
 
     def to_messages(self, *, cached: bool) -> list[BaseMessage]:
         """With `cached`, Anthropic's cache marks follow the system text and a conversation that may go on."""
-        messages = [SystemMessage(self.system), *self.messages] if self.system else list(self.messages)
+        messages: list[BaseMessage] = (
+            [SystemMessage(self.system), *self.messages] if self.system else list(self.messages)
+        )
         if cached and self.system:
             messages[0] = _with_cache_mark(messages[0])
         if cached and self.tools:
@@ -53,7 +55,7 @@ def message_tokens(message: BaseMessage) -> int:
     return sum(map(part_tokens, _parts(message)))
 
 
-def without_reasoning(message: BaseMessage) -> BaseMessage:
+def without_reasoning(message: AnyMessage) -> AnyMessage:
     if isinstance(message, AIMessage):
         return AIMessage(message.text, tool_calls=message.tool_calls)
     return message

@@ -22,6 +22,9 @@ class Usage:
             self.estimated or other.estimated,
         )
 
+    def __sub__(self, other: "Usage") -> "Usage":
+        return self + Usage(-other.input_tokens, -other.output_tokens, -other.cached_tokens, -other.requests)
+
     def __str__(self) -> str:
         about = "about " if self.estimated else ""
         cached = f" ({self.cached_tokens:,} cached)" if self.cached_tokens else ""

@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 from fastapi import APIRouter, HTTPException
 
 from ...agents.convert.output import REPORT_FOLDER
-from ...agents.docs.folder import OutputFolder
+from ...agents.docs.folder import DocsFolder
 from ...agents.docs.html import is_relative
 from ...agents.latest import Product, latest_folder
 from ...kb import KnowledgeBase
@@ -48,7 +48,7 @@ def _docs(kb: KnowledgeBase) -> dict[str, str]:
     """Only what the docs agent's own record lists, never another file that lies in its folder."""
     if (path := latest_folder(kb.directory, "docs")) is None:
         return {}
-    folder = OutputFolder(path)
+    folder = DocsFolder(path)
     names = sorted(folder.manifest.files, key=lambda name: ("/" in name, name != "README.md", name))
     return {name: text for name in names if name.endswith(".md") and (text := folder.read(name)) is not None}
 

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import cast
 
 from ...agents.citations import check_citations
-from ...agents.docs.folder import OutputFolder
+from ...agents.docs.folder import DocsFolder
 from ...agents.docs.graph import DocsInput, DocsOutput, docs_agent
 from ...agents.model import Gateway
 from ...agents.model.choice import keep_traces_local, open_gateway
@@ -39,7 +39,7 @@ def score(
     snapshot, report = kb.snapshot(), follow_links(folder)
     assert snapshot.root is not None
     whole = [Span(path, 1, file.lines) for path, file in snapshot.files.items()]
-    texts = [prose.text for prose in OutputFolder(folder).manifest.prose.values()]
+    texts = [prose.text for prose in DocsFolder(folder).manifest.prose.values()]
     cited = [citation for text in texts for citation in check_citations(text, snapshot, whole).citations]
     return {
         "pages": len(result["pages"]),

@@ -12,14 +12,14 @@ from ...diagram import Diagram, draw
 from ...diagram.draw import build
 from ...diagram.figure import Size
 from ...diagram.scope import Scope
-from ...summary.plain import extent
-from ...summary.purpose import described, file_purpose, first_paragraph, group_purpose, shorten
-from ...summary.survey import Flow
+from ...writing.plain import extent
+from ...writing.purpose import described, file_purpose, first_paragraph, group_purpose, shorten
+from ...writing.survey import Flow
 from .. import markdown as md
 from ..contents import Page
 from ..prose import inline
 from .externals import libraries
-from .parts import Desk, figure, gist
+from .parts import PageContext, doc_summary, figure
 
 _TYPES = 8
 _MEMBERS = 7
@@ -28,75 +28,77 @@ _FLOWS = 3
 _STEPS = 10
 
 
-def component_page(desk: Desk, page: Page) -> str:
+def component_page(context: PageContext, page: Page) -> str:
     is_code = page.component is not None and page.component.kind == "code"
     return md.blocks(
         f"# {md.text(page.title)}",
-        f"Part of {desk.links.page(desk.contents.overview)}: {md.text(extent(desk.survey, page.files))}.",
-        desk.opening(page, _purpose(desk, page)),
-        _diagram(desk, page) if is_code else "",
-        _definitions(desk, page) if is_code else "",
-        _flows(desk, page) if is_code else "",
-        _uses(desk, page),
-        _used_by(desk, page),
-        _files(desk, page),
-        desk.footer(page),
+        f"Part of {context.links.page(context.contents.overview)}: {md.text(extent(context.survey, page.files))}.",
+        context.opening(page, _purpose(context, page)),
+        _diagram(context, page) if is_code else "",
+        _definitions(context, page) if is_code else "",
+        _flows(context, page) if is_code else "",
+        _uses(context, page),
+        _used_by(context, page),
+        _files(context, page),
+        context.footer(page),
     )
 
 
-def _purpose(desk: Desk, page: Page) -> str:
-    central = desk.survey.key_files(page.files)[:4] if len(page.files) > 4 else []
-    purpose = group_purpose(desk.snapshot, page.files)
+def _purpose(context: PageContext, page: Page) -> str:
+    central = context.survey.key_files(page.files)[:4] if len(page.files) > 4 else []
+    purpose = group_purpose(context.snapshot, page.files)
     return md.blocks(
-        desk.quote(purpose) or ("" if central else desk.about_page(page)),
-        desk.synopsis(purpose),
+        context.quote(purpose) or ("" if central else context.about_page(page)),
+        context.synopsis(purpose),
         "Its most central files:" if central else "",
-        md.bullets(f"{desk.links.file(path)}: {desk.about_file(path)}".removesuffix(": ") for path in central),
+        md.bullets(f"{context.links.file(path)}: {context.about_file(path)}".removesuffix(": ") for path in central),
     )
 
 
-def _diagram(desk: Desk, page: Page) -> str:
-    files = desk.survey.code_files(page.files)
-    imports = draw(desk.snapshot, "dependencies", files, max_nodes=16, max_edges=24)
+def _diagram(context: PageContext, page: Page) -> str:
+    files = context.survey.code_files(page.files)
+    imports = draw(context.snapshot, "dependencies", files, max_nodes=16, max_edges=24)
     if not imports.edges:
-        imports = draw(desk.snapshot, "dependencies", desk.survey.key_files(files)[:1], max_nodes=16, max_edges=24)
+        imports = draw(
+            context.snapshot, "dependencies", context.survey.key_files(files)[:1], max_nodes=16, max_edges=24
+        )
     cycles = " Orange marks a cycle." if any(arrow.in_cycle for arrow in imports.edges) else ""
     drawn = figure(imports, f"An arrow points from a file to one that it uses.{cycles}")
     if not drawn:
-        classes = draw(desk.snapshot, "classes", files)
+        classes = draw(context.snapshot, "classes", files)
         drawn = md.fence(classes.mermaid if classes.nodes else imports.mermaid, "mermaid")
     return md.section("Structure", drawn)
 
 
-def _definitions(desk: Desk, page: Page) -> str:
-    types = desk.survey.key_types(page.files)
-    functions = desk.survey.key_functions(page.files)
+def _definitions(context: PageContext, page: Page) -> str:
+    types = context.survey.key_types(page.files)
+    functions = context.survey.key_functions(page.files)
     functions = ([symbol for symbol in functions if symbol.public] if types else _shown(functions))[:_FUNCTIONS]
-    others = [desk.links.symbol(symbol) for symbol in _shown(types)[_TYPES:]]
+    others = [context.links.symbol(symbol) for symbol in _shown(types)[_TYPES:]]
     return md.blocks(
         md.section(
             "Main types",
-            *(_type(desk, symbol, alone=len(types) == 1) for symbol in _shown(types)[:_TYPES]),
+            *(_type(context, symbol, alone=len(types) == 1) for symbol in _shown(types)[:_TYPES]),
             md.section("Other types", md.listed(others, 30), level=3),
         ),
-        md.section("Main functions", _signatures(desk, "Function", functions)),
+        md.section("Main functions", _signatures(context, "Function", functions)),
     )
 
 
-def _type(desk: Desk, symbol: Symbol, *, alone: bool) -> str:
-    members = _shown(desk.survey.key_members(symbol))
+def _type(context: PageContext, symbol: Symbol, *, alone: bool) -> str:
+    members = _shown(context.survey.key_members(symbol))
     most = _MEMBERS * (3 if alone else 1)
     callables = [member for member in members if member.kind != "property"]
-    properties = [desk.links.symbol(member, member.name) for member in members if member.kind == "property"]
-    inherited = [each for each in desk.snapshot.graph.inheritance(symbol.path) if each.child == symbol]
-    bases = [desk.links.symbol(each.base) if each.base else md.code(each.base_name) for each in inherited]
-    rest = [desk.links.symbol(member, member.name) for member in callables[most:]]
-    doc, purpose = first_paragraph(symbol.doc), file_purpose(desk.snapshot, symbol.path)
+    properties = [context.links.symbol(member, member.name) for member in members if member.kind == "property"]
+    inherited = [each for each in context.snapshot.graph.inheritance(symbol.path) if each.child == symbol]
+    bases = [context.links.symbol(each.base) if each.base else md.code(each.base_name) for each in inherited]
+    rest = [context.links.symbol(member, member.name) for member in callables[most:]]
+    doc, purpose = first_paragraph(symbol.doc), file_purpose(context.snapshot, symbol.path)
     return md.blocks(
         f"### {md.code(symbol.qualified_name)}",
-        inline(described(desk.snapshot, purpose).text if purpose and purpose.text == doc else doc),
-        f"Defined at {desk.links.cite(symbol.span)}." + (f" Extends {md.listed(bases, 5)}." if bases else ""),
-        _signatures(desk, "Member", sorted(callables[:most], key=lambda member: member.start_line)),
+        inline(described(context.snapshot, purpose).text if purpose and purpose.text == doc else doc),
+        f"Defined at {context.links.cite(symbol.span)}." + (f" Extends {md.listed(bases, 5)}." if bases else ""),
+        _signatures(context, "Member", sorted(callables[:most], key=lambda member: member.start_line)),
         f"Also: {md.listed(rest, 12)}." if rest else "",
         f"Properties: {md.listed(properties, 12)}." if properties else "",
     )
@@ -106,8 +108,8 @@ def _shown(symbols: Sequence[Symbol]) -> list[Symbol]:
     return [symbol for symbol in symbols if symbol.public] or list(symbols)
 
 
-def _signatures(desk: Desk, heading: str, symbols: Sequence[Symbol]) -> str:
-    rows = ((desk.links.symbol(s, _signature(s)), gist(s)) for s in symbols)
+def _signatures(context: PageContext, heading: str, symbols: Sequence[Symbol]) -> str:
+    rows = ((context.links.symbol(s, _signature(s)), doc_summary(s)) for s in symbols)
     return md.table((heading, "What it does"), rows)
 
 
@@ -116,23 +118,27 @@ def _signature(symbol: Symbol) -> str:
     return shorten(re.sub(r" :prototype\([^()]*\)", "", md.one_line(symbol.signature or symbol.name)), 140)
 
 
-def _flows(desk: Desk, page: Page) -> str:
-    flows = desk.survey.flows(page.files, _FLOWS)
+def _flows(context: PageContext, page: Page) -> str:
+    flows = context.survey.flows(page.files, _FLOWS)
     lead = "The functions that direct the most work, with the calls that the scan is certain of, in source order."
-    return md.section("Main flows", *(_flow(desk, flow, drawn=flow is flows[0]) for flow in flows), lead=lead)
+    return md.section("Main flows", *(_flow(context, flow, drawn=flow is flows[0]) for flow in flows), lead=lead)
 
 
-def _flow(desk: Desk, flow: Flow, *, drawn: bool) -> str:
+def _flow(context: PageContext, flow: Flow, *, drawn: bool) -> str:
     start = flow.start
     rows = [
-        (desk.links.lines(Span(s.path, s.line, s.line), str(s.line)), desk.links.symbol(s.callee), gist(s.callee))
+        (
+            context.links.lines(Span(s.path, s.line, s.line), str(s.line)),
+            context.links.symbol(s.callee),
+            doc_summary(s.callee),
+        )
         for s in flow.steps[:_STEPS]
     ]
-    rest = [desk.links.symbol(step.callee) for step in flow.steps[_STEPS:]]
-    sequence = drawn and _draw_calls(desk.snapshot, start)
+    rest = [context.links.symbol(step.callee) for step in flow.steps[_STEPS:]]
+    sequence = drawn and _draw_calls(context.snapshot, start)
     return md.blocks(
         f"### From {md.code(start.qualified_name)}",
-        f"{gist(start)} {desk.links.cite(start.span)}".lstrip(),
+        f"{doc_summary(start)} {context.links.cite(start.span)}".lstrip(),
         md.table(("Line", "Calls", "What it does"), rows),
         f"Then {md.listed(rest, 10)}." if rest else "",
         figure(sequence, "Two levels of calls. A dashed arrow is a match by name alone.") if sequence else "",
@@ -143,54 +149,54 @@ def _draw_calls(snapshot: Snapshot, start: Symbol) -> Diagram:
     return build(snapshot, "sequence", Scope(start.qualified_name, (start.path,), (start,)), Size(nodes=6, edges=20))
 
 
-def _uses(desk: Desk, page: Page) -> str:
+def _uses(context: PageContext, page: Page) -> str:
     inside = set(page.files)
-    edges = [edge for edge in desk.survey.edges if edge.source in inside and edge.target not in inside]
+    edges = [edge for edge in context.survey.edges if edge.source in inside and edge.target not in inside]
     outside = [
-        desk.links.lines(each.first, md.code(each.name))
-        for each in libraries(desk.survey, page.files)
+        context.links.lines(each.first, md.code(each.name))
+        for each in libraries(context.survey, page.files)
         if not each.is_standard
     ]
     return md.section(
         "What it uses",
-        _neighbours(desk, edges, lambda edge: edge.target, "Its files most used here"),
+        _neighbours(context, edges, lambda edge: edge.target, "Its files most used here"),
         f"From outside the project: {md.listed(outside, 30)}." if outside else "",
-    ) or md.section("What it uses", "Nothing else in the project." if desk.survey.code_files(page.files) else "")
+    ) or md.section("What it uses", "Nothing else in the project." if context.survey.code_files(page.files) else "")
 
 
-def _used_by(desk: Desk, page: Page) -> str:
+def _used_by(context: PageContext, page: Page) -> str:
     inside = set(page.files)
-    edges = [edge for edge in desk.survey.edges if edge.target in inside and edge.source not in inside]
-    nothing = "No other component imports it." if desk.survey.code_files(page.files) else ""
+    edges = [edge for edge in context.survey.edges if edge.target in inside and edge.source not in inside]
+    nothing = "No other component imports it." if context.survey.code_files(page.files) else ""
     return md.section(
-        "What uses it", _neighbours(desk, edges, lambda edge: edge.source, "Files here that it uses most") or nothing
+        "What uses it", _neighbours(context, edges, lambda edge: edge.source, "Files here that it uses most") or nothing
     )
 
 
-def _neighbours(desk: Desk, edges: Sequence[Edge], far_end: Callable[[Edge], str], heading: str) -> str:
-    bundles: dict[str, list[Edge]] = defaultdict(list)
+def _neighbours(context: PageContext, edges: Sequence[Edge], far_end: Callable[[Edge], str], heading: str) -> str:
+    by_page: dict[str, list[Edge]] = defaultdict(list)
     for edge in edges:
-        bundles[desk.contents.page_of[far_end(edge)].path].append(edge)
+        by_page[context.contents.page_of[far_end(edge)].path].append(edge)
     rows: list[tuple[str, int, str, str]] = []
-    for bundle in bundles.values():
-        pairs = sorted({(edge.source, edge.target) for edge in bundle})
+    for imports in by_page.values():
+        pairs = sorted({(edge.source, edge.target) for edge in imports})
         targets = [path for path, _ in Counter(target for _, target in pairs).most_common()]
-        proof = next(edge for edge in bundle if edge.target == targets[0])
-        files = md.listed([desk.links.file(path, _short_name(path)) for path in targets], 3)
-        neighbour = desk.links.page(desk.contents.page_of[far_end(proof)])
-        rows.append((neighbour, len(pairs), files, desk.links.line(proof.source, proof.line)))
+        proof = next(edge for edge in imports if edge.target == targets[0])
+        files = md.listed([context.links.file(path, _short_name(path)) for path in targets], 3)
+        neighbour = context.links.page(context.contents.page_of[far_end(proof)])
+        rows.append((neighbour, len(pairs), files, context.links.line(proof.source, proof.line)))
     rows.sort(key=lambda row: (-row[1], row[0]))
     return md.table(("Component", "Imports", heading, "For example"), rows)
 
 
-def _files(desk: Desk, page: Page) -> str:
+def _files(context: PageContext, page: Page) -> str:
     folder = commonpath([dirname(path) for path in page.files])
     rows = [
         (
-            desk.links.file(path, path.removeprefix(f"{folder}/")),
-            desk.snapshot.files[path].lines,
-            len(desk.survey.users(path)),
-            desk.about_file(path),
+            context.links.file(path, path.removeprefix(f"{folder}/")),
+            context.snapshot.files[path].lines,
+            len(context.survey.users(path)),
+            context.about_file(path),
         )
         for path in page.files
     ]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ....kb.outline import External
 from ....kb.records import Span
-from ...summary.survey import Survey
+from ...writing.survey import Survey
 
 _STANDARD = {
     "c": r"(?:sys/\w+|assert|ctype|errno|fcntl|float|inttypes|limits|math|pthread|signal|std\w+|string|time|unistd)\.h",

@@ -5,78 +5,86 @@ from collections.abc import Sequence
 
 from ....kb.text import counted
 from ...diagram import draw
-from ...summary.plain import extent, language_name
-from ...summary.purpose import project_purpose
+from ...writing.plain import extent, language_name
+from ...writing.purpose import project_purpose
 from .. import markdown as md
 from ..contents import Page
-from .entrances import declared_commands, front_doors, programs, reading_order, unimported
+from .entry_points import declared_commands, package_roots, programs, reading_order, unimported
 from .externals import libraries
-from .parts import Desk, figure
+from .parts import PageContext, figure
 
 _PROGRAMS = 15
 _LIBRARIES = 25
 
 
-def overview_page(desk: Desk, page: Page) -> str:
-    doors, parts = front_doors(desk.survey), len(desk.contents.components)
-    size = md.text(f"{extent(desk.survey, list(desk.snapshot.files))}; {counted(parts, 'component')}.")
-    architecture = draw(desk.snapshot, "architecture")
+def overview_page(context: PageContext, page: Page) -> str:
+    roots, parts = package_roots(context.survey), len(context.contents.components)
+    size = md.text(f"{extent(context.survey, list(context.snapshot.files))}; {counted(parts, 'component')}.")
+    architecture = draw(context.snapshot, "architecture")
     caption = "An arrow points from a component to one that it uses."
     return md.blocks(
         f"# {md.text(page.title)}",
-        f"{size} Before a port or a large change, read the {desk.links.page(desk.contents.risks, 'risks')}.",
-        desk.opening(page, md.blocks(*map(desk.quote, project_purpose(desk.snapshot, doors))) or _largest(desk)),
+        f"{size} Before a port or a large change, read the {context.links.page(context.contents.risks, 'risks')}.",
+        context.opening(
+            page, md.blocks(*map(context.quote, project_purpose(context.snapshot, roots))) or _largest(context)
+        ),
         md.section("Architecture", figure(architecture, caption) or md.fence(architecture.mermaid, "mermaid")),
-        _reading_order(desk),
-        _components(desk),
-        _entry_points(desk, doors),
-        _libraries(desk),
-        _languages(desk),
-        desk.footer(page),
+        _reading_order(context),
+        _components(context),
+        _entry_points(context, roots),
+        _libraries(context),
+        _languages(context),
+        context.footer(page),
     )
 
 
-def _largest(desk: Desk) -> str:
-    pages = sorted(desk.contents.components, key=lambda page: -_lines(desk, page))[:4]
-    return f"No README or package doc says what it is for. Its largest parts: {', '.join(map(desk.links.page, pages))}."
+def _largest(context: PageContext) -> str:
+    pages = sorted(context.contents.components, key=lambda page: -_lines(context, page))[:4]
+    return (
+        f"No README or package doc says what it is for. Its largest parts: {', '.join(map(context.links.page, pages))}."
+    )
 
 
-def _lines(desk: Desk, page: Page) -> int:
-    return sum(desk.snapshot.files[path].lines for path in page.files)
+def _lines(context: PageContext, page: Page) -> int:
+    return sum(context.snapshot.files[path].lines for path in page.files)
 
 
-def _reading_order(desk: Desk) -> str:
+def _reading_order(context: PageContext) -> str:
+    links, page_of = context.links, context.contents.page_of
     steps = [
-        f"{number}. {desk.links.file(path)} in {desk.links.page(desk.contents.page_of[path])}. {desk.about_file(path)}"
-        for number, path in enumerate(reading_order(desk.survey, desk.contents), 1)
+        f"{number}. {links.file(path)} in {links.page(page_of[path])}. {context.about_file(path)}"
+        for number, path in enumerate(reading_order(context.survey, context.contents), 1)
     ]
     lead = "The most central files, from those that direct the work down to those that the rest relies on."
     return md.section("Reading order", "\n".join(step.rstrip() for step in steps), lead=lead)
 
 
-def _components(desk: Desk) -> str:
+def _components(context: PageContext) -> str:
     rows = [
         (
-            desk.links.page(page),
+            context.links.page(page),
             len(page.files),
-            _lines(desk, page),
-            desk.about_page(page),
+            _lines(context, page),
+            context.about_page(page),
         )
-        for page in desk.contents.components
+        for page in context.contents.components
     ]
     return md.section("Components", md.table(("Component", "Files", "Lines", "What it is for"), rows))
 
 
-def _entry_points(desk: Desk, doors: Sequence[str]) -> str:
-    starts = programs(desk.survey)
+def _entry_points(context: PageContext, roots: Sequence[str]) -> str:
+    starts = programs(context.survey)
     rows = [
-        *((desk.links.cite(span), "command", md.code(text[:200])) for text, span in declared_commands(desk.survey)),
-        *((desk.links.cite(span), "program", desk.about_file(span.path)) for span in starts[:_PROGRAMS]),
-        *((desk.links.file(path), "package", desk.about_file(path)) for path in doors),
+        *(
+            (context.links.cite(span), "command", md.code(text[:200]))
+            for text, span in declared_commands(context.survey)
+        ),
+        *((context.links.cite(span), "program", context.about_file(span.path)) for span in starts[:_PROGRAMS]),
+        *((context.links.file(path), "package", context.about_file(path)) for path in roots),
     ]
-    rest = [desk.links.cite(span) for span in starts[_PROGRAMS:]]
-    listed = {*doors, *(span.path for span in starts)}
-    roots = [desk.links.file(path) for path in unimported(desk.survey) if path not in listed]
+    rest = [context.links.cite(span) for span in starts[_PROGRAMS:]]
+    listed = {*roots, *(span.path for span in starts)}
+    roots = [context.links.file(path) for path in unimported(context.survey) if path not in listed]
     return md.section(
         "Entry points",
         md.table(("Where", "Kind", "What it is"), rows) or "The scan found no file that starts as a program.",
@@ -87,15 +95,15 @@ def _entry_points(desk: Desk, doors: Sequence[str]) -> str:
     )
 
 
-def _libraries(desk: Desk) -> str:
-    found = libraries(desk.survey, desk.snapshot.files)
+def _libraries(context: PageContext) -> str:
+    found = libraries(context.survey, context.snapshot.files)
     others = [library for library in found if not library.is_standard]
     rows: list[tuple[str, int, str]] = []
     for library in others[:_LIBRARIES]:
-        pages = Counter(desk.links.page(desk.contents.page_of[path]) for path in library.users)
+        pages = Counter(context.links.page(context.contents.page_of[path]) for path in library.users)
         users = md.listed([page for page, _ in pages.most_common()], 4)
-        rows.append((desk.links.lines(library.first, md.code(library.name)), len(library.users), users))
-    rest = [desk.links.lines(library.first, md.code(library.name)) for library in others[_LIBRARIES:]]
+        rows.append((context.links.lines(library.first, md.code(library.name)), len(library.users), users))
+    rest = [context.links.lines(library.first, md.code(library.name)) for library in others[_LIBRARIES:]]
     standard = [md.code(library.name) for library in found if library.is_standard]
     return md.section(
         "External dependencies",
@@ -105,9 +113,9 @@ def _libraries(desk: Desk) -> str:
     )
 
 
-def _languages(desk: Desk) -> str:
+def _languages(context: PageContext) -> str:
     files, lines = Counter[str](), Counter[str]()
-    for file in desk.snapshot.files.values():
+    for file in context.snapshot.files.values():
         files[file.language] += 1
         lines[file.language] += file.lines
     rows = [(md.text(language_name(language)), files[language], count) for language, count in lines.most_common()]

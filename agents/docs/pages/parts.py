@@ -9,8 +9,8 @@ from textwrap import dedent
 from ....kb import Snapshot
 from ....kb.outline import Symbol
 from ...diagram import Diagram
-from ...summary.purpose import Quote, described, file_purpose, first_sentence, group_purpose, pod_section
-from ...summary.survey import Survey
+from ...writing.purpose import Quote, described, file_purpose, first_sentence, group_purpose, pod_section
+from ...writing.survey import Survey
 from .. import markdown as md
 from ..contents import Contents, Page
 from ..links import Links
@@ -20,7 +20,7 @@ _SYNOPSIS_LINES = 16
 
 
 @dataclass(frozen=True)
-class Desk:
+class PageContext:
     survey: Survey
     contents: Contents
     links: Links
@@ -90,11 +90,11 @@ class Desk:
         if not names:
             return ""
         listing = f"Defines {', '.join(names[:4])}{' and more' if names[4:] else ''}."
-        doc = gist(symbols[0]) if explain else ""
+        doc = doc_summary(symbols[0]) if explain else ""
         return listing if not doc else f"{listing} {names[0]}: {doc}" if names[1:] else f"{names[0]}: {doc}"
 
 
-def gist(symbol: Symbol) -> str:
+def doc_summary(symbol: Symbol) -> str:
     return inline(first_sentence(symbol.doc))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +13,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ....kb import CodekenError
 from ....kb.records import Progress, text_hash
 from ...diagram.picture import MERMAID_CONFIG, mermaid_script
-from ...summary.purpose import shorten
+from ...model.errors import INTERRUPTED
+from ...writing.purpose import file_purpose, first_sentence, shorten
 from .. import html
 from ..contents import OVERVIEW, Page
-from ..edition import Edition
-from ..folder import fingerprint
-from ..report import Problem
-from .search import search_index
+from ..documentation import Documentation, Problem
 from .source import source_html
 
 _HERE = Path(__file__).parent
@@ -29,6 +28,7 @@ _LONGEST_NAME_BYTES = 240
 # These run on the renderer's own output, in which all text is escaped.
 _RANGE_LINK = re.compile(r'(<a href="[^"]*#L\d+)-L(\d+)"')
 _CITATION = re.compile(r'(<a href="[^"]*#L\d+"[^>]*)>([^<>"]*/)?([^<>"/]+:\d+(?:-\d+)?)</a>')
+_ADDRESSES_AND_DIAGRAMS = re.compile(r"\]\([^()\s]*\)|^```mermaid$.*?^```$", re.MULTILINE | re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,23 +39,25 @@ class _Item:
     style: str = ""
 
 
-def build_site(edition: Edition, progress: Progress) -> list[Problem]:
+def build_site(docs: Documentation, progress: Progress, stop: threading.Event) -> list[Problem]:
     """Also removes what is left of an earlier site."""
-    folder = edition.folder
+    folder = docs.folder
     leftovers = {name for name in folder.manifest.files if not name.endswith(".md")}
     problems: list[Problem] = []
     try:
         if folder.manifest.html:
             names = [
-                *(_page_file(page.path) for page in edition.contents.pages),
-                *map(_source_file, edition.snapshot.files),
+                *(_page_file(page.path) for page in docs.contents.pages),
+                *map(_source_file, docs.snapshot.files),
                 *(f"assets/{name}" for name in ("site.css", "site.js", "search-index.js", "mermaid.js")),
             ]
             folder.announce(names)
-            for done, (name, content) in enumerate(_site(edition), 1):
+            for done, (name, content) in enumerate(_site(docs), 1):
+                if stop.is_set():
+                    return [*problems, Problem(name, INTERRUPTED)]
                 leftovers.discard(name)
                 try:
-                    folder.write(name, content)
+                    folder.update(name, content)
                 except CodekenError as error:
                     problems.append(Problem(name, str(error)))
                 progress("Site", done, len(names))
@@ -65,45 +67,45 @@ def build_site(edition: Edition, progress: Progress) -> list[Problem]:
     return problems
 
 
-def stale_site(edition: Edition) -> list[Problem]:
+def stale_site(docs: Documentation) -> list[Problem]:
     """Nothing if the site is not there at all: many projects commit the Markdown and ignore the rest."""
-    folder = edition.folder
+    folder = docs.folder
     if not folder.manifest.html or folder.read(_page_file(OVERVIEW)) is None:
         return []
     return [
         Problem(name, "is missing or stale; run `codeken docs`")
-        for name, content in _pages(edition)
-        if folder.read(name) is None or fingerprint(content) != folder.manifest.files.get(name)
+        for name, content in _pages(docs)
+        if folder.read(name) is None or not folder.is_ours(name, content)
     ]
 
 
-def _site(edition: Edition) -> Iterator[tuple[str, str]]:
-    yield from _pages(edition)
-    for path in edition.snapshot.files:
-        yield _source_file(path), _source_page(edition, path)
+def _site(docs: Documentation) -> Iterator[tuple[str, str]]:
+    yield from _pages(docs)
+    for path in docs.snapshot.files:
+        yield _source_file(path), _source_page(docs, path)
     yield "assets/site.css", (_HERE / "site.css").read_text("utf-8")
     yield "assets/site.js", (_HERE / "site.js").read_text("utf-8")
-    yield "assets/search-index.js", search_index(edition, _page_href, _source_href)
+    yield "assets/search-index.js", _search_index(docs)
     # The browser draws the diagrams: drawing one here takes seconds, and a large project has sixty.
     settings = f"\nwindow.mermaidSettings = {json.dumps(MERMAID_CONFIG)};\n"
     yield "assets/mermaid.js", mermaid_script().read_text("utf-8") + settings
 
 
-def _pages(edition: Edition) -> Iterator[tuple[str, str]]:
-    for page in edition.contents.pages:
-        yield _page_file(page.path), _page(edition, page)
+def _pages(docs: Documentation) -> Iterator[tuple[str, str]]:
+    for page in docs.contents.pages:
+        yield _page_file(page.path), _page(docs, page)
 
 
-def _page(edition: Edition, page: Page) -> str:
-    contents, links, root = edition.contents, edition.links.on(page.path), "../" * page.path.count("/")
-    markdown = edition.folder.read(page.path) or ""
+def _page(docs: Documentation, page: Page) -> str:
+    contents, links, root = docs.contents, docs.links.on(page.path), "../" * page.path.count("/")
+    markdown = docs.folder.read(page.path) or ""
     paths = {each.path for each in contents.pages}
 
     def link(href: str) -> str | None:
         local, span, fragment = links.local_target(href), links.source_target(href), href.partition("#")[2]
         if local in paths:
             return root + _page_href(local) + (fragment and f"#{fragment}")
-        if span and span.path in edition.snapshot.files:
+        if span and span.path in docs.snapshot.files:
             return root + _source_href(span.path) + (f"#{fragment}" if span.end_line else "")
         return href if local else html.web_address(href)
 
@@ -117,23 +119,51 @@ def _page(edition: Edition, page: Page) -> str:
     body = _RANGE_LINK.sub(r'\1" data-last="\2"', html.to_html(markdown, link=link))
     body = _CITATION.sub(r'\1 class="citation" title="\2\3">\3</a>', body)
     menu = [*items(contents.overview, contents.risks), _Item("Components"), *items(*contents.components)]
-    return _framed(edition, page.title, root, menu, body, is_source=False)
+    return _framed(docs, page.title, root, menu, body, is_source=False)
 
 
-def _source_page(edition: Edition, path: str) -> str:
-    root, page = "../" * _source_file(path).count("/"), edition.contents.page_of[path]
-    symbols = [s for s in edition.snapshot.symbols(path) if s.kind not in ("variable", "constant", "property")]
+def _source_page(docs: Documentation, path: str) -> str:
+    root, page = "../" * _source_file(path).count("/"), docs.contents.page_of[path]
+    symbols = [s for s in docs.snapshot.symbols(path) if s.kind not in ("variable", "constant", "property")]
     menu = [
         _Item("Component"),
         _Item(page.title, root + _page_href(page.path)),
         *([_Item("In this file")] if symbols else []),
         *(_Item(shorten(s.name, 80), f"#L{s.start_line}", "inner" if s.parent else "") for s in symbols),
     ]
-    return _framed(edition, path, root, menu, source_html(edition.snapshot, path), is_source=True)
+    return _framed(docs, path, root, menu, source_html(docs.snapshot, path), is_source=True)
 
 
-def _framed(edition: Edition, title: str, root: str, menu: list[_Item], body: str, *, is_source: bool) -> str:
-    project = edition.contents.overview.title
+def _search_index(docs: Documentation) -> str:
+    def entries() -> Iterator[tuple[str, str, str, str]]:
+        """Each is a title, a line shown under it, an address, and more words to be found by."""
+        snapshot = docs.snapshot
+        for page in docs.contents.pages:
+            text = _ADDRESSES_AND_DIAGRAMS.sub(" ", docs.folder.read(page.path) or "")
+            yield (
+                page.title,
+                "Page",
+                _page_href(page.path),
+                " ".join(dict.fromkeys(re.findall(r"\w{3,}", text.lower()))),
+            )
+        for path in snapshot.files:
+            purpose = file_purpose(snapshot, path)
+            yield path, _short_doc(purpose.text) if purpose else "File", _source_href(path), ""
+        for path in snapshot.files:
+            for symbol in snapshot.outline(path).symbols:
+                if symbol.kind != "variable":
+                    detail = f"{_short_doc(symbol.doc)} · {path}" if symbol.doc else path
+                    yield symbol.qualified_name, detail, f"{_source_href(path)}#L{symbol.start_line}", ""
+
+    return "window.searchIndex = [\n" + ",\n".join(map(json.dumps, entries())) + "\n];\n"
+
+
+def _short_doc(doc: str) -> str:
+    return first_sentence(doc, 100).replace("`", "")
+
+
+def _framed(docs: Documentation, title: str, root: str, menu: list[_Item], body: str, *, is_source: bool) -> str:
+    project = docs.contents.overview.title
     template = _TEMPLATES.get_template("page.html")
     return template.render(title=title, project=project, root=root, menu=menu, body=body, is_source=is_source)
 

@@ -1,9 +1,7 @@
 """`docs` and `summarize`."""
 
 import logging
-import threading
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -34,7 +32,7 @@ def summarize(
     kb.snapshot().select(scope)  # a wrong path is refused before the slow imports
     gateway = model.gateway(kb.snapshot().root)
 
-    from ....agents.summary.graph import SummaryOutput, summary_agent
+    from ....agents.summary import SummaryOutput, summary_agent
 
     result: SummaryOutput = _invoke(summary_agent(kb, gateway), {"scope": scope})
     for problem in result["problems"]:
@@ -87,15 +85,10 @@ def docs(
 
 
 def _invoke(agent: Any, request: object) -> Any:
-    """A graph waits for its threads before it lets Ctrl-C through, and they would go on spending meanwhile."""
-    stop = threading.Event()
-    with progress_bars() as progress, ThreadPoolExecutor(1) as beside:
-        try:
-            return beside.submit(agent.invoke, request, {"configurable": {"progress": progress, "stop": stop}}).result()
-        except KeyboardInterrupt:
-            stop.set()
-            log.warning("Stopping once the replies under way are saved.")
-            raise
+    from ....agents.runs import run_stoppable  # imports LangGraph
+
+    with progress_bars() as progress:
+        return run_stoppable(agent, request, progress)
 
 
 def _report(result: "DocsOutput", mode: "Mode", output: Path) -> None:

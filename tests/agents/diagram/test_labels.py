@@ -5,8 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from codeken.agents.diagram import Diagram, Kind, to_png, to_svg
-from codeken.agents.diagram.figure import Arrow, Evidence, Node
-from codeken.agents.diagram.mermaid import escape
+from codeken.agents.diagram.figure import Arrow, Node, SourceLine, escape
 
 HOSTILE = [
     "end",
@@ -29,7 +28,7 @@ HOSTILE = [
     "wrap:größe 名前 \U0001f600",
     "ﬂ°°60¶ß ﬂ°lt¶ß",
 ]
-PROOF = Evidence("a.py", 1)
+PROOF = SourceLine("a.py", 1)
 
 
 def drawn_text(svg: str) -> set[str]:

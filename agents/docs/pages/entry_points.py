@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from ....kb.records import Span
-from ...summary.survey import Survey
+from ...writing.survey import Survey
 from ..contents import Contents
 
-_FRONT_DOORS = ("__init__", "index", "lib", "main")
+_PACKAGE_FILES = ("__init__", "index", "lib", "main")
 _DECLARED = {
     "pyproject.toml": re.compile(
         r"^\[(?:project\.(?:gui-)?scripts|tool\.poetry\.scripts)\]\n(?:\s*\n)*((?:[^\[\n].*\n?)+)", re.M
@@ -35,22 +35,22 @@ def declared_commands(survey: Survey) -> Iterator[tuple[str, Span]]:
             yield found[1].strip(), Span(path, first, first + found[1].strip().count("\n"))
 
 
-def front_doors(survey: Survey) -> list[str]:
+def package_roots(survey: Survey) -> list[str]:
     """The topmost files that stand for a whole package, the largest package first."""
     code = {path: PurePosixPath(path) for path in survey.code_files(survey.snapshot.files)}
     folders = {folder for file in code.values() for folder in file.parents}
     packages = {
-        path: file.parent if file.stem in _FRONT_DOORS else file.with_suffix("")
+        path: file.parent if file.stem in _PACKAGE_FILES else file.with_suffix("")
         for path, file in code.items()
-        if file.stem in _FRONT_DOORS or file.with_suffix("") in folders
+        if file.stem in _PACKAGE_FILES or file.with_suffix("") in folders
     }
     sizes = {path: sum(package in file.parents for file in code.values()) for path, package in packages.items()}
-    doors = [
+    roots = [
         path
         for path, package in packages.items()
         if 5 * sizes[path] >= len(code) and not any(other in package.parents for other in packages.values())
     ]
-    return sorted(doors, key=lambda path: -sizes[path])
+    return sorted(roots, key=lambda path: -sizes[path])
 
 
 def unimported(survey: Survey) -> list[str]:
@@ -60,19 +60,19 @@ def unimported(survey: Survey) -> list[str]:
 
 
 def reading_order(survey: Survey, contents: Contents) -> list[str]:
-    """The front door, then central files of different components, from those that direct work to those that do it."""
-    doors = survey.key_files(front_doors(survey))[:1]
+    """The package root, then central files of different components, from those that direct work to those that do it."""
+    roots = survey.key_files(package_roots(survey))[:1]
     reached = {*(span.path for span in programs(survey)), *filter(survey.users, survey.snapshot.files)}
     pages = [page for page in contents.components if page.component and page.component.kind == "code"]
-    ranked = [[path for path in survey.key_files(page.files) if path not in doors] for page in pages]
+    ranked = [[path for path in survey.key_files(page.files) if path not in roots] for page in pages]
     weight = {
         path: survey.centrality(path) * (1 if path in reached else 0.3) / (1 + place)
         for paths in ranked
         for place, path in enumerate(paths)
     }
-    central = sorted(weight, key=lambda path: -weight[path])[: _READINGS - len(doors)]
+    central = sorted(weight, key=lambda path: -weight[path])[: _READINGS - len(roots)]
 
     def height(path: str) -> float:
         return (1 + len(survey.used(path))) / (1 + len(survey.users(path)))
 
-    return [*doors, *sorted(central, key=height, reverse=True)]
+    return [*roots, *sorted(central, key=height, reverse=True)]

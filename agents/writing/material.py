@@ -34,7 +34,7 @@ class Note:
 
 
 @dataclass(frozen=True)
-class Assignment:
+class WritingTask:
     prompt: str
     """The name of the template that says what to write."""
     subject: str

@@ -1,17 +1,12 @@
 """Offers the tools to the model, and runs its calls."""
 
-from typing import TYPE_CHECKING
-
 from langchain_core.messages import ToolCall, ToolMessage
 
-from ...kb import CodekenError, InputError
+from ...kb import CodekenError, InputError, KnowledgeBase
 from ...tools.rendered import Context
 from ...tools.tokens import fit
 from ..model.request import ToolSchema
 from ..toolbox import TOOLBOX, tool_named
-
-if TYPE_CHECKING:
-    from ...kb import KnowledgeBase
 
 MAX_CALLS_PER_STEP = 8
 MOST_RESULT_TOKENS = 3_000
@@ -30,8 +25,8 @@ def tool_schemas() -> tuple[ToolSchema, ...]:
     return tuple(schemas)
 
 
-def run_call(kb: "KnowledgeBase", call: ToolCall, position: int, room: int) -> ToolMessage:
-    """The result, with its `Context` as the artifact. A mistake in the call goes back to the model as an error."""
+def run_call(kb: KnowledgeBase, call: ToolCall, position: int, room: int) -> tuple[ToolMessage, Context]:
+    """The message's artifact lists the lines shown. A mistake in the call goes back to the model as an error."""
     budget = max(LEAST_RESULT_TOKENS, min(room, MOST_RESULT_TOKENS))
     try:
         if position >= MAX_CALLS_PER_STEP:
@@ -42,4 +37,5 @@ def run_call(kb: "KnowledgeBase", call: ToolCall, position: int, room: int) -> T
     except CodekenError as error:
         context, status = Context.of(fit(str(error), budget)), "error"
     text = context.text.strip() or "Nothing fits this budget."
-    return ToolMessage(text, artifact=context, status=status, name=call["name"], tool_call_id=call["id"])
+    shown = [[span.path, span.start_line, span.end_line] for span in context.sources]
+    return ToolMessage(text, artifact=shown, status=status, name=call["name"], tool_call_id=call["id"]), context

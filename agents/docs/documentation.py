@@ -2,32 +2,53 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
 
 from ...kb import InputError, Snapshot
 from ...tools.rendered import citation
 from ...tools.tokens import fit
-from ..summary.briefing import assign, key_code
-from ..summary.material import Assignment, Note, source_note
-from ..summary.plain import extent, plain_summary
-from ..summary.purpose import project_purpose
-from ..summary.review import Reviewer
-from ..summary.survey import Survey
+from ..model import Usage
+from ..writing.material import Note, WritingTask, source_note
+from ..writing.plain import extent, plain_summary
+from ..writing.purpose import project_purpose
+from ..writing.review import Reviewer
+from ..writing.selection import key_code, plan_task
+from ..writing.survey import Survey
 from . import html
 from .contents import Contents, Page
-from .folder import OutputFolder, fingerprint
+from .folder import DocsFolder
 from .links import Links, source_base
 from .pages.component import component_page
-from .pages.entrances import front_doors, reading_order
+from .pages.entry_points import package_roots, reading_order
 from .pages.overview import overview_page
-from .pages.parts import Desk
+from .pages.parts import PageContext
 from .pages.risks import risks_page
 from .prose import follow, pin
 
 _OVERVIEW_EXCERPTS = 8
 
+Status = Literal["written", "unchanged", "failed", "planned"]
 
-class Edition:
-    def __init__(self, snapshot: Snapshot, folder: OutputFolder) -> None:
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    page: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class PageResult:
+    path: str
+    files: tuple[str, ...]
+    status: Status
+    problems: tuple[Problem, ...] = ()
+    estimate: Usage = Usage()  # noqa: RUF009 (it is frozen)
+    """In a plan: what a model would read and write for it."""
+
+
+class Documentation:
+    def __init__(self, snapshot: Snapshot, folder: DocsFolder) -> None:
         if not snapshot.files:
             raise InputError("the knowledge base has no files to document; index a folder that has some")
         manifest = folder.manifest
@@ -56,13 +77,13 @@ class Edition:
 
     def markdown(self, page: Page) -> str:
         write = component_page if page.component else overview_page if page is self.contents.overview else risks_page
-        return write(Desk(self.survey, self.contents, self.links.on(page.path), self.prose), page) + "\n"
+        return write(PageContext(self.survey, self.contents, self.links.on(page.path), self.prose), page) + "\n"
 
     def staleness(self, page: Page) -> str | None:
         """A page that a person edited is not stale until what it was made from changes."""
         if self.folder.read(page.path) is None:
             return "is missing"
-        if fingerprint(self.markdown(page)) != self.folder.manifest.files.get(page.path):
+        if not self.folder.is_ours(page.path, self.markdown(page)):
             return "is stale" if page.path in self.folder.manifest.files else "was not written by codeken"
         return None
 
@@ -81,13 +102,13 @@ class Edition:
             elif local and local not in pages and not os.path.exists(self.folder.path / local):
                 yield f"dead link {href}"
 
-    def assignment(self, page: Page, limit: int) -> Assignment:
+    def task(self, page: Page, limit: int) -> WritingTask:
         if page.component:
-            return assign(self.survey, "docs/component", page.title, page.files, limit)
+            return plan_task(self.survey, "docs/component", page.title, page.files, limit)
         notes = tuple(map(self._component_note, self.contents.components))
         paths = tuple(self.snapshot.files)
         code = key_code(self.survey, paths)[:_OVERVIEW_EXCERPTS]
-        return Assignment("docs/overview", page.title, paths, notes, self._project_facts(), code)
+        return WritingTask("docs/overview", page.title, paths, notes, self._project_facts(), code)
 
     def _component_note(self, page: Page) -> Note:
         text = self.prose.get(page.path) or plain_summary(self.survey, page.title, page.files)
@@ -95,7 +116,7 @@ class Edition:
 
     def _project_facts(self) -> str:
         facts = [f"Most central files: {', '.join(reading_order(self.survey, self.contents))}"]
-        for purpose in project_purpose(self.snapshot, front_doors(self.survey)):
+        for purpose in project_purpose(self.snapshot, package_roots(self.survey)):
             span = purpose.source
             is_readme = not self.snapshot.files[span.path].parsed
             own_words = source_note(self.snapshot, span.path).text if is_readme else f"{purpose.text} {citation(span)}"

@@ -6,16 +6,16 @@ from itertools import chain, zip_longest
 from ...kb.outline import Symbol
 from ...kb.records import Span
 from ...tools.rendered import citation
-from .material import Assignment, outline_note, size, source_note
+from .material import WritingTask, outline_note, size, source_note
 from .survey import Survey
 
 _MOST_NEIGHBOURS = 8
 _MOST_EXCERPTS = 60
 
 
-def assign(
+def plan_task(
     survey: Survey, prompt: str, subject: str, paths: Sequence[str], limit: int, *, read_all: bool = False
-) -> Assignment:
+) -> WritingTask:
     """The whole text, if asked for or if it fits one request; otherwise every file's outline and the key code."""
     snapshot, facts = survey.snapshot, "\n".join(_facts(survey, paths))
     # A model writes up to whatever limit it is given, however little there is to say.
@@ -24,9 +24,9 @@ def assign(
     if read_all or sum(snapshot.files[path].size for path in paths) < 4 * limit:
         whole = tuple(source_note(snapshot, path) for path in paths)
         if read_all or size(whole) < 0.75 * limit:
-            return Assignment(prompt, subject, tuple(paths), whole, facts, words=words)
+            return WritingTask(prompt, subject, tuple(paths), whole, facts, words=words)
     outlines = tuple(outline_note(snapshot, path) for path in paths)
-    return Assignment(prompt, subject, tuple(paths), outlines, facts, key_code(survey, paths), words)
+    return WritingTask(prompt, subject, tuple(paths), outlines, facts, key_code(survey, paths), words)
 
 
 def key_code(survey: Survey, paths: Sequence[str]) -> tuple[Span, ...]:
@@ -43,7 +43,7 @@ def key_code(survey: Survey, paths: Sequence[str]) -> tuple[Span, ...]:
 
 
 def _body(survey: Survey, symbol: Symbol) -> Span:
-    """What follows a long docstring, since the outline has the signature and the gist."""
+    """What follows a long docstring, since the outline has the signature and the first sentence."""
     lines = survey.snapshot.lines(symbol.path)
     doc = [line.strip() for line in symbol.doc.split("\n") if line.strip()]
     if len(doc) > 3:

@@ -109,10 +109,10 @@ def group_purpose(snapshot: Snapshot, paths: Sequence[str]) -> Quote | None:
     return next((quote for path in speakers + namesakes if (quote := file_purpose(snapshot, path))), None)
 
 
-def project_purpose(snapshot: Snapshot, front_doors: Sequence[str]) -> list[Quote]:
+def project_purpose(snapshot: Snapshot, package_roots: Sequence[str]) -> list[Quote]:
     """From its README, else from each of its top packages."""
     readmes = [path for path in snapshot.files if re.fullmatch(r"readme(\.\w+)?", path, re.IGNORECASE)]
-    for paths in (readmes[:1], front_doors):
+    for paths in (readmes[:1], package_roots):
         if quotes := [quote for path in paths if (quote := file_purpose(snapshot, path))]:
             return quotes
     return [quote] if (quote := group_purpose(snapshot, list(snapshot.files))) else []

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from codeken.agents.summary.material import Note, batches, size
-from codeken.agents.summary.purpose import first_sentence
+from codeken.agents.writing.material import Note, batches, size
+from codeken.agents.writing.purpose import first_sentence
 from codeken.evals.documentation.scripted import files_shown, made_up_project, stand_in
 from codeken.evals.messages_server import MessagesServer
 from tests.agents.docs.shop import SHOP, edit

@@ -2,7 +2,7 @@ from functools import partial
 
 import pytest
 
-from codeken.agents.summary.review import Reviewer
+from codeken.agents.writing.review import Reviewer
 from tests.agents.docs.shop import SHOP
 
 
