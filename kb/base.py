@@ -3,33 +3,29 @@
 from __future__ import annotations
 
 import copy
-import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from .embedding import Embedding
-from .errors import CodekenError, InputError, StoreError
-from .indexing import Indexing
+from .errors import InputError, StoreError
+from .index.pipeline import Indexing
+from .index.refresh import folder_of, last_indexed, refresh, say_stale
 from .location import absolute, refuse_if_tracked
-from .preparing import prepare_search
-from .readers import Readers
+from .readers import Readers, SnapshotInfo, choose_header, describe_snapshots
 from .records import IndexReport, Progress, silent
-from .refreshing import folder_of, last_indexed, refresh, say_stale
-from .revisions import SnapshotInfo, choose_header, describe_snapshots
 from .settings import Selection
 from .snapshot import Snapshot
 from .store.store import Store
+from .store.vectors import Vector
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
 
-    from .store.upkeep import Verdict
-
-log = logging.getLogger(__name__)
+    from .index.embedding import Embedding
+    from .index.upkeep import Verdict
 
 
 class KnowledgeBase:
@@ -50,8 +46,8 @@ class KnowledgeBase:
         refuse_if_tracked(absolute(directory))
         self.directory = Path(os.path.realpath(absolute(directory)))
         self._store = Store(self.directory)
-        self._embedding = Embedding(self._store, embedder)
-        self._readers = Readers(self._store, self._embedding.load)
+        self._embedding = cache(partial(_embedding, self._store, embedder))
+        self._readers = Readers(self._store, partial(_embed_query, self._embedding))
         self._chroma_url = chroma_url
         self._project = project
         self._target = False
@@ -114,18 +110,7 @@ class KnowledgeBase:
         folder = Path(os.path.realpath(absolute(root)))
         with closing(Indexing(self._store, folder, is_target, rev, selection)) as indexing:
             self._join_server(folder)
-            report = indexing.run(progress or silent)
-        if rev is None:  # most commits are never searched, so their lexical index waits for the first query
-            prepare_search(self.directory, self.at(target=is_target).snapshot(), report.parsed)
-        if not vectors:
-            return report
-        try:
-            return replace(report, embedded=self.embed(progress=progress))
-        except StoreError:
-            raise
-        except CodekenError as error:
-            log.warning("Going on with lexical search alone: %s", error)
-            return report
+            return indexing.run(self._embedding() if vectors else None, progress or silent)
 
     def refresh(self, target: bool | None = None) -> bool:
         """Bring the working tree's snapshot up to date without waiting. If that can't be, say why and return False."""
@@ -143,11 +128,11 @@ class KnowledgeBase:
 
         Unless told to `wait` for another writer, it raises `BusyError`.
         """
-        return self._embedding.fill(progress or silent, limit, wait=wait)
+        return self._embedding().fill(progress or silent, limit, wait=wait)
 
     def drop(self, rev: str | None, *, target: bool | None = None) -> SnapshotInfo:
         """Forget a git snapshot or, for None, a side's working tree. `gc` gives the disk back."""
-        from .store.upkeep import drop_snapshot
+        from .index.upkeep import drop_snapshot
 
         with closing(self._store.read()) as catalog:
             header = choose_header(self._store, catalog, self._side(target), rev)
@@ -157,14 +142,14 @@ class KnowledgeBase:
 
     def verify(self, *, repair: bool = False) -> Verdict:
         """Check every hash, and the catalog against Chroma; `repair` rebuilds either from the other."""
-        from .store.upkeep import verify
+        from .index.upkeep import verify
 
         self.close()
         return verify(self._store, repair=repair)
 
     def gc(self) -> int:
         """Give unused disk back. Returns the bytes freed."""
-        from .store.upkeep import collect_garbage
+        from .index.upkeep import collect_garbage
 
         self.close()
         before = self._store.size()
@@ -193,9 +178,17 @@ class KnowledgeBase:
 
     def _join_server(self, root: Path | None) -> None:
         if self._chroma_url is not None:
-            from .store.sharing import join
+            self._store.join_server(self._chroma_url, self._project, root)
 
-            join(self._store, self._chroma_url, self._project, root)
+
+def _embedding(store: Store, embedder: str | os.PathLike[str] | Embeddings | None) -> Embedding:
+    from .index.embedding import Embedding
+
+    return Embedding(store, embedder)
+
+
+def _embed_query(embedding: Callable[[], Embedding], name: str | None, text: str) -> Vector:
+    return embedding().embed_query(name, text)
 
 
 def _globs(given: Sequence[str]) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, get_args
@@ -13,15 +13,14 @@ from .outline import CallSite, CloneGroup, Dependencies, Symbol, SyntaxNode
 from .paths import find_file, find_files
 from .records import Chunk, ChunkType, Hit, Piece, SearchMode
 from .store.catalog import Catalog
-from .store.chunks import place_pieces
+from .store.chunks import place_pieces, tree_parts
 from .store.contents import Contents
 from .store.manifest import Header
 from .store.store import Store
-from .store.vectors import Vectors
+from .store.vectors import EmbedQuery, Vectors
 
 if TYPE_CHECKING:
     from .graph.graph import Graph
-    from .search.embeddings.embedders import Embedder
     from .search.searcher import Searcher
 
 CHUNK_TYPES: tuple[ChunkType, ...] = get_args(ChunkType)
@@ -45,15 +44,13 @@ class Stats:
 
 
 class Snapshot(Contents):
-    def __init__(self, store: Store, catalog: Catalog, header: Header, embedder: Callable[[str | None], Embedder]):
+    def __init__(self, store: Store, catalog: Catalog, header: Header, embed_query: EmbedQuery) -> None:
         super().__init__(catalog, header)
         self.is_target = header.is_target
         self.rev = header.commit
         self.name = header.name
-        self.digest = header.digest
         self.root = store.root_of(header)
-        self.cache_directory = store.cache / header.key
-        self.vectors = Vectors(store, catalog, header.key, embedder)
+        self.vectors = Vectors(store, catalog, header.key, embed_query)
 
     @cached_property
     def graph(self) -> Graph:
@@ -135,7 +132,7 @@ class Snapshot(Contents):
         """The `k` functions most like the one at a line, the closest first."""
         from .clones.neighbours import similar  # loads numpy
 
-        return similar(self, self.resolve(path), line, k)
+        return similar(self, self.vectors, self.resolve(path), line, k)
 
     def clones(self, min_score: float = 0) -> list[CloneGroup]:
         """Groups of copies, those that repeat the most code the most closely first."""
@@ -172,7 +169,7 @@ class Snapshot(Contents):
     def _scanned_pieces(self, path: str, chunk_type: ChunkType | None) -> list[Piece]:
         pieces = list(self.pieces(path))
         if chunk_type in (None, "ast_json", "ast_node") and (tree := self.tree(path)) is not None:
-            from .scan.syntax import node_pieces, tree_parts
+            from .scan.syntax import node_pieces
 
             if chunk_type != "ast_node":
                 pieces += tree_parts(tree, self.files[path], self.header.limits)

@@ -3,13 +3,15 @@
 import codecs
 import re
 import unicodedata
-from collections.abc import Callable
+from array import array
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from itertools import chain
-from typing import TypeVar
+from typing import TypeVar, overload
 
 from .errors import InputError
 from .records import text_hash
@@ -36,6 +38,7 @@ _NEVER_GUESSED = """hz utf-7 mac-cyrillic mac-greek mac-iceland mac-latin2 mac-t
     cp860 cp861 cp862 cp863 cp864 cp869 cp1006 cp1125 hp-roman8 johab koi8-t kz1048 ptcp154""".split()  # noqa: SIM905
 _AS_WESTERN = "codeken-western"
 _CARD_COLUMNS = 80
+_SPLIT_AT_ONCE = 500_000
 _IRREGULAR_PLURALS = {"class": "classes", "property": "properties"}
 
 Value = TypeVar("Value")
@@ -187,3 +190,49 @@ def plural(noun: str) -> str:
 
 def counted(number: int, noun: str, several: str = "") -> str:
     return f"{number} {noun if number == 1 else several or plural(noun)}"
+
+
+class Lines:
+    """Line numbers by offset, in four bytes a line: a list of millions of short strings would not fit."""
+
+    def __init__(self, text: str | bytes) -> None:
+        breaks = re.finditer("\n", text) if isinstance(text, str) else re.finditer(b"\n", text)
+        self._starts = array("I", [0])
+        self._starts.extend(found.end() for found in breaks)
+        if self._starts[-1] < len(text):
+            self._starts.append(len(text) + 1)
+        self.count = len(self._starts) - 1
+
+    def number_at(self, offset: int) -> int:
+        return max(1, min(bisect_right(self._starts, offset), self.count))
+
+    def span(self, first: int, last: int) -> slice:
+        """Lines `first` to `last`, without the final newline."""
+        return slice(self._starts[first - 1], self._starts[last] - 1)
+
+
+class TextLines(Sequence[str]):
+    """The lines of a text whose newlines are `\\n`, each cut out only when it is asked for."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._lines = Lines(text)
+
+    def __len__(self) -> int:
+        return self._lines.count
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> str | list[str]:
+        numbers = range(1, len(self) + 1)[index]
+        if isinstance(numbers, int):
+            return self._text[self._lines.span(numbers, numbers)]
+        if numbers and numbers.step == 1:
+            return self._text[self._lines.span(numbers[0], numbers[-1])].split("\n")
+        return [self[number - 1] for number in numbers]
+
+
+def lines_of(text: str) -> Sequence[str]:
+    return TextLines(text) if len(text) > _SPLIT_AT_ONCE else tuple(split_lines(text))

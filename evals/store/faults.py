@@ -25,7 +25,7 @@ from pathlib import Path
 import psutil
 
 from ...kb import CodekenError
-from ...kb.store.chroma import chromadb
+from ...kb.store.chroma.client import chromadb
 from .project import open_kb, version_in, write_version
 
 REFUSED = 3

@@ -7,7 +7,6 @@ but no spelling.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 from zlib import crc32
 
@@ -15,10 +14,8 @@ import numpy as np
 
 from ..outline import FUNCTION_KINDS, Symbol
 from ..scan.syntax import unpack_tree
+from ..store.contents import Contents
 from .leaves import Hashes, Leaves, Mask, read_leaves
-
-if TYPE_CHECKING:
-    from ..snapshot import Snapshot
 
 RUN = 6
 SHORT_BODY_TOKENS, SHORT_BODY_LINES, ONE_LINE_BODY_TOKENS = 15, 3, 30
@@ -61,17 +58,17 @@ def likeness(one: Fingerprint, other: Fingerprint) -> Likeness:
     return Likeness(_dice(one.shape, other.shape), _dice(one.words, other.words), one.text == other.text, size)
 
 
-_known: WeakKeyDictionary[Snapshot, list[Fingerprint]] = WeakKeyDictionary()
+_known: WeakKeyDictionary[Contents, list[Fingerprint]] = WeakKeyDictionary()
 
 
-def fingerprints(snapshot: Snapshot) -> list[Fingerprint]:
+def fingerprints(snapshot: Contents) -> list[Fingerprint]:
     """Of every function that is not trivial, in the order of the files."""
     if snapshot not in _known:
         _known[snapshot] = [found for path in snapshot.files for found in _of_file(snapshot, path)]
     return _known[snapshot]
 
 
-def _of_file(snapshot: Snapshot, path: str) -> list[Fingerprint]:
+def _of_file(snapshot: Contents, path: str) -> list[Fingerprint]:
     functions = [symbol for symbol in snapshot.outline(path).symbols if symbol.kind in FUNCTION_KINDS]
     tree = snapshot.tree(path) if functions else None
     if tree is None:

@@ -5,14 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from ..outline import CloneGroup, Symbol
+from ..store.contents import Contents
 from .candidates import candidate_pairs
 from .fingerprints import Fingerprint, Likeness, fingerprints, likeness
-
-if TYPE_CHECKING:
-    from ..snapshot import Snapshot
 
 LEAST_SHAPE = 0.72
 LONG, LEAST_SHAPE_IF_LONG = 50, 0.62
@@ -32,7 +29,7 @@ class _Group:
         return self.score**4 * sum(len(member.shape) for member in self.members[1:])
 
 
-def find_clones(snapshot: Snapshot, min_score: float = 0) -> list[CloneGroup]:
+def find_clones(snapshot: Contents, min_score: float = 0) -> list[CloneGroup]:
     """Groups of copies, those that repeat the most code the most closely first."""
     functions = fingerprints(snapshot)
     group_of = {function: _Group([function]) for function in functions}

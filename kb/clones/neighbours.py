@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ..errors import CodekenError, InputError
 from ..outline import FUNCTION_KINDS, Symbol
 from ..records import Hit
+from ..store.contents import Contents
+from ..store.vectors import Vectors
 from .fingerprints import fingerprints, likeness
-
-if TYPE_CHECKING:
-    from ..snapshot import Snapshot
 
 LEAST_SHAPE = 0.5
 LEAST_COSINE = 0.5
@@ -23,12 +21,12 @@ NEAREST_FETCHED = 100
 log = logging.getLogger(__name__)
 
 
-def similar(snapshot: Snapshot, path: str, line: int, k: int = 10) -> list[Hit]:
+def similar(snapshot: Contents, vectors: Vectors, path: str, line: int, k: int = 10) -> list[Hit]:
     """The `k` functions most like the one at a line, the closest first."""
     if k < 1:
         raise InputError(f"k must be at least 1, not {k}")
     symbol = _function_at(snapshot, path, line)
-    scores = dict(_same_purpose(snapshot, symbol, k))
+    scores = dict(_same_purpose(snapshot, vectors, symbol, k))
     for other, score in _same_shape(snapshot, symbol):
         scores[other] = max(score, scores.get(other, 0))
     others = [other for other in scores if not _overlaps(symbol, other)]
@@ -45,7 +43,7 @@ def similar(snapshot: Snapshot, path: str, line: int, k: int = 10) -> list[Hit]:
     ]
 
 
-def _function_at(snapshot: Snapshot, path: str, line: int) -> Symbol:
+def _function_at(snapshot: Contents, path: str, line: int) -> Symbol:
     functions = [symbol for symbol in snapshot.outline(path).symbols if symbol.kind in FUNCTION_KINDS]
     if not functions:
         raise InputError(f"{path} defines no function")
@@ -56,7 +54,7 @@ def _function_at(snapshot: Snapshot, path: str, line: int) -> Symbol:
     return min(holders, key=lambda symbol: symbol.length)
 
 
-def _same_shape(snapshot: Snapshot, symbol: Symbol) -> Iterator[tuple[Symbol, float]]:
+def _same_shape(snapshot: Contents, symbol: Symbol) -> Iterator[tuple[Symbol, float]]:
     functions = fingerprints(snapshot)
     own = next((function for function in functions if function.symbol == symbol), None)
     if own is None:
@@ -67,13 +65,13 @@ def _same_shape(snapshot: Snapshot, symbol: Symbol) -> Iterator[tuple[Symbol, fl
             yield other.symbol, found.score
 
 
-def _same_purpose(snapshot: Snapshot, symbol: Symbol, k: int) -> list[tuple[Symbol, float]]:
+def _same_purpose(snapshot: Contents, vectors: Vectors, symbol: Symbol, k: int) -> list[tuple[Symbol, float]]:
     try:
-        vector = snapshot.vectors.at(symbol.path, symbol.start_line)
+        vector = vectors.at(symbol.path, symbol.start_line)
         if vector is None:
             log.warning("%s has no vector yet, so only copies are found; `codeken index` adds it", symbol.name)
             return []
-        nearest = snapshot.vectors.nearest(vector, NEAREST_FETCHED + k)
+        nearest = vectors.nearest(vector, NEAREST_FETCHED + k)
     except CodekenError as error:
         log.warning("only copies are found: %s", error)
         return []

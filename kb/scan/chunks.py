@@ -9,7 +9,7 @@ from itertools import pairwise
 from ..outline import Outline, Symbol
 from ..records import Piece
 from ..settings import Limits
-from .lines import Lines
+from ..text import Lines
 
 Bounds = tuple[int, int]
 """A first and a last line."""

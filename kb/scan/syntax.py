@@ -14,10 +14,10 @@ import msgspec
 import zstandard
 
 from ..outline import SyntaxNode
-from ..records import FileRecord, Piece
+from ..records import Piece
 from ..settings import Limits
+from ..text import Lines
 from .chunks import split_text
-from .lines import Lines
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Tree
@@ -95,13 +95,6 @@ def read_tree(tree: bytes, text: str, max_depth: int | None = None) -> Iterator[
             leaf = source[start:end].decode("utf-8", "replace") if next_depth <= depth else None
             first, last = lines.number_at(start), lines.number_at(max(start, end - 1))
             yield SyntaxNode(*columns.types[kind], columns.fields.get(field, ""), depth, start, end, first, last, leaf)
-
-
-def tree_parts(tree: bytes, file: FileRecord, limits: Limits) -> list[Piece]:
-    """The `ast_json` chunks: joined in order, they are the document."""
-    document = zstandard.decompress(tree).decode()
-    size = limits.max_chunk_chars
-    return [Piece("ast_json", document[at : at + size], 1, max(file.lines, 1)) for at in range(0, len(document), size)]
 
 
 def node_pieces(tree: bytes, text: str, limits: Limits) -> list[Piece]:

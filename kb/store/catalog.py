@@ -16,8 +16,8 @@ from ..records import FileRecord, Piece, Skip
 from .codec import decompress, unpack
 from .manifest import FORMAT, Header, Manifest, check_format
 
-# A bundle is the chunks that one file yields in one state: from its scan, or from its links to other files.
-# Snapshots that share that state share the bundle. Placements name the Chroma records that a bundle needs.
+# A file is stored in two parts, each a row of `bundles`: its scan, and its links to other files. Snapshots share the
+# parts that are equal. `placements` names the Chroma records that each part needs.
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -183,14 +183,14 @@ class Catalog:
     def blob(self, sha256: str) -> bytes:
         return decompress(self.required("SELECT data FROM blobs WHERE sha256 = ?", sha256))
 
-    def facts(self, bundle: int) -> bytes:
-        return self.required("SELECT facts FROM bundles WHERE id = ?", bundle)
+    def facts(self, part: int) -> bytes:
+        return self.required("SELECT facts FROM bundles WHERE id = ?", part)
 
-    def pieces(self, bundle: int) -> tuple[Piece, ...]:
-        return unpack(self.required("SELECT pieces FROM bundles WHERE id = ?", bundle), tuple[Piece, ...])
+    def pieces(self, part: int) -> tuple[Piece, ...]:
+        return unpack(self.required("SELECT pieces FROM bundles WHERE id = ?", part), tuple[Piece, ...])
 
-    def tree(self, bundle: int) -> bytes | None:
-        return self.value("SELECT tree FROM bundles WHERE id = ?", bundle)
+    def tree(self, part: int) -> bytes | None:
+        return self.value("SELECT tree FROM bundles WHERE id = ?", part)
 
     def required(self, sql: str, key: object) -> Any:
         found = self.value(sql, key)

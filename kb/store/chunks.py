@@ -4,8 +4,9 @@ import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from ..records import Chunk, Piece, side_name, text_hash
-from .codec import fingerprint
+from ..records import Chunk, FileRecord, Piece, side_name, text_hash
+from ..settings import Limits
+from .codec import decompress, fingerprint
 
 
 def place_pieces(pieces: Iterable[Piece], path: str, is_target: bool) -> Iterator[Chunk]:
@@ -38,3 +39,10 @@ def place_pieces(pieces: Iterable[Piece], path: str, is_target: bool) -> Iterato
         )
         of_type[kind] += 1
         of_text[kind, content_hash] += 1
+
+
+def tree_parts(tree: bytes, file: FileRecord, limits: Limits) -> list[Piece]:
+    """The `ast_json` chunks: joined in order, they are the document."""
+    document = decompress(tree).decode()
+    size = limits.max_chunk_chars
+    return [Piece("ast_json", document[at : at + size], 1, max(file.lines, 1)) for at in range(0, len(document), size)]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..errors import DamageError, InputError
 from ..outline import Dependencies, Outline
 from ..records import FileRecord, Piece, Skip
-from ..scan.lines import lines_of
+from ..text import lines_of
 from .catalog import Catalog, Entry
 from .codec import unpack
 from .manifest import Header
@@ -28,6 +28,8 @@ class Contents:
     def __init__(self, catalog: Catalog, header: Header) -> None:
         self.catalog = catalog
         self.header = header
+        self.digest = header.digest
+        self.cache_directory = catalog.file.with_name("cache") / header.key
         self._outline = lru_cache(_CACHED_OUTLINES)(self._load_outline)
         self._lines = lru_cache(_CACHED_TEXTS)(self._load_lines)
 
@@ -81,8 +83,8 @@ class Contents:
 
     def links(self, path: str) -> Dependencies:
         """What the file uses and what uses it."""
-        bundle = self.entries[self._file(path).path].links
-        return Dependencies() if bundle is None else unpack(self.catalog.facts(bundle), Dependencies)
+        links = self.entries[self._file(path).path].links
+        return Dependencies() if links is None else unpack(self.catalog.facts(links), Dependencies)
 
     def _file(self, path: str) -> FileRecord:
         if path not in self.files:
@@ -90,9 +92,9 @@ class Contents:
         return self.files[path]
 
     def _scan(self, path: str) -> int:
-        bundle = self.entries[self._file(path).path].scan
-        assert bundle is not None
-        return bundle
+        scan = self.entries[self._file(path).path].scan
+        assert scan is not None
+        return scan
 
     def _load_outline(self, path: str) -> Outline:
         return unpack(self.catalog.facts(self._scan(path)), Outline)

@@ -1,6 +1,8 @@
 """What a snapshot is: a header, and the hash of each of its files."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+
+import msgspec
 
 from ..errors import FormatError
 from ..records import Skip, side_name
@@ -18,18 +20,11 @@ def check_format(found: int) -> None:
         )
 
 
-def recipe_for(limits: Limits, encodings: Encodings = ()) -> str:
-    from ..scan.result import SCAN_VERSION
-
-    return fingerprint(SCAN_VERSION, limits, *encodings)
-
-
 def snapshot_key(is_target: bool, commit: str | None = None) -> str:
     return f"{side_name(is_target)}-{commit or 'tree'}"
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(msgspec.Struct, frozen=True):
     is_target: bool
     name: str
     root: str | None
@@ -38,10 +33,10 @@ class Header:
     """None for the working tree."""
     revs: tuple[str, ...] = ()
     """The names under which the commit was indexed."""
-    selection: Selection = field(default_factory=Selection)
-    limits: Limits = field(default_factory=Limits)
-    recipe: str = ""
-    """Stands for the scanner's version, limits and named encodings: files scanned under another are scanned again."""
+    selection: Selection = msgspec.field(default_factory=Selection)
+    limits: Limits = msgspec.field(default_factory=Limits)
+    scanner: str = msgspec.field(default="", name="recipe")
+    """A hash of the scanner's version, the limits and the encodings. When it changes, files are scanned again."""
     digest: str = ""
     written_at: float = 0.0
     encodings: Encodings = ()
@@ -49,6 +44,9 @@ class Header:
     @property
     def key(self) -> str:
         return snapshot_key(self.is_target, self.commit)
+
+    def for_scanner(self, version: int) -> "Header":
+        return msgspec.structs.replace(self, scanner=fingerprint(version, self.limits, *self.encodings))
 
     @property
     def state(self) -> tuple[str, tuple[str, ...]]:
@@ -67,4 +65,4 @@ class Manifest:
     @property
     def digest(self) -> str:
         skipped = [(skip.path, skip.reason, skip.oversize) for skip in self.skipped]
-        return fingerprint(self.header.recipe, self.files, skipped)
+        return fingerprint(self.header.scanner, self.files, skipped)

@@ -1,22 +1,20 @@
 """A knowledge base's folder: its catalog, its Chroma, and the lock and the marker that keep them in step."""
 
 import json
+import logging
 import os
 from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ..errors import InputError, StoreError
+from ..errors import BusyError, InputError, StoreError
 from .catalog import Catalog, read_catalog
-from .locks import writer_lock
+from .chroma.embedded import DIRTY_MARKER, EmbeddedChroma
+from .chroma.server import ChromaServer, default_project
 from .manifest import Header
 
-if TYPE_CHECKING:
-    from .embedded import EmbeddedChroma
-    from .server import ChromaServer
+log = logging.getLogger(__name__)
 
-DIRTY_MARKER = "chroma.dirty"
 CATALOG_FILE = "catalog.sqlite3"
 _OWN_FILES = "/.gitignore\n/cache/\n/*.sqlite3*\n/chroma*\n/server.json\n/unsettled\n/write.lock\n"
 
@@ -28,7 +26,7 @@ class Store:
         self.chroma_folder = directory / "chroma"
         self.cache = directory / "cache"
         self._address_file = directory / "server.json"
-        self._unsettled = directory / "unsettled"
+        self._unsynced = directory / "unsettled"
         self._connection: tuple[tuple[str, str] | None, EmbeddedChroma | ChromaServer] | None = None
 
     @property
@@ -40,9 +38,9 @@ class Store:
         return self._address_file.exists()
 
     @property
-    def is_unsettled(self) -> bool:
+    def is_unsynced(self) -> bool:
         """Chroma may hold more or less than the catalog says."""
-        return self._unsettled.exists()
+        return self._unsynced.exists()
 
     @property
     def has_chroma_folder(self) -> bool:
@@ -57,14 +55,11 @@ class Store:
     def needs_healing(self) -> bool:
         """Told from the file system alone, since every reading command asks."""
         has_both = self.catalog_file.exists() and (self.is_remote or self.has_chroma_folder)
-        return self.is_unsettled or self.is_dirty or not has_both
+        return self.is_unsynced or self.is_dirty or not has_both
 
     @property
-    def chroma(self) -> "EmbeddedChroma | ChromaServer":
+    def chroma(self) -> EmbeddedChroma | ChromaServer:
         """The address is read each time, since another process may move the knowledge base to a server."""
-        from .embedded import EmbeddedChroma
-        from .server import ChromaServer
-
         address, connection = self.address(), self._connection
         if connection is None or connection[0] != address:
             connection = address, ChromaServer(*address) if address else EmbeddedChroma.at(self.directory)
@@ -81,7 +76,29 @@ class Store:
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise StoreError(f"{self._address_file} can't be read; delete it and pass --chroma-url again") from error
 
-    def set_address(self, url: str, project: str) -> None:
+    def join_server(self, url: str, project: str | None, root: Path | None) -> None:
+        """With a `root`, the project is made if need be; without one, it must be there to attach to."""
+        server, current = ChromaServer(url, project), self.address()
+        is_same_project = current is not None and project in (None, current[1], current[1].rpartition("-")[0])
+        if current is not None and is_same_project and current[0] == server.url:
+            return
+        if current is not None and not is_same_project:
+            raise InputError(f"this knowledge base belongs to the project {current[1]}; use another --kb for {project}")
+        if root is None and self.exists and current is None:
+            log.warning("This knowledge base is local; share it with `codeken index`, or attach with an empty --kb.")
+            return
+
+        if root is None and current is None:
+            name = server.find_project()
+        else:
+            server.projects()  # an address is recorded only once it has answered
+            name = current[1] if current else project or default_project(root or self.directory)
+        with self.locked(wait=True):
+            if self.catalog_file.exists():
+                self.mark_unsynced()  # the next writer sends all that the catalog holds
+            self._set_address(server.url, name)
+
+    def _set_address(self, url: str, project: str) -> None:
         draft = self._address_file.with_suffix(".draft")
         draft.write_text(json.dumps({"url": url, "project": project}), encoding="utf-8")
         os.replace(draft, self._address_file)
@@ -101,7 +118,7 @@ class Store:
         """Be the only writer. Failures of the disk inside become `StoreError`."""
         try:
             self._lay_out()
-            with writer_lock(self.directory / "write.lock", wait=wait):
+            with _writer_lock(self.directory / "write.lock", wait=wait):
                 yield
         except OSError as error:
             raise StoreError(
@@ -109,11 +126,11 @@ class Store:
                 "check the disk's free space and permissions"
             ) from error
 
-    def unsettle(self) -> None:
-        self._unsettled.touch()
+    def mark_unsynced(self) -> None:
+        self._unsynced.touch()
 
-    def settle(self) -> None:
-        self._unsettled.unlink(missing_ok=True)
+    def mark_synced(self) -> None:
+        self._unsynced.unlink(missing_ok=True)
 
     def root_of(self, header: Header) -> Path | None:
         return None if header.root is None else Path(os.path.normpath(self.directory / header.root))
@@ -147,3 +164,21 @@ class Store:
         ignore = self.directory / ".gitignore"
         if not ignore.exists() or ignore.stat().st_size == 0:
             ignore.write_text("*\n" if is_ours else _OWN_FILES, encoding="utf-8")
+
+
+@contextmanager
+def _writer_lock(file: Path, *, wait: bool) -> Generator[None]:
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(file)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        if not wait:
+            raise BusyError("another process is writing to the knowledge base") from None
+        log.warning("Another process is writing to the knowledge base; waiting for it to finish.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

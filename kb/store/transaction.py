@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..records import FileRecord, Piece
+from ..records import FileRecord, Piece, text_hash
 from .catalog import SCHEMA, Catalog, Entry
 from .codec import compress, pack
 from .manifest import Header
@@ -51,28 +51,33 @@ class Transaction(Catalog):
         self.rows(self._BEGIN)
         self.trim_log(patience_ms=3000)
 
-    def bundle_id(self, key: str) -> int | None:
+    def part_id(self, key: str) -> int | None:
         return self.value("SELECT id FROM bundles WHERE key = ?", key)
 
-    def add_bundle(
+    def add_part(
         self, key: str, is_target: bool, path: str, facts: object, pieces: Sequence[Piece], tree: bytes | None = None
     ) -> int:
         row = (key, is_target, path, pack(facts), pack(pieces), tree)
         self.rows("INSERT INTO bundles VALUES (NULL, ?, ?, ?, ?, ?, ?)", *row)
         return self.value("SELECT last_insert_rowid()")
 
-    def add_file(self, bundle: int, key: str, file: FileRecord) -> None:
+    def add_file(self, scan: int, key: str, file: FileRecord) -> None:
         row = (file.language, file.encoding, file.lines, file.sha256, file.size, file.parsed, file.notice)
-        self.rows("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", bundle, key, *row)
+        self.rows("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", scan, key, *row)
 
     def add_blob(self, sha256: str, data: bytes) -> None:
         if self.value("SELECT 1 FROM blobs WHERE sha256 = ?", sha256) is None:
             self.rows("INSERT INTO blobs VALUES (?, ?)", sha256, compress(data))
 
-    def place(self, bundle: int, record: str, kind: str) -> bool:
-        """Note that a bundle needs a Chroma record. True if no other did."""
+    def add_summaries(self, scan: int, summaries: Iterable[tuple[int, int, str]]) -> None:
+        """Each is a first line, a last line and the text to embed."""
+        rows = ((scan, start, end, summary_key(text), text) for start, end, text in summaries)
+        self.write_many("INSERT INTO summaries VALUES (?, ?, ?, ?, ?)", rows)
+
+    def place(self, part: int, record: str, kind: str) -> bool:
+        """Note that a part needs a Chroma record. True if no other did."""
         known = self.value("SELECT 1 FROM placements WHERE record = ? LIMIT 1", record)
-        self.rows("INSERT OR IGNORE INTO placements VALUES (?, ?, ?)", bundle, record, kind)
+        self.rows("INSERT OR IGNORE INTO placements VALUES (?, ?, ?)", part, record, kind)
         return known is None
 
     def use_embedder(self, name: str) -> None:
@@ -106,9 +111,9 @@ class Transaction(Catalog):
 
     def sweep(self) -> Unused:
         """Delete what no snapshot refers to."""
-        bundles = self.column("SELECT id FROM bundles EXCEPT SELECT scan FROM entries EXCEPT SELECT links FROM entries")
-        placed = set(self.rows_among("SELECT record, kind FROM placements WHERE bundle IN ({})", bundles))
-        self.write_many("DELETE FROM bundles WHERE id = ?", ((bundle,) for bundle in bundles))
+        parts = self.column("SELECT id FROM bundles EXCEPT SELECT scan FROM entries EXCEPT SELECT links FROM entries")
+        placed = set(self.rows_among("SELECT record, kind FROM placements WHERE bundle IN ({})", parts))
+        self.write_many("DELETE FROM bundles WHERE id = ?", ((part,) for part in parts))
         dead = sorted(row for row in placed if not self.rows("SELECT 1 FROM placements WHERE record = ?", row[0]))
         self.rows("DELETE FROM blobs WHERE sha256 NOT IN (SELECT sha256 FROM files)")
         vectors = self.column("SELECT key FROM vectors EXCEPT SELECT key FROM summaries")
@@ -118,6 +123,10 @@ class Transaction(Catalog):
             blobs=[record for record, kind in dead if kind == "blob"],
             vectors=vectors,
         )
+
+
+def summary_key(text: str) -> str:
+    return text_hash(text)[:32]
 
 
 class _Creation(Catalog):

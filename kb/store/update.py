@@ -1,200 +1,72 @@
-"""Bringing one snapshot in line with its source: read what changed, scan it, link again, store."""
+"""One snapshot being written: its rows go to an open transaction, and its records to Chroma."""
 
-import hashlib
-import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
 
-from ..errors import StoreError
-from ..files.patterns import NamedEncodings
-from ..files.source import Candidate, Listing, Source, refusal
-from ..outline import Dependencies, Edge
-from ..records import FileRecord, Piece, Progress, Skip, silent, text_hash
-from ..scan.result import FileScan, RawFile
-from ..text import detect_encoding
+from msgspec.structs import replace
+
+from ..outline import Dependencies, Outline
+from ..records import FileRecord, Piece
 from .catalog import Entry
+from .chroma.records import Placement, chunk_placements, scan_placements
 from .codec import fingerprint
 from .contents import Contents
 from .manifest import Header
-from .mirror import Mirror, Placement, chunk_placements, scan_placements
+from .sync import BatchWriter
 from .transaction import Transaction
-
-log = logging.getLogger(__name__)
-
-Derived = TypeVar("Derived")
-
-
-@dataclass(frozen=True)
-class Outcome:
-    header: Header
-    parsed: int
-    removed: int
 
 
 class Update:
-    """Writes to an open transaction and a mirror; the caller publishes the result."""
+    """Scanning and linking fill `entries`. The caller commits. Without `chroma`, only the catalog is written."""
 
-    def __init__(self, catalog: Transaction, mirror: Mirror | None, header: Header, progress: Progress = silent):
-        self._catalog = catalog
-        self._mirror = mirror
-        self._header = header
-        self._progress = progress
-        self._entries: dict[str, Entry] = {}
-        self._being_scanned: dict[str, tuple[str, str]] = {}
-        self._named = NamedEncodings(header.encodings)
-        self._detected: dict[str, FileRecord] = {}
+    def __init__(self, catalog: Transaction, chroma: BatchWriter | None, header: Header) -> None:
+        self.catalog = catalog
+        self.chroma = chroma
+        self.header = header
+        self.stored = catalog.headers().get(header.key)
+        self.before = catalog.entries(header.key)
+        self.reusable = self.before if self.stored and self.stored.scanner == header.scanner else {}
+        """The earlier entries, unless another scanner made them."""
+        self.entries: dict[str, Entry] = {}
+        catalog.put_header(header)
 
-    def run(self, source: Source, listing: Listing) -> Outcome:
-        key = self._header.key
-        stored = self._catalog.headers().get(key)
-        before = self._catalog.entries(key)
-        trusted = before if stored is not None and stored.recipe == self._header.recipe else {}
+    @property
+    def removed(self) -> int:
+        kept = {path for path, entry in self.entries.items() if entry.scan is not None}
+        return sum(entry.scan is not None and path not in kept for path, entry in self.before.items())
 
-        if stored is not None and not trusted:
-            named = NamedEncodings(stored.encodings)
-            self._detected = {path: file for path, file in self._catalog.files(key).items() if not named.of(path)}
+    def scan_key(self, path: str, sha256: str) -> str:
+        return fingerprint("scan", self.header.is_target, path, sha256, self.header.scanner)
 
-        for skip in listing.skipped:
-            self._entries[skip.path] = Entry(skip.path, reason=skip.reason, oversize=skip.oversize)
-        parsed = self._scan(self._unknown(source, listing.candidates, trusted), len(listing.candidates))
+    def add_scan(self, file: FileRecord, outline: Outline, pieces: Sequence[Piece], tree: bytes | None) -> int:
+        key = self.scan_key(file.path, file.sha256)
+        scan = self.catalog.add_part(key, self.header.is_target, file.path, outline, pieces, tree)
+        self.catalog.add_file(scan, key, file)
+        self._place(scan, scan_placements(self.header, file, self.catalog.blob(file.sha256), pieces, tree))
+        return scan
 
-        self._catalog.put_header(self._header)
-        if _content(self._entries) == _content(trusted):
-            self._entries = {path: replace(entry, links=before[path].links) for path, entry in self._entries.items()}
-        else:
-            self._catalog.put_entries(key, self._entries)
-            self._link()
-        self._catalog.put_entries(key, self._entries)
+    def add_links(self, path: str, links: Dependencies, pieces: Sequence[Piece]) -> int:
+        key = fingerprint("links", self.header.is_target, path, links, pieces)
+        part = self.catalog.part_id(key)
+        if part is None:
+            part = self.catalog.add_part(key, self.header.is_target, path, links, pieces)
+            self._place(part, chunk_placements(self.header, path, pieces))
+        return part
 
-        header = replace(self._header, digest=self._catalog.manifest(self._header).digest)
-        self._catalog.put_header(header)
-        removed = sum(entry.scan is not None and not self._holds(path) for path, entry in before.items())
-        return Outcome(header, parsed, removed)
+    def contents(self) -> Contents:
+        """The snapshot as it stands so far."""
+        self.catalog.put_entries(self.header.key, self.entries)
+        return Contents(self.catalog, self.header)
 
-    def _holds(self, path: str) -> bool:
-        return path in self._entries and self._entries[path].scan is not None
+    def finish(self) -> Header:
+        self.catalog.put_entries(self.header.key, self.entries)
+        self.header = replace(self.header, digest=self.catalog.manifest(self.header).digest)
+        self.catalog.put_header(self.header)
+        return self.header
 
-    def _unknown(self, source: Source, candidates: Iterable[Candidate], trusted: dict[str, Entry]) -> Iterator[RawFile]:
-        """Settle each file whose scan is already stored, and yield the others."""
-        for candidate in candidates:
-            path, stamp = candidate.path, candidate.stamp
-            if stamp and path in trusted and trusted[path].stamp == stamp:
-                self._entries[path] = trusted[path]
-                continue
-            try:
-                data = source.read(candidate)
-            except OSError as error:
-                self._entries[path] = Entry(path, reason=f"unreadable: {error.strerror or error}")
-                continue
-            sha256 = hashlib.sha256(data).hexdigest()
-            key = fingerprint("scan", self._header.is_target, path, sha256, self._header.recipe)
-            if (bundle := self._catalog.bundle_id(key)) is not None:
-                self._entries[path] = Entry(path, stamp, scan=bundle)
-                continue
-            encoding = self._encoding(path, sha256, data)
-            if reason := refusal(path, data, encoding, self._header.limits.max_file_bytes):
-                self._entries[path] = Entry(path, stamp, reason=reason)
-                continue
-            self._catalog.add_blob(sha256, data)
-            self._being_scanned[path] = (key, stamp)
-            if self._mirror is not None:
-                self._mirror.open()
-            yield RawFile(path, data, encoding)
-
-    def _encoding(self, path: str, sha256: str, data: bytes) -> str:
-        """Bytes that are only scanned again keep their recorded encoding, which another detector may have chosen."""
-        stored = self._detected.get(path)
-        return self._named.of(path) or (
-            stored.encoding if stored and stored.sha256 == sha256 else detect_encoding(data)
-        )
-
-    def _scan(self, files: Iterator[RawFile], total: int) -> int:
-        from ..scan.pool import scan_files
-
-        parsed, listed_skips = 0, len(self._entries)
-        for scan in scan_files(files, self._header.limits):
-            self._store_scan(scan)
-            parsed += 1
-            self._progress("Scanning", len(self._entries) - listed_skips, total)
-        if parsed:
-            self._progress("Scanning", total, total)
-        return parsed
-
-    def _store_scan(self, scan: FileScan) -> None:
-        from ..search.summaries import summaries
-
-        file, is_target = scan.file, self._header.is_target
-        key, stamp = self._being_scanned.pop(file.path)
-        bundle = self._catalog.add_bundle(key, is_target, file.path, scan.outline, scan.pieces, scan.tree)
-        self._catalog.add_file(bundle, key, file)
-        to_embed = _spared(file.path, "vectors", lambda: summaries(scan)) or ()
-        self._catalog.write_many(
-            "INSERT INTO summaries VALUES (?, ?, ?, ?, ?)",
-            ((bundle, s.start_line, s.end_line, summary_key(s.text), s.text) for s in to_embed),
-        )
-        data = self._catalog.blob(file.sha256)
-        self._place(bundle, scan_placements(self._header, file, data, scan.pieces, scan.tree))
-        self._entries[file.path] = Entry(file.path, stamp, scan=bundle)
-
-    def _link(self) -> None:
-        """Resolve every file again: a new or renamed file can change what an untouched import means."""
-        from ..graph.graph import Graph
-        from ..scan.describe import dependency_pieces, oversize_piece
-
-        contents = Contents(self._catalog, self._header)
-        graph = Graph(contents)
-        outgoing = {
-            path: _spared(path, "edges", partial(graph.links, path)) or Dependencies() for path in contents.files
-        }
-        incoming: dict[str, list[Edge]] = {}
-        for edge in (edge for links in outgoing.values() for edge in links.edges if edge.source != edge.target):
-            incoming.setdefault(edge.target, []).append(edge)
-
-        for path, entry in self._entries.items():
-            bundle = None
-            if file := contents.files.get(path):
-                links = Dependencies((*outgoing[path].edges, *incoming.get(path, ())), outgoing[path].external)
-                if file.parsed or links.edges or links.external:
-                    bundle = self._store_links(path, links, dependency_pieces(file, links, self._header.limits))
-            elif entry.oversize:
-                overview = oversize_piece(Skip(path, entry.reason or "", entry.oversize))
-                bundle = self._store_links(path, Dependencies(), [overview])
-            self._entries[path] = replace(entry, links=bundle)
-
-    def _store_links(self, path: str, links: Dependencies, pieces: Sequence[Piece]) -> int:
-        is_target = self._header.is_target
-        key = fingerprint("links", is_target, path, links, pieces)
-        bundle = self._catalog.bundle_id(key)
-        if bundle is None:
-            bundle = self._catalog.add_bundle(key, is_target, path, links, pieces)
-            self._place(bundle, chunk_placements(self._header, path, pieces))
-        return bundle
-
-    def _place(self, bundle: int, placements: Iterable[Placement]) -> None:
+    def _place(self, part: int, placements: Iterable[Placement]) -> None:
         for placement in placements:
-            is_new = self._catalog.place(bundle, placement.record.id, placement.kind)
+            is_new = self.catalog.place(part, placement.record.id, placement.kind)
             # A known chunk of the working tree is written again, so that its lines in Chroma stay current.
-            has_moved = self._header.commit is None and placement.shelf == "chunks"
-            if self._mirror is not None and (is_new or has_moved):
-                self._mirror.put(placement.shelf, placement.record)
-
-
-def summary_key(text: str) -> str:
-    return text_hash(text)[:32]
-
-
-def _spared(path: str, what: str, derive: Callable[[], Derived]) -> Derived | None:
-    """One strange file goes without something, and the rest are indexed."""
-    try:
-        return derive()
-    except StoreError:
-        raise
-    except Exception as error:
-        log.warning("%s is stored without its %s (%s: %s).", path, what, type(error).__name__, error)
-        return None
-
-
-def _content(entries: dict[str, Entry]) -> dict[str, tuple[int | None, str | None, int]]:
-    return {path: (entry.scan, entry.reason, entry.oversize) for path, entry in entries.items()}
+            has_moved = self.header.commit is None and placement.collection == "chunks"
+            if self.chroma is not None and (is_new or has_moved):
+                self.chroma.put(placement.collection, placement.record)

@@ -1,12 +1,10 @@
 """A snapshot's vectors: found through Chroma, scored exactly from the catalog."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..errors import DamageError, StoreError
 from .catalog import Catalog
@@ -16,9 +14,9 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from ..search.embeddings.embedders import Embedder
-
-    Vector = NDArray[np.float32]
+Vector: TypeAlias = "NDArray[np.float32]"
+EmbedQuery: TypeAlias = Callable[[str | None, str], Vector]
+"""From an embedder's name and a text."""
 
 _OF_SNAPSHOT = "FROM entries JOIN summaries ON bundle = scan"
 _SCORED = f"SELECT path, start_line, end_line, data {_OF_SNAPSHOT} JOIN vectors USING (key) WHERE snapshot = ?"
@@ -54,11 +52,11 @@ def is_intact(stored: object) -> bool:
 
 
 class Vectors:
-    def __init__(self, store: Store, catalog: Catalog, key: str, embedder: Callable[[str | None], Embedder]) -> None:
+    def __init__(self, store: Store, catalog: Catalog, key: str, embed_query: EmbedQuery) -> None:
         self._store = store
         self._catalog = catalog
         self._snapshot = catalog.snapshot_id(key)
-        self._embedder = embedder
+        self._embed_query = embed_query
 
     @cached_property
     def _counts(self) -> tuple[int, int]:
@@ -75,7 +73,7 @@ class Vectors:
         return self._counts[0] - self._counts[1]
 
     def embed_query(self, text: str) -> Vector:
-        return self._embedder(self._catalog.meta("embedder")).embed_query(text)
+        return self._embed_query(self._catalog.meta("embedder"), text)
 
     def nearest(self, vector: Vector, k: int) -> list[Neighbour]:
         """Chroma's vectors serve every side and snapshot, so ask for more until k of them are this one's."""
@@ -103,7 +101,7 @@ class Vectors:
         """Every vector of these files, best first."""
         return _scored(vector, self._catalog.rows_among(_SCORED + " AND path IN ({})", sorted(paths), self._snapshot))
 
-    def at(self, path: str, line: int) -> Vector | None:
+    def at(self, path: str, line: int) -> "Vector | None":
         """The vector of the smallest definition that holds the line."""
         query = _SCORED + " AND path = ? AND ? BETWEEN start_line AND end_line ORDER BY end_line - start_line, key"
         rows = self._catalog.rows(query, self._snapshot, path, line)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from inspect import cleandoc
 from typing import NamedTuple
 
-from ...scan.lines import Lines
 from ...scan.treesitter.draft import CALLABLE, Definition, Draft
+from ...text import Lines
 from ..prose.scanner import pod_text
 
 _BLOCK = re.compile(rb"^=(?!cut\b)[a-zA-Z].*?(?:^=cut\b[^\n]*|\Z)", re.DOTALL | re.MULTILINE)

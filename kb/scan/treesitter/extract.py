@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from ...outline import Call, Outline, Parent, Reference, Symbol, Variable
-from ..lines import Lines
+from ...text import Lines
 from .comments import Leads
 from .draft import CALLABLE, Definition, Draft, Scopes, line_of
 

@@ -8,7 +8,7 @@ import tantivy
 
 from ...outline import FUNCTION_KINDS, Outline, Symbol
 from ...records import FileRecord
-from ...scan.lines import lines_of
+from ...text import lines_of
 from .passages import TYPE_KINDS, Passage, cut
 from .terms import qualifiers, slices, terms
 

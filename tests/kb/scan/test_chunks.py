@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from codeken.kb import chunk_text
 from codeken.kb.scan.engine import scan_file
-from codeken.kb.scan.lines import TextLines
 from codeken.kb.settings import Limits
-from codeken.kb.text import split_lines
+from codeken.kb.text import TextLines, split_lines
 
 FRAGMENTS = [
     *("\n", "\n\n", "\r\n", "    ", "\x0c", "é🎉", "x" * 150, "{", "}", "(", '"""', "# note\n", "/* c */", "@deco\n"),

@@ -6,8 +6,9 @@ from tree_sitter import Parser
 from codeken.kb.languages import language_of
 from codeken.kb.scan.engine import scan_file
 from codeken.kb.scan.scanner import load_scanner
-from codeken.kb.scan.syntax import node_pieces, read_tree, tree_parts
+from codeken.kb.scan.syntax import node_pieces, read_tree
 from codeken.kb.settings import Limits
+from codeken.kb.store.chunks import tree_parts
 
 SOURCE = "import os\n\n@cache\ndef größe(x):\n" + "    x += 1  # 🎉\n" * 20 + "def (((\n"
 

@@ -12,7 +12,7 @@ import pytest
 
 from codeken.evals.store.project import HashedWords
 from codeken.kb import CodekenError, InputError, KnowledgeBase
-from codeken.kb.store import server as server_module
+from codeken.kb.store.chroma import server as server_module
 from tests.kb.store.conftest import everything
 from tests.support.projects import WordEmbeddings, commit_all, write_files
 
@@ -140,8 +140,8 @@ def test_index_fills_a_server_that_was_wiped(connect, root, server):
     owner = connect("owner", "wiped")
     owner.index(root)
     client = chromadb.HttpClient(server.url, settings=chromadb.Settings(anonymized_telemetry=False))
-    for shelf in ("chunks", "files", "vectors"):
-        client.delete_collection(f"codeken.wiped.{shelf}")
+    for name in ("chunks", "files", "vectors"):
+        client.delete_collection(f"codeken.wiped.{name}")
     assert not owner.verify().ok
     assert owner.index(root).parsed == 0
     assert everything(connect("colleague", "wiped").snapshot()) == everything(owner.snapshot())

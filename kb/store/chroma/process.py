@@ -1,6 +1,6 @@
 """Writing embedded Chroma from a process of its own.
 
-Chroma holds the interpreter while it writes, which would halt a large scan for half of its time. The delegate takes
+Chroma holds the interpreter while it writes, which would halt a large scan for half of its time. The child takes
 Chroma's lock itself, so the lock lasts as long as its writes, also when its parent is killed.
 """
 
@@ -11,28 +11,28 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..child import Channel, Child, parent
-from ..errors import StoreError
-from .chroma import Record, Shelf
+from ...child import Channel, Child, parent
+from ...errors import StoreError
+from .client import CollectionName, Record
 from .embedded import EmbeddedChroma
 
 
 @dataclass(frozen=True, slots=True)
 class _Change:
-    shelf: Shelf
+    collection: CollectionName
     put: Sequence[Record] = ()
     delete: Sequence[str] = ()
 
 
-class Delegate:
+class WriterProcess:
     def __init__(self, child: Child) -> None:
         self._child = child
 
-    def put(self, shelf: Shelf, records: Sequence[Record]) -> None:
-        self.ask(_Change(shelf, put=records))
+    def put(self, collection: CollectionName, records: Sequence[Record]) -> None:
+        self.ask(_Change(collection, put=records))
 
-    def delete(self, shelf: Shelf, ids: Sequence[str]) -> None:
-        self.ask(_Change(shelf, delete=ids))
+    def delete(self, collection: CollectionName, ids: Sequence[str]) -> None:
+        self.ask(_Change(collection, delete=ids))
 
     def ask(self, request: _Change | bytes) -> None:
         try:
@@ -45,11 +45,11 @@ class Delegate:
 
 
 @contextmanager
-def delegated(directory: Path) -> Generator[Delegate]:
+def writer_process(directory: Path) -> Generator[WriterProcess]:
     with closing(Child(__name__)) as child:
-        delegate = Delegate(child)
-        delegate.ask(os.fsencode(directory))
-        yield delegate
+        process = WriterProcess(child)
+        process.ask(os.fsencode(directory))
+        yield process
 
 
 def main() -> None:
@@ -69,5 +69,5 @@ def _serve(channel: Channel, embedded: EmbeddedChroma) -> None:
         while True:
             channel.send("")
             change = channel.receive(_Change)
-            chroma.put(change.shelf, change.put)
-            chroma.delete(change.shelf, change.delete)
+            chroma.put(change.collection, change.put)
+            chroma.delete(change.collection, change.delete)

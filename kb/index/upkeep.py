@@ -1,23 +1,76 @@
-"""Finding damage: every hash in the catalog, then the catalog against Chroma."""
+"""Looking after the store: finding damage, repairing it, dropping snapshots and giving disk back."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import dataclass
 
 from ..errors import DamageError, StoreError
 from ..records import text_hash
-from .catalog import Catalog
-from .chroma import Chroma, Record
-from .codec import decompress, fingerprint
-from .derive import expected_ids, placements, vector_records
-from .mirror import chunk_text_of, read_blob, read_embedder, read_manifests
-from .session import pull
-from .store import Store
-from .transaction import Transaction
-from .update import summary_key
-from .vectors import is_intact
+from ..store.catalog import Catalog
+from ..store.chroma.client import Chroma, Record
+from ..store.chroma.records import chunk_text_of, read_blob, read_embedder, read_manifests
+from ..store.codec import decompress, fingerprint
+from ..store.store import Store
+from ..store.sync import changing, check_whole, expected_ids, placements, publish, sync_chroma, vector_records
+from ..store.transaction import Transaction, summary_key
+from ..store.vectors import is_intact
+from .recovery import pull, rebuild_catalog, writer
 
 _IDENTITY = ("name", "content_hash", "chunk_type", "source_file_path", "is_target")
 _MOST_PROBLEMS = 50
+
+
+@dataclass(frozen=True)
+class Verdict:
+    problems: tuple[str, ...]
+    repaired: tuple[str, ...] = ()
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+
+def verify(store: Store, *, repair: bool) -> Verdict:
+    """Whatever keeps the check or the repair from its end, such as a server that is down, is a problem too."""
+    store.require()
+    try:
+        with store.locked(wait=True):
+            in_catalog, in_chroma = examine(store)
+            found = (*in_catalog, *in_chroma)
+            if not (repair and found):
+                return Verdict(found)
+            lost = rebuild_catalog(store) if in_catalog else []
+            with closing(store.read()) as catalog:
+                sync_chroma(store, catalog, afresh=True, rewrite=True)
+            shutil.rmtree(store.cache, ignore_errors=True)
+            left = [problem for problems in examine(store) for problem in problems]
+            return Verdict((*lost, *left), repaired=found)
+    except StoreError as error:
+        return Verdict((str(error),))
+
+
+def drop_snapshot(store: Store, key: str) -> None:
+    with writer(store) as catalog, changing(store) as chroma:
+        chroma.delete("files", [key])
+        catalog.drop_snapshot(key)
+        publish(catalog, chroma, None)
+    shutil.rmtree(store.cache / key, ignore_errors=True)
+
+
+def collect_garbage(store: Store) -> None:
+    """Deleting from Chroma frees no disk, so embedded Chroma is written anew."""
+    store.require()
+    with writer(store) as catalog:
+        catalog.sweep()
+        catalog.commit()
+        check_whole(catalog)
+        kept = {key for key, header in catalog.headers().items() if header.commit is None}
+        for folder in store.cache.glob("*-*"):
+            if folder.name not in kept:
+                shutil.rmtree(folder, ignore_errors=True)
+        sync_chroma(store, catalog, afresh=True)
+        catalog.compact()
 
 
 def examine(store: Store) -> tuple[list[str], list[str]]:
@@ -41,9 +94,9 @@ def _examine_catalog(catalog: Catalog) -> dict[str, str]:
     for key, header in catalog.headers().items():
         if catalog.manifest(header).digest != header.digest:
             raise DamageError(f"the files of snapshot {key} are not those that were committed")
-    for bundle in catalog.column("SELECT id FROM bundles"):
-        decompress(catalog.facts(bundle))
-        if (tree := catalog.tree(bundle)) is not None:
+    for part in catalog.column("SELECT id FROM bundles"):
+        decompress(catalog.facts(part))
+        if (tree := catalog.tree(part)) is not None:
             decompress(tree)
     if any(key != summary_key(str(text)) for key, text in catalog.rows("SELECT key, text FROM summaries")):
         raise DamageError("a summary does not have its hash")
@@ -64,7 +117,7 @@ def _examine_chroma(store: Store, catalog: Catalog, identities: dict[str, str]) 
         return []
     problems: list[str] = []
     try:
-        with store.chroma.reading(wary=True) as chroma:
+        with store.chroma.reading(probe=True) as chroma:
             problems.extend(_differences(catalog, chroma, identities))
     except StoreError as error:
         if store.is_remote:
@@ -79,12 +132,12 @@ def _differences(catalog: Catalog, chroma: Chroma, identities: dict[str, str]) -
     import numpy as np
 
     expected = expected_ids(catalog)
-    for shelf, ids in expected.items():
-        present = chroma.ids(shelf)
+    for collection, ids in expected.items():
+        present = chroma.ids(collection)
         if missing := ids - present:
-            yield f"{len(missing)} records are missing from {shelf}, such as {min(missing)}"
+            yield f"{len(missing)} records are missing from {collection}, such as {min(missing)}"
         if extra := present - ids:
-            yield f"{len(extra)} records in {shelf} belong to no snapshot, such as {min(extra)}"
+            yield f"{len(extra)} records in {collection} belong to no snapshot, such as {min(extra)}"
     for record in chroma.get("chunks", sorted(expected["chunks"])):
         if _identity(record) != identities[record.id] or not _has_its_hash(record):
             yield f"chunk {record.id} does not have its hash"

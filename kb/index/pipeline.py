@@ -1,25 +1,33 @@
-"""From a folder, or a commit of it, to a committed snapshot."""
+"""Indexing, from a folder or a commit to a stored snapshot: list, scan, link, commit, index the words, embed.
+
+A reading command only lists, and stops there if nothing has changed. So the other steps are imported when needed.
+"""
 
 import logging
 import re
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .errors import BusyError, InputError
-from .files.source import Listing, Source
-from .preparing import prepare_ahead
-from .records import IndexReport, Progress, silent
-from .settings import Limits, Selection, read_encodings, read_section
-from .store.catalog import Catalog, Entry
-from .store.manifest import Header, recipe_for, snapshot_key
-from .store.store import Store
+from msgspec.structs import replace
+
+from ..errors import BusyError, CodekenError, InputError, StoreError
+from ..files.git import GitRevision
+from ..files.source import Listing, Source
+from ..files.tree import WorkingTree
+from ..records import IndexReport, Progress, silent
+from ..scan.result import SCAN_VERSION
+from ..settings import Limits, Selection, read_encodings, read_section
+from ..store.catalog import Entry
+from ..store.contents import Contents
+from ..store.manifest import Header, snapshot_key
+from ..store.store import Store
+from ..store.transaction import Transaction
 
 if TYPE_CHECKING:
-    from .store.transaction import Transaction
+    from .embedding import Embedding
 
 log = logging.getLogger(__name__)
 
@@ -48,29 +56,44 @@ class Indexing:
             self.close()
             raise
         revs = () if rev is None else (rev,)
-        recipe = recipe_for(limits, encodings)
-        self.header = Header(
-            is_target, root.name, spelled, commit, revs, selection, limits, recipe, encodings=encodings
-        )
+        header = Header(is_target, root.name, spelled, commit, revs, selection, limits, encodings=encodings)
+        self.header = header.for_scanner(SCAN_VERSION)
+        self._parsed = self._removed = 0
 
     def close(self) -> None:
         self._source.close()
 
-    def run(self, progress: Progress = silent) -> IndexReport:
-        """Store the source, after any other writer has finished."""
+    def run(self, embedding: "Embedding | None", progress: Progress = silent) -> IndexReport:
+        """All the steps, after any other writer has finished."""
+        from .lexical import build_lexical_index
+
         if self._is_empty and not self._repeats(self._stored()):
             raise self._nothing_to_index()
-        if not self._store.is_remote and self._is_current():
-            with closing(self._store.read()) as catalog:
-                return self._report(catalog, parsed=0, removed=0)
-
-        from .store.session import writer
-
-        with suppress(BusyError), writer(self._store, wait=False) as catalog:
-            return self._write(catalog, progress)
-        with writer(self._store, wait=True) as catalog:
-            self._listing = self._source.list()  # the folder may have changed during the wait
-            return self._write(catalog, progress)
+        if self._store.is_remote or not self._is_current():
+            self._write_in_turn(progress)
+        with closing(self._store.read()) as catalog:
+            contents = Contents(catalog, catalog.headers()[self.header.key])
+            if self.header.commit is None:  # most commits are never searched, so theirs waits for the first query
+                build_lexical_index(contents, self._parsed)
+            files, skipped, chunks = contents.files, contents.skipped, catalog.chunk_counts(self.header.key)
+        embedded = 0
+        try:
+            embedded = embedding.fill(progress, None, wait=True) if embedding else 0
+        except StoreError:
+            raise
+        except CodekenError as error:
+            log.warning("Going on with lexical search alone: %s", error)
+        return IndexReport(
+            files=len(files),
+            parsed=self._parsed,
+            unchanged=len(files) - self._parsed,
+            removed=self._removed,
+            chunks=sum(chunks.values()),
+            embedded=embedded,
+            skipped=tuple(skipped),
+            notices=tuple(file for file in files.values() if file.notice),
+            commit=self.header.commit,
+        )
 
     def follow(self, earlier: Header) -> None:
         """Take in what has changed since an earlier run, without waiting."""
@@ -79,13 +102,44 @@ class Indexing:
         if self._is_empty and self._stored_entries():
             raise self._nothing_to_index()  # an unmounted disk looks like this, so only `run` may empty a snapshot
 
-        from .store.session import writer
+        from .recovery import writer
 
         with writer(self._store, wait=False) as catalog:
             stored = catalog.headers().get(earlier.key)
             # Another process may have indexed another folder since, and a reader must not undo that.
             if stored is not None and stored.root == earlier.root:
                 self._write(catalog, silent)
+
+    def _write_in_turn(self, progress: Progress) -> None:
+        from .recovery import writer
+
+        with suppress(BusyError), writer(self._store, wait=False) as catalog:
+            return self._write(catalog, progress)
+        with writer(self._store, wait=True) as catalog:
+            self._listing = self._source.list()  # the folder may have changed during the wait
+            return self._write(catalog, progress)
+
+    def _write(self, catalog: Transaction, progress: Progress) -> None:
+        from ..store.sync import changing, publish
+        from ..store.update import Update
+        from .lexical import build_lexical_index, is_huge
+        from .linking import link
+        from .scanning import scan
+
+        stored = catalog.headers().get(self.header.key)
+        is_large = self._touched_files(catalog.entries(self.header.key)) >= LARGE_UPDATE_FILES
+        with changing(self._store, is_large=is_large) as chroma:
+            update = Update(catalog, chroma, self._succeeding(stored))
+            self._parsed = scan(update, self._source, self._listing, progress)
+            link(update)
+            header, self._removed = update.finish(), update.removed
+            if stored is not None and replace(header, written_at=stored.written_at) == stored:
+                catalog.commit(announce=False)  # only stamps moved
+                return
+            chroma.send()
+            if is_large and header.commit is None and not is_huge(contents := Contents(catalog, header)):
+                build_lexical_index(contents, self._parsed)  # while Chroma catches up
+            publish(catalog, chroma, header)
 
     @property
     def _is_empty(self) -> bool:
@@ -127,51 +181,15 @@ class Indexing:
         stamps = {path: entry.stamp for path, entry in entries.items()}
         return sum(not file.stamp or file.stamp != stamps.get(file.path) for file in self._listing.candidates)
 
-    def _write(self, catalog: "Transaction", progress: Progress) -> IndexReport:
-        from .store.session import changing, publish
-        from .store.update import Update
-
-        is_large = self._touched_files(catalog.entries(self.header.key)) >= LARGE_UPDATE_FILES
-        with changing(self._store, is_large=is_large) as mirror:
-            stored = catalog.headers().get(self.header.key)
-            outcome = Update(catalog, mirror, self._succeeding(stored), progress).run(self._source, self._listing)
-            if stored is not None and replace(outcome.header, written_at=stored.written_at) == stored:
-                catalog.commit(announce=False)  # only stamps moved
-            else:
-                if is_large and self.header.commit is None:
-                    mirror.send()
-                    prepare_ahead(self._store, catalog, outcome.header)  # while Chroma catches up
-                publish(catalog, mirror, outcome.header)
-            return self._report(catalog, outcome.parsed, outcome.removed)
-
     def _succeeding(self, stored: Header | None) -> Header:
         if stored is not None and stored.commit is None and stored.root not in (None, self.header.root):
             log.warning("This replaces %s in the knowledge base.", self._store.root_of(stored))
         revs = tuple(dict.fromkeys((*(stored.revs if stored else ()), *self.header.revs)))
         return replace(self.header, revs=revs, written_at=time.time())
 
-    def _report(self, catalog: Catalog, parsed: int, removed: int) -> IndexReport:
-        key = self.header.key
-        files = catalog.files(key)
-        return IndexReport(
-            files=len(files),
-            parsed=parsed,
-            unchanged=len(files) - parsed,
-            removed=removed,
-            chunks=sum(catalog.chunk_counts(key).values()),
-            embedded=0,
-            skipped=tuple(catalog.skipped(key)),
-            notices=tuple(file for file in files.values() if file.notice),
-            commit=self.header.commit,
-        )
-
     def _open(self, root: Path, rev: str | None, selection: Selection, limits: Limits) -> tuple[Source, str | None]:
         if rev is None:
-            from .files.tree import WorkingTree
-
             return WorkingTree(root, selection, limits, self._store.directory), None
-        from .files.git import GitRevision
-
         revision = GitRevision(root, rev, selection, limits)
         return revision, revision.commit
 

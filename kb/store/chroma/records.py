@@ -1,31 +1,26 @@
-"""The catalog's content as Chroma records, and a writer that sends them while the scan goes on."""
+"""Chunks, files' bytes and manifests as Chroma records, and back."""
 
 import base64
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self
 
-from ..errors import DamageError
-from ..records import Chunk, FileRecord, Piece
-from .chroma import BATCH_RECORDS, Chroma, Metadata, Record, Shelf
-from .chunks import place_pieces
-from .codec import compress, decompress, pack, unpack
-from .manifest import FORMAT, Header, Manifest, check_format
+from ...errors import DamageError
+from ...records import Chunk, FileRecord, Piece
+from ..chunks import place_pieces, tree_parts
+from ..codec import compress, decompress, pack, unpack
+from ..manifest import FORMAT, Header, Manifest, check_format
+from .client import Chroma, CollectionName, Metadata, Record
 
 EMBEDDER_RECORD = "embedder"
 _BLOB_PART_BYTES = 256 * 1024
-_BATCH_CHARACTERS = 6_000_000
-_BATCHES_IN_FLIGHT = 2
 
 
 @dataclass(frozen=True, slots=True)
 class Placement:
-    """A record that a bundle needs in Chroma."""
+    """A record, the collection that it goes to, and its kind: a chunk type, or `blob` for a part of a file's bytes."""
 
-    shelf: Shelf
+    collection: CollectionName
     kind: str
     record: Record
 
@@ -38,8 +33,6 @@ def chunk_placements(header: Header, path: str, pieces: Iterable[Piece]) -> Iter
 def scan_placements(
     header: Header, file: FileRecord, data: bytes, pieces: Sequence[Piece], tree: bytes | None
 ) -> Iterator[Placement]:
-    from ..scan.syntax import tree_parts
-
     yield from (Placement("files", "blob", record) for record in _blob_records(file.sha256, data))
     yield from chunk_placements(header, file.path, pieces)
     if tree is not None:
@@ -113,81 +106,3 @@ def embedder_record(name: str) -> Record:
 def read_embedder(chroma: Chroma) -> str | None:
     names = ((record.metadata or {}).get("name") for record in chroma.get("files", [EMBEDDER_RECORD]))
     return next((str(name) for name in names if name), None)
-
-
-class Destination(Protocol):
-    def put(self, shelf: Shelf, records: Sequence[Record]) -> None: ...
-    def delete(self, shelf: Shelf, ids: Sequence[str]) -> None: ...
-
-
-class Mirror:
-    """Writes to Chroma on a thread of its own, in bounded batches. It opens Chroma only if there is a write."""
-
-    def __init__(self, connect: Callable[[], AbstractContextManager[Destination]]) -> None:
-        self._connect = connect
-        self._chroma: Destination | None = None
-        self._session = ExitStack()
-        self._thread = ThreadPoolExecutor(1, "chroma")
-        self._in_flight: list[Future[None]] = []
-        self._waiting: dict[Shelf, dict[str, Record]] = {}
-        self._characters = 0
-        self._started = False
-        self._failed = False
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        for write in self._in_flight:
-            write.cancel()
-        try:
-            self._thread.submit(self._session.close).result()
-        finally:
-            self._thread.shutdown()
-
-    def open(self) -> None:
-        """Start loading Chroma now, so that it overlaps the first parses."""
-        if not self._started:
-            self._submit(lambda _: None)
-
-    def put(self, shelf: Shelf, record: Record) -> None:
-        waiting = self._waiting.setdefault(shelf, {})
-        waiting[record.id] = record
-        self._characters += sum(len(value) for value in (record.metadata or {}).values() if isinstance(value, str))
-        if len(waiting) >= BATCH_RECORDS or self._characters >= _BATCH_CHARACTERS:
-            self.send()
-
-    def delete(self, shelf: Shelf, ids: Sequence[str]) -> None:
-        if ids:
-            self._submit(lambda chroma: chroma.delete(shelf, ids))
-
-    def flush(self) -> None:
-        """Return once Chroma holds everything that was put, or raise."""
-        self.send()
-        while self._in_flight:
-            self._in_flight.pop(0).result()
-
-    def send(self) -> None:
-        """Start writing what was put."""
-        waiting, self._waiting, self._characters = self._waiting, {}, 0
-
-        def write(chroma: Destination) -> None:
-            for shelf, records in waiting.items():
-                chroma.put(shelf, list(records.values()))
-
-        if waiting:
-            self._submit(write)
-
-    def _submit(self, write: Callable[[Destination], None]) -> None:
-        self._started = True
-        while len(self._in_flight) >= _BATCHES_IN_FLIGHT:
-            self._in_flight.pop(0).result()
-        self._in_flight.append(self._thread.submit(self._run, write))
-
-    def _run(self, write: Callable[[Destination], None]) -> None:
-        if self._failed:
-            return  # the caller hears of the first failure; later writes would only repeat its retries
-        self._failed = True
-        self._chroma = self._chroma or self._session.enter_context(self._connect())
-        write(self._chroma)
-        self._failed = False

@@ -5,10 +5,10 @@ import os
 from contextlib import closing
 from pathlib import Path
 
-from .errors import BusyError, CodekenError, DamageError, FormatError, InputError
-from .indexing import Indexing
-from .store.manifest import Header, snapshot_key
-from .store.store import Store
+from ..errors import BusyError, CodekenError, DamageError, FormatError, InputError
+from ..store.manifest import Header, snapshot_key
+from ..store.store import Store
+from .pipeline import Indexing
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +78,7 @@ def _follow(store: Store, is_target: bool) -> None:
 def _catch_up(store: Store) -> None:
     """A writer's turn begins by taking over the server's changes, and by healing."""
     if store.is_remote or store.needs_healing:
-        from .store.session import writer
+        from .recovery import writer
 
         with writer(store, wait=False):
             pass

@@ -1,4 +1,4 @@
-from codeken.kb import preparing
+from codeken.kb.index import lexical
 from codeken.kb.search.lexical import cache
 
 FILES = {f"part{n}.txt": "".join(f"ledger entry {n} {line} {'x' * 900}\n" for line in range(300)) for n in range(8)}
@@ -6,9 +6,9 @@ FILES = {f"part{n}.txt": "".join(f"ledger entry {n} {line} {'x' * 900}\n" for li
 
 def test_children_build_every_shard_as_one_process_would(make_kb, monkeypatch):
     alone = make_kb(FILES).snapshot()
-    monkeypatch.setattr(preparing, "HUGE_PROJECT_BYTES", 1)
-    monkeypatch.setattr(preparing, "FILES_PER_CHILD", 1)
-    monkeypatch.setattr(preparing, "cores", lambda: 3)
+    monkeypatch.setattr(lexical, "HUGE_PROJECT_BYTES", 1)
+    monkeypatch.setattr(lexical, "FILES_PER_CHILD", 1)
+    monkeypatch.setattr(lexical, "cores", lambda: 3)
     monkeypatch.delattr(cache, "_build")
 
     shared = make_kb(FILES).snapshot()

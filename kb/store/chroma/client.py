@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, Literal, TypeVar
 
-Shelf = Literal["chunks", "files", "vectors"]
+CollectionName = Literal["chunks", "files", "vectors"]
 Metadata = dict[str, str | int | bool]
 Result = TypeVar("Result")
 Attempt = Callable[[Callable[[], Any]], Any]
 """Makes one call to Chroma, and turns its failures into ours."""
 
-SHELVES: tuple[Shelf, ...] = ("chunks", "files", "vectors")
+COLLECTIONS: tuple[CollectionName, ...] = ("chunks", "files", "vectors")
 BATCH_RECORDS = 5000
 """Chroma takes 5,461 at most. Large batches are cheaper, as each is a transaction."""
 _VECTORS_PER_CALL = 1024
@@ -65,8 +65,8 @@ def open_embedded(folder: object) -> Any:
     return chromadb().PersistentClient(f"{folder}/.", settings)
 
 
-def project_of(collection: str) -> str | None:
-    found = re.fullmatch(r"codeken\.(.+)\.files", collection)
+def project_of(name: str) -> str | None:
+    found = re.fullmatch(r"codeken\.(.+)\.files", name)
     return found[1] if found else None
 
 
@@ -75,79 +75,81 @@ class Chroma:
         self._client = client
         self._prefix = f"codeken.{project}." if project else ""
         self._attempt = attempt
-        self._open: dict[Shelf, Any] = {}
+        self._open: dict[CollectionName, Any] = {}
 
-    def _existing(self, shelf: Shelf) -> Any:
+    def _existing(self, collection: CollectionName) -> Any:
         def find() -> Any:
             try:
-                return self._client.get_collection(self._prefix + shelf, embedding_function=None)
+                return self._client.get_collection(self._prefix + collection, embedding_function=None)
             except chromadb().errors.NotFoundError:
                 return None
 
-        if self._open.get(shelf) is None:
-            self._open[shelf] = self._attempt(find)
-        return self._open[shelf]
+        if self._open.get(collection) is None:
+            self._open[collection] = self._attempt(find)
+        return self._open[collection]
 
-    def _created(self, shelf: Shelf) -> Any:
-        if self._open.get(shelf) is None:
-            index = _VECTOR_INDEX if shelf == "vectors" else _TEXT_INDEX
+    def _created(self, collection: CollectionName) -> Any:
+        if self._open.get(collection) is None:
+            index = _VECTOR_INDEX if collection == "vectors" else _TEXT_INDEX
             create = self._client.get_or_create_collection
-            self._open[shelf] = self._attempt(
-                lambda: create(self._prefix + shelf, configuration=index, embedding_function=None)
+            self._open[collection] = self._attempt(
+                lambda: create(self._prefix + collection, configuration=index, embedding_function=None)
             )
-        return self._open[shelf]
+        return self._open[collection]
 
-    def put(self, shelf: Shelf, records: Sequence[Record]) -> None:
+    def put(self, collection: CollectionName, records: Sequence[Record]) -> None:
         import numpy as np
 
-        for batch in _batches(records, _VECTORS_PER_CALL if shelf == "vectors" else BATCH_RECORDS):
+        for batch in _batches(records, _VECTORS_PER_CALL if collection == "vectors" else BATCH_RECORDS):
             # Chroma downloads a model to make any vector that it is not given.
-            if shelf == "vectors":
+            if collection == "vectors":
                 fields = {"embeddings": np.array([record.vector for record in batch], np.float32)}
             else:
                 spread = [[hash(record.id) % 1_000_003] for record in batch]  # equal points degrade its graph
                 fields = {"embeddings": np.array(spread, np.float32), "metadatas": [r.metadata for r in batch]}
-            self._attempt(functools.partial(self._created(shelf).upsert, [record.id for record in batch], **fields))
+            self._attempt(
+                functools.partial(self._created(collection).upsert, [record.id for record in batch], **fields)
+            )
 
-    def delete(self, shelf: Shelf, ids: Sequence[str]) -> None:
-        if ids and (collection := self._existing(shelf)) is not None:
+    def delete(self, collection: CollectionName, ids: Sequence[str]) -> None:
+        if ids and (found := self._existing(collection)) is not None:
             for batch in _batches(ids, BATCH_RECORDS):
-                self._attempt(functools.partial(collection.delete, ids=list(batch)))
+                self._attempt(functools.partial(found.delete, ids=list(batch)))
 
-    def clear(self, shelf: Shelf) -> None:
-        if self._existing(shelf) is not None:
-            self._attempt(lambda: self._client.delete_collection(self._prefix + shelf))
-            del self._open[shelf]
+    def clear(self, collection: CollectionName) -> None:
+        if self._existing(collection) is not None:
+            self._attempt(lambda: self._client.delete_collection(self._prefix + collection))
+            del self._open[collection]
 
-    def ids(self, shelf: Shelf, where: Metadata | None = None) -> set[str]:
-        found: set[str] = set()
-        collection = self._existing(shelf)
+    def ids(self, collection: CollectionName, where: Metadata | None = None) -> set[str]:
+        ids: set[str] = set()
+        found = self._existing(collection)
         page_size, offset = BATCH_RECORDS, 0
-        while collection is not None:
-            read = functools.partial(collection.get, where=where, include=[], limit=page_size, offset=offset)
+        while found is not None:
+            read = functools.partial(found.get, where=where, include=[], limit=page_size, offset=offset)
             page = self._attempt(read)["ids"]
-            found.update(page)
+            ids.update(page)
             if len(page) < page_size:
                 break
             offset += page_size
-        return found
+        return ids
 
-    def get(self, shelf: Shelf, ids: Sequence[str]) -> Iterator[Record]:
+    def get(self, collection: CollectionName, ids: Sequence[str]) -> Iterator[Record]:
         """Those of the records that exist, in no order."""
-        collection = self._existing(shelf)
-        if collection is None:
+        found = self._existing(collection)
+        if found is None:
             return
-        field = "embeddings" if shelf == "vectors" else "metadatas"
-        for batch in _batches(ids, _LARGE_RECORDS_PER_READ if shelf == "files" else _RECORDS_PER_READ):
-            page = self._attempt(functools.partial(collection.get, ids=list(batch), include=[field]))
+        field = "embeddings" if collection == "vectors" else "metadatas"
+        for batch in _batches(ids, _LARGE_RECORDS_PER_READ if collection == "files" else _RECORDS_PER_READ):
+            page = self._attempt(functools.partial(found.get, ids=list(batch), include=[field]))
             for record_id, value in zip(page["ids"], page[field], strict=True):
-                yield Record(record_id, vector=value) if shelf == "vectors" else Record(record_id, value or {})
+                yield Record(record_id, vector=value) if collection == "vectors" else Record(record_id, value or {})
 
     def nearest(self, vector: Any, count: int) -> list[str]:
-        collection = self._existing("vectors")
-        if collection is None:
+        found = self._existing("vectors")
+        if found is None:
             return []
-        return self._attempt(lambda: collection.query(query_embeddings=[vector], n_results=count, include=[]))["ids"][0]
+        return self._attempt(lambda: found.query(query_embeddings=[vector], n_results=count, include=[]))["ids"][0]
 
 
 def _batches(items: Sequence[Result], size: int) -> Iterator[Sequence[Result]]:

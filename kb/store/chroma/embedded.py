@@ -2,19 +2,21 @@
 
 import os
 import shutil
+import sqlite3
 import threading
 import uuid
 import weakref
 from collections.abc import Callable, Generator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..child import run_children
-from ..errors import StoreError
-from .chroma import Chroma, open_embedded
-from .locks import chroma_lock
-from .store import DIRTY_MARKER
+from ...child import parent, run_children
+from ...errors import BusyError, StoreError
+from .client import COLLECTIONS, Chroma, open_embedded
+
+DIRTY_MARKER = "chroma.dirty"
+READER_PATIENCE_SECONDS = 1.0
 
 
 class EmbeddedChroma:
@@ -40,21 +42,21 @@ class EmbeddedChroma:
             return cls._instances.setdefault(directory, cls(directory))
 
     @contextmanager
-    def reading(self, *, wary: bool = False) -> Generator[Chroma]:
-        """`wary` first makes sure, at the cost of a second, that the index files are safe to load."""
-        with chroma_lock(self._lock, exclusive=False):
+    def reading(self, *, probe: bool = False) -> Generator[Chroma]:
+        """`probe` first makes sure, at the cost of a second, that the index files are safe to load."""
+        with _locked(self._lock, exclusive=False):
             if not (self.folder / "chroma.sqlite3").exists():
                 raise StoreError("the Chroma folder is missing; `codeken index` rebuilds it")
             if self._dirty.exists():
                 raise StoreError("a write to Chroma was cut short; `codeken index` mends it")
-            if wary and not self._indexes_load():
+            if probe and not self._indexes_load():
                 raise StoreError("Chroma's index files are damaged; run `codeken verify --repair`")
             yield self._connect()
 
     @contextmanager
     def salvaging(self) -> Generator[Chroma]:
         """Read what can be read, whatever state it is in. Text outlives the index files, so broken ones go."""
-        with chroma_lock(self._lock, exclusive=True):
+        with _locked(self._lock, exclusive=True):
             if not self._indexes_load():
                 self._dirty.touch()
                 self.close()
@@ -64,7 +66,7 @@ class EmbeddedChroma:
 
     @contextmanager
     def writing(self, *, afresh: bool = False) -> Generator[Chroma]:
-        with chroma_lock(self._lock, exclusive=True):
+        with _locked(self._lock, exclusive=True):
             self._failed = self._dirty.exists() and not afresh  # only a new start clears another writer's mark
             self._dirty.touch()
             if afresh:
@@ -96,7 +98,7 @@ class EmbeddedChroma:
         return [marker.parent for marker in self.folder.glob("*/index_metadata.pickle")]
 
     def _indexes_load(self) -> bool:
-        return not self._flushed_indexes() or run_children(f"{__package__}.probe", [os.fsencode(self.folder)]) == [0]
+        return not self._flushed_indexes() or run_children(__name__, [os.fsencode(self.folder)]) == [0]
 
     def _connect(self) -> Chroma:
         with self._mutex:
@@ -120,3 +122,33 @@ class EmbeddedChroma:
             raise StoreError(
                 f"Chroma failed ({cause}); check the disk's free space, then run `codeken verify --repair`"
             ) from error
+
+
+@contextmanager
+def _locked(file: Path, *, exclusive: bool) -> Generator[None]:
+    """A writer waits for the readers to leave; a reader gives up soon. Failures of the disk become `StoreError`."""
+    from filelock import ReadWriteLock, Timeout
+
+    try:
+        if file.exists() and file.stat().st_size > 0:
+            os.truncate(file, 0)  # the lock is an empty SQLite file; anything in it is damage, and would block repair
+        lock = ReadWriteLock(file, is_singleton=False)
+        with closing(lock), lock.write_lock() if exclusive else lock.read_lock(READER_PATIENCE_SECONDS):
+            yield
+    except Timeout:
+        raise BusyError("another process is writing to Chroma") from None
+    except (OSError, sqlite3.Error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise StoreError(
+            f"could not use Chroma in {file.parent} ({cause}); check the disk's free space and permissions"
+        ) from error
+
+
+def main() -> None:
+    """Load the indexes. It runs in a child process, because damaged ones crash whoever loads them."""
+    chroma = Chroma(open_embedded(os.fsdecode(parent().receive(bytes))), None, lambda call: call())
+    for collection in COLLECTIONS:
+        some = sorted(chroma.ids(collection))[:100]
+        for record in chroma.get(collection, some):
+            if collection == "vectors":
+                chroma.nearest(record.vector, 10)

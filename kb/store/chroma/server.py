@@ -5,7 +5,6 @@ import json
 import os
 import re
 import threading
-import time
 import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -14,12 +13,13 @@ from pathlib import Path
 from typing import Any, cast
 from urllib.parse import urlsplit
 
-from ..errors import InputError, StoreError
-from .chroma import Chroma, chromadb, client_settings, project_of
+from ...errors import InputError, StoreError
+from .client import Chroma, chromadb, client_settings, project_of
 
 RETRY_DELAYS = (0.25, 0.75, 2.0)
 CALL_SECONDS = 60.0
 CONNECT_SECONDS = 10.0
+_REFUSED = (401, 403)
 _PROJECT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 
 
@@ -41,9 +41,9 @@ class ChromaServer:
         self._client: Any = None
         self._mutex = threading.Lock()
 
-    # The server guards its own files, and others read them: there is nothing to be wary of, and no starting afresh.
+    # The server guards its own files and others depend on them, so they are never probed or erased.
 
-    def reading(self, *, wary: bool = False) -> AbstractContextManager[Chroma]:
+    def reading(self, *, probe: bool = False) -> AbstractContextManager[Chroma]:
         return nullcontext(Chroma(self._connect(), self.project, self._attempt))
 
     def salvaging(self) -> AbstractContextManager[Chroma]:
@@ -79,27 +79,32 @@ class ChromaServer:
             return self._client
 
     def _attempt(self, call: Callable[[], Any], seconds: float = CALL_SECONDS) -> Any:
-        delays = iter(RETRY_DELAYS)
-        while True:
-            try:
-                return _within(seconds, call)
-            except TimeoutError:
-                raise StoreError(f"the Chroma server at {self.url} gave no answer in {seconds:.0f} s") from None
-            except Exception as error:  # the client raises plain Exception and ValueError for HTTP failures
-                status = _http_status(error)
-                cause = " ".join(f"{status or ''} {error}".split())[:120] or type(error).__name__
-                if status in (401, 403):
-                    raise StoreError(
-                        f"the Chroma server at {self.url} refused access; "
-                        "set CODEKEN_CHROMA_TOKEN or CODEKEN_CHROMA_HEADERS"
-                    ) from error
-                delay = next(delays, None)
-                if delay is None:
-                    raise StoreError(
-                        f"the Chroma server at {self.url} failed {len(RETRY_DELAYS) + 1} times ({cause}); "
-                        "check that it is running"
-                    ) from error
-                time.sleep(delay)
+        from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_chain, wait_fixed
+
+        tries = len(RETRY_DELAYS) + 1
+        retrying = Retrying(
+            retry=retry_if_exception(_may_pass),
+            wait=wait_chain(*map(wait_fixed, RETRY_DELAYS)),
+            stop=stop_after_attempt(tries),
+            reraise=True,
+        )
+        server = f"the Chroma server at {self.url}"
+        try:
+            return retrying(_within, seconds, call)
+        except TimeoutError:
+            raise StoreError(f"{server} gave no answer in {seconds:.0f} s") from None
+        except Exception as error:  # the client raises plain Exception and ValueError for HTTP failures
+            status = _http_status(error)
+            if status in _REFUSED:
+                raise StoreError(
+                    f"{server} refused access; set CODEKEN_CHROMA_TOKEN or CODEKEN_CHROMA_HEADERS"
+                ) from error
+            cause = " ".join(f"{status or ''} {error}".split())[:120] or type(error).__name__
+            raise StoreError(f"{server} failed {tries} times ({cause}); check that it is running") from error
+
+
+def _may_pass(error: BaseException) -> bool:
+    return isinstance(error, Exception) and not isinstance(error, TimeoutError) and _http_status(error) not in _REFUSED
 
 
 def _http_status(error: BaseException | None) -> int | None:

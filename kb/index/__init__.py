@@ -1,0 +1,1 @@
+"""Indexing: `pipeline` has the steps in order. `recovery` and `upkeep` look after what it stored."""

@@ -1,0 +1,1 @@
+"""Chroma, embedded or on a server, and the records that codeken keeps in it."""
