@@ -69,6 +69,31 @@ class Hit:
 
 
 @dataclass(frozen=True, slots=True)
+class Match:
+    path: str
+    line: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    commit: str
+    date: str
+    """When it was written, in ISO 8601."""
+    author: str
+    subject: str
+    body: str
+
+
+@dataclass(frozen=True)
+class History:
+    commits: tuple[Commit, ...]
+    """Newest first."""
+    limits: tuple[str, ...]
+    """Sentences on what the commits do not show."""
+
+
+@dataclass(frozen=True, slots=True)
 class Piece:
     """A chunk's content, before it is given a place in a project."""
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, get_args
 from .errors import InputError
 from .outline import CallSite, CloneGroup, Dependencies, Symbol, SyntaxNode
 from .paths import find_file, find_files
-from .records import Chunk, ChunkType, Hit, Piece, SearchMode
+from .records import Chunk, ChunkType, History, Hit, Match, Piece, SearchMode, Span
 from .store.catalog import Catalog
 from .store.chunks import place_pieces, tree_parts
 from .store.contents import Contents
@@ -21,6 +21,7 @@ from .store.vectors import EmbedQuery, Vectors
 
 if TYPE_CHECKING:
     from .graph.graph import Graph
+    from .history.diff import Diff
     from .search.searcher import Searcher
 
 CHUNK_TYPES: tuple[ChunkType, ...] = get_args(ChunkType)
@@ -84,6 +85,32 @@ class Snapshot(Contents):
         mode: SearchMode = "auto",
     ) -> list[Hit]:
         return self.searcher.search(query, k, self.select(within) if isinstance(within, str) else within, mode)
+
+    def grep(
+        self,
+        pattern: str,
+        within: str | None = None,
+        *,
+        regex: bool = False,
+        ignore_case: bool = False,
+        word: bool = False,
+    ) -> Iterator[Match]:
+        """Every line that matches, in order of path and line. `within` is a file or folder."""
+        from .search.grep import grep
+
+        return grep(self, self.select(within), pattern, regex=regex, ignore_case=ignore_case, word=word)
+
+    def history(self, path: str, spans: Collection[Span] = ()) -> History:
+        """The commits that changed a file, or these lines of it."""
+        from .history.log import history
+
+        return history(self, self.root, self.resolve(path), list(spans))
+
+    def diff(self, rev: str = "HEAD") -> Diff:
+        """What has changed, committed or not, since this snapshot's branch left `rev`."""
+        from .history.diff import diff
+
+        return diff(self, self.root, rev)
 
     def chunks(self, path: str, chunk_type: ChunkType | None = None) -> list[Chunk]:
         """A file's chunks, by type and then in order. A file that is too large to store has its overview."""

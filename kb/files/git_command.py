@@ -46,6 +46,10 @@ def start_git(folder: Path | str, *arguments: str) -> subprocess.Popen[bytes]:
 
 
 def run_git(folder: Path | str, *arguments: str) -> str:
+    return os.fsdecode(run_git_bytes(folder, *arguments))
+
+
+def run_git_bytes(folder: Path | str, *arguments: str) -> bytes:
     with start_git(folder, *arguments) as process:
         try:
             output, errors = process.communicate(timeout=_TIMEOUT_SECONDS)
@@ -55,7 +59,7 @@ def run_git(folder: Path | str, *arguments: str) -> str:
     if process.returncode:
         complaints = [line for line in errors.decode(errors="replace").splitlines() if not line.startswith("warning")]
         raise GitError(complaints[0].removeprefix("fatal: ") if complaints else f"git {arguments[0]} failed")
-    return os.fsdecode(output)
+    return output
 
 
 @cache
