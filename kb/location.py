@@ -5,6 +5,7 @@ from pathlib import Path
 
 from .errors import InputError
 from .paths import DEFAULT_FOLDER
+from .settings import Limits, Selection
 from .store.store import Store
 
 
@@ -16,9 +17,21 @@ def absolute(typed: str | os.PathLike[str]) -> Path:
 
 
 def find_directory(start: Path) -> Path | None:
-    """The nearest knowledge base at or above a folder."""
-    candidates = (folder / DEFAULT_FOLDER for folder in (start, *start.parents))
-    return next((directory for directory in candidates if Store(directory).exists), None)
+    """The nearest knowledge base at or above a folder, unless the folder is in a checkout which that one leaves out."""
+    checkout: Path | None = None
+    for folder in (start, *start.parents):
+        if Store(folder / DEFAULT_FOLDER).exists:
+            return folder / DEFAULT_FOLDER if checkout is None or _lists(folder, checkout) else None
+        checkout = checkout or (folder if os.path.lexists(folder / ".git") else None)
+    return None
+
+
+def _lists(project: Path, checkout: Path) -> bool:
+    """A submodule is part of the project. A second work tree, or a clone in an ignored folder, is not."""
+    from .files.tree import WorkingTree
+
+    inside = checkout.relative_to(project).as_posix() + "/"
+    return any(file.path.startswith(inside) for file in WorkingTree(project, Selection(), Limits()).list().candidates)
 
 
 def current_project(start: Path) -> Path:

@@ -5,8 +5,9 @@ import json
 import pytest
 
 from codeken.kb import InputError, KnowledgeBase
+from codeken.kb.location import find_directory
 
-from .folders import paths, tree, write
+from .folders import commit, git, paths, tree, write
 
 COBOL = ["       IDENTIFICATION DIVISION.", "       PROGRAM-ID. PAYROLL.", "      * GEBÜHR [NETTO]"]
 
@@ -95,3 +96,13 @@ def test_a_rule_that_can_never_match_is_reported(tmp_path, caplog, rule):
     paths(tree(write(tmp_path, {"src/.codekenignore": f"fine\n{rule}\n"})))
     [message] = caplog.messages
     assert message.startswith(f"src/.codekenignore:2: `{rule}` ")
+
+
+def test_a_checkout_that_the_project_leaves_out_does_not_get_its_knowledge_base(tmp_path):
+    root = commit(tmp_path / "p", {".gitignore": "scratch/", "src/a.py": "x = 1"})
+    git(root, "worktree", "add", "-q", "trees/fix")
+    commit(root / "scratch/clone", ["b.py"])
+    commit(root / "nested", ["c.py"])
+    KnowledgeBase(root / ".codeken").index(root, vectors=False)
+    found = [find_directory(root / folder) for folder in ("src", "nested", "trees/fix/src", "scratch/clone")]
+    assert found == [root / ".codeken", root / ".codeken", None, None]
