@@ -8,6 +8,7 @@ from ..search.embeddings.embedders import Embedder, EmbedderSpec, embedder_name,
 from ..store.chroma.client import Record
 from ..store.chroma.records import embedder_record
 from ..store.store import Store
+from ..store.sync import writing
 from ..store.vectors import Vector, decode_vector, encode_vector
 from .recovery import writer
 
@@ -69,7 +70,7 @@ def adopt_embedder(store: Store, name: str, replacing: str | None, *, wait: bool
         if catalog.meta("embedder") != replacing:
             return
         store.mark_unsynced()
-        with store.chroma.writing() as chroma:
+        with writing(store) as chroma:
             chroma.clear("vectors")
             chroma.put("files", [embedder_record(name)])
         catalog.use_embedder(name)
@@ -108,7 +109,7 @@ def _store_batch(store: Store, name: str, vectors: dict[str, bytes], *, wait: bo
         if catalog.meta("embedder") != name or not wanted:
             return 0
         store.mark_unsynced()
-        with store.chroma.writing() as chroma:
+        with writing(store) as chroma:
             chroma.put("vectors", [Record(key, vector=decode_vector(vectors[key])) for key in wanted])
         catalog.add_vectors((key, vectors[key]) for key in wanted)
         catalog.commit()

@@ -113,7 +113,7 @@ def _examine_catalog(catalog: Catalog) -> dict[str, str]:
 
 
 def _examine_chroma(store: Store, catalog: Catalog, identities: dict[str, str]) -> list[str]:
-    if not catalog.headers() and not store.is_remote and not store.has_chroma_folder:
+    if store.lacks_chroma or not (catalog.headers() or store.is_remote or store.has_chroma_folder):
         return []
     problems: list[str] = []
     try:

@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Generator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 from ..errors import BusyError, InputError, StoreError
@@ -38,6 +39,11 @@ class Store:
         return self._address_file.exists()
 
     @property
+    def lacks_chroma(self) -> bool:
+        """Chroma's engine can't be installed without onnxruntime. The catalog then stands alone."""
+        return find_spec("chromadb_rust_bindings") is None and not self.is_remote
+
+    @property
     def is_unsynced(self) -> bool:
         """Chroma may hold more or less than the catalog says."""
         return self._unsynced.exists()
@@ -54,6 +60,8 @@ class Store:
     @property
     def needs_healing(self) -> bool:
         """Told from the file system alone, since every reading command asks."""
+        if self.lacks_chroma:
+            return not self.catalog_file.exists()
         has_both = self.catalog_file.exists() and (self.is_remote or self.has_chroma_folder)
         return self.is_unsynced or self.is_dirty or not has_both
 
@@ -130,7 +138,8 @@ class Store:
         self._unsynced.touch()
 
     def mark_synced(self) -> None:
-        self._unsynced.unlink(missing_ok=True)
+        if not self.lacks_chroma:  # the mark stays, so that Chroma is filled in once it is installed
+            self._unsynced.unlink(missing_ok=True)
 
     def root_of(self, header: Header) -> Path | None:
         return None if header.root is None else Path(os.path.normpath(self.directory / header.root))

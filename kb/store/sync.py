@@ -34,6 +34,16 @@ class Destination(Protocol):
     def delete(self, collection: CollectionName, ids: Sequence[str]) -> None: ...
 
 
+class _Nowhere:
+    def put(self, collection: CollectionName, records: Sequence[Record]) -> None: ...
+    def delete(self, collection: CollectionName, ids: Sequence[str]) -> None: ...
+    def clear(self, collection: CollectionName) -> None: ...
+
+
+def writing(store: Store) -> AbstractContextManager[Chroma | _Nowhere]:
+    return nullcontext(_Nowhere()) if store.lacks_chroma else store.chroma.writing()
+
+
 class BatchWriter:
     """Writes to Chroma on a thread of its own, in bounded batches. It opens Chroma only if there is a write."""
 
@@ -113,7 +123,8 @@ def changing(store: Store, *, is_large: bool = False) -> Generator[BatchWriter]:
 
     def connect() -> AbstractContextManager[Destination]:
         store.mark_unsynced()
-        return writer_process(store.directory) if is_large and not store.is_remote else store.chroma.writing()
+        is_embedded = not store.is_remote and not store.lacks_chroma
+        return writer_process(store.directory) if is_large and is_embedded else writing(store)
 
     with BatchWriter(connect) as chroma:
         yield chroma
@@ -137,6 +148,8 @@ def publish(catalog: Transaction, chroma: BatchWriter, header: Header | None) ->
 def sync_chroma(store: Store, catalog: Catalog, *, afresh: bool, rewrite: bool = False) -> None:
     """Make Chroma hold what the catalog does. `afresh` erases embedded Chroma first."""
     store.mark_unsynced()
+    if store.lacks_chroma:
+        return
     with store.chroma.writing(afresh=afresh) as chroma:
         reconcile(catalog, chroma, rewrite=rewrite)
     if store.is_remote:

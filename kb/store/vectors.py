@@ -77,6 +77,8 @@ class Vectors:
 
     def nearest(self, vector: Vector, k: int) -> list[Neighbour]:
         """Chroma's vectors serve every side and snapshot, so ask for more until k of them are this one's."""
+        if self._store.lacks_chroma:
+            return _scored(vector, self._catalog.rows(_SCORED, self._snapshot))[:k]
         asked = k
         with self._store.chroma.reading() as chroma:
             while True:

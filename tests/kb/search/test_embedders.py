@@ -13,7 +13,7 @@ import pytest
 from langchain_core.embeddings import DeterministicFakeEmbedding
 from safetensors.numpy import save_file
 
-from codeken.kb.errors import CodekenError, InputError
+from codeken.kb import CodekenError, InputError, KnowledgeBase
 from codeken.kb.scan.engine import scan_file
 from codeken.kb.search.embeddings.embedders import DEFAULT_EMBEDDER, embedder_name, load_embedder
 from codeken.kb.search.embeddings.hub import model_folder
@@ -130,10 +130,11 @@ def test_a_hub_that_is_down_fails_at_once_with_a_remedy(tmp_path):
     assert "no reply from the hub" in message and "--no-vectors" in message and "\n" not in message
 
 
-def test_without_onnxruntime_words_still_answer_and_a_static_model_still_embeds(tmp_path):
+def test_without_onnxruntime_and_chroma_words_still_answer_and_a_static_model_still_embeds(tmp_path):
     (tmp_path / "p").mkdir()
     (tmp_path / "p/pets.py").write_text("def feed_dog(): pass\n")
-    script = "import sys; sys.modules['onnxruntime'] = None; from codeken.app.cli.main import main; main()"
+    script = "import sys; sys.modules.update(onnxruntime=None, chromadb_rust_bindings=None)\n"
+    script += "from codeken.app.cli.main import main; main()"
 
     def run(*arguments):
         command = [sys.executable, "-c", script, *map(str, arguments)]
@@ -142,6 +143,12 @@ def test_without_onnxruntime_words_still_answer_and_a_static_model_still_embeds(
     assert "needs onnxruntime" in run("index", ".").stderr
     assert "pets.py" in run("search", "how is the dog fed").stdout
     assert json.loads(run("index", ".", "--embedder", write_static_model(tmp_path / "m"), "--json").stdout)["embedded"]
+    assert run("search", "dog", "--mode", "vector").stdout.startswith("pets.py")
+    assert [(done.returncode, done.stderr) for done in (run("verify"), run("gc"))] == [(0, "")] * 2
+    assert not (tmp_path / "p/.codeken/chroma").exists()
+
+    with_chroma = KnowledgeBase(tmp_path / "p/.codeken")
+    assert with_chroma.refresh() and with_chroma.verify().ok and (tmp_path / "p/.codeken/chroma").exists()
 
 
 def test_summaries_are_words_and_follow_no_line_number():
