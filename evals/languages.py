@@ -31,7 +31,7 @@ def measure(language: str, root: Path) -> str:
     with_symbols = sum(bool(project.outline(path).symbols) for path in paths)
     flawed = sum(bool(project.files[path].notice) for path in paths)
 
-    index = Index(project)
+    index = Index(project.graph.project)
     names = Names(index)
     tails = {tail for path in project.files for tail in _tails(path)}
     resolved, unresolved = 0, list[str]()

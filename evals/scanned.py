@@ -6,6 +6,7 @@ from pathlib import Path
 from ..kb.files.decode import text_of
 from ..kb.files.source import refusal
 from ..kb.graph.graph import Graph
+from ..kb.graph.project import InMemory
 from ..kb.outline import Outline
 from ..kb.scan.engine import scan_file
 from ..kb.scan.pool import scan_files
@@ -20,7 +21,7 @@ class ScannedProject:
         scans = scans or (scan_file(path, data, Limits()) for path, data in sorted(contents.items()))
         self.scans = {scan.file.path: scan for scan in scans}
         self.files = {path: scan.file for path, scan in self.scans.items()}
-        self.graph = Graph(self)
+        self.graph = Graph(InMemory(self))
 
     @classmethod
     def from_folder(cls, root: Path) -> "ScannedProject":

@@ -4,12 +4,15 @@ These records are stored by field name, so a new field needs a default.
 """
 
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from .records import Span
 
 FUNCTION_KINDS = ("function", "method")
 UNKNOWN = "?"
 """Stands for an expression that is no chain of names and calls."""
+BUILT_IN = "!"
+"""Stands for a literal, such as a string or a list, as a receiver or a type."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,8 @@ class Symbol:
     """What it holds or returns, written as `Variable.type` is."""
     parameters: int = -1
     """How many it takes, where that tells overloads apart."""
+    alias: str = ""
+    """What it is another name for, as in `weigh = weigh_parcel`."""
 
     @property
     def span(self) -> Span:
@@ -108,6 +113,17 @@ class Call:
     receiver: str = ""
     """What it is called on, without arguments (`self.pool.get()`), or `?` if that is no chain of names."""
     arguments: int = -1
+    is_reference: bool = False
+    """The function is only named, to be called later: `Class::method` or `\\&name`."""
+
+
+class Read(NamedTuple):
+    """A name that is neither called nor a local variable's. A tuple, because there are millions."""
+
+    name: str
+    line: int
+    scope: str = ""
+    receiver: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +142,7 @@ class Outline:
     references: tuple[Reference, ...] = ()
     blocks: tuple[tuple[int, int], ...] = ()
     """First and last lines of what groups members without being a symbol, as Rust's `impl` does."""
+    reads: tuple[Read, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,7 +152,7 @@ class Edge:
     source: str
     target: str
     kind: str
-    """`import` or `inherit`."""
+    """`import`, `inherit`, or `use` for a package that is named with no import."""
     line: int
 
 
@@ -152,6 +169,36 @@ class Dependencies:
     external: tuple[External, ...] = ()
 
 
+class Use(NamedTuple):
+    """A line that uses a definition, as it is stored. `target` and `on` are made by `definition_id`."""
+
+    line: int
+    caller: str
+    kind: Literal["call", "implied", "reference", "read", "inherit", "implement", "member", "field"]
+    """An `implied` call runs a constructor, or what an alias stands for. A `reference` names a function, and a `read`
+    anything. `implement` is not written in the code. A `member` is defined apart from its class.
+    A `field` holds an object of the target."""
+    name: str
+    target: str = ""
+    """Empty if nothing settles it."""
+    on: str = ""
+    """The class whose subclasses may override the target, or `UNKNOWN`. For `inherit` and `implement`, the child."""
+    arguments: int = -1
+    certain: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Resolution:
+    """What one file uses. It holds no line number of another file, so it outlives most edits to them."""
+
+    dependencies: Dependencies = Dependencies()
+    uses: tuple[Use, ...] = ()
+    targets: tuple[str, ...] = ()
+    """The keys under which the file is to be found as a user."""
+    looked_up: tuple[str, ...] = ()
+    """It stays valid until one of these keys changes."""
+
+
 @dataclass(frozen=True, slots=True)
 class CallSite:
     path: str
@@ -159,7 +206,86 @@ class CallSite:
     caller: str
     callee: Symbol
     certain: bool
-    """Scope or an import settles it; otherwise only the name matches."""
+    """Scope, an import or a type settles it. Otherwise the name matches, or the callee is one override of several."""
+    kind: str = "call"
+    """`call`, `dispatch` (through a base class or an interface) or `reference` (named as a value)."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    path: str
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """How much of the project's code the graph was built from. Prose and data do not count as code."""
+
+    files: int
+    lines: int
+    analysed_files: int
+    analysed_lines: int
+    unanalysed: dict[str, int]
+    """The other files of code, counted by language or ending."""
+    partial: tuple[str, ...]
+    """Analysed files with syntax that could not be read."""
+    dynamic: tuple[Mention, ...]
+    """Lines that load or evaluate code chosen at run time."""
+
+
+@dataclass(frozen=True, slots=True)
+class Affected:
+    """A line in `symbol` that uses something changed or affected. `symbol` is empty for a file's top level."""
+
+    path: str
+    line: int
+    symbol: str
+    certain: bool
+    """True if every step back to the change is certain."""
+    kind: str
+    """A `CallSite`'s kind; `import`; or `implicit`, for the use of a class whose method is called for it."""
+    depth: int
+    uses: str
+    """The qualified name, or the path, of what the line uses."""
+    via: int | None
+    """Where that stands in `Impact.affected`; None if it is itself changed."""
+
+
+@dataclass(frozen=True, slots=True)
+class EntryPoint:
+    kind: str
+    name: str
+    symbol: str
+    path: str
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Impact:
+    changed: tuple[Symbol, ...]
+    affected: tuple[Affected, ...]
+    """Nearest first, each definition once."""
+    entries: tuple[EntryPoint, ...]
+    tests: tuple[str, ...]
+    """Nearest first."""
+    unanalysed: tuple[str, ...]
+    """Changed files whose users are not known."""
+
+    def chain(self, affected: Affected) -> list[Affected]:
+        """The lines that lead from `affected` back to the change."""
+        steps = [affected]
+        while (via := steps[-1].via) is not None:
+            steps.append(self.affected[via])
+        return steps
+
+
+@dataclass(frozen=True, slots=True)
+class Unused:
+    symbols: tuple[Symbol, ...]
+    examined: int
+    """How many functions, methods and classes were looked at."""
+    limits: tuple[str, ...]
+    """Sentences on the uses that could not be seen."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,189 +1,216 @@
-"""The project's graph: which file uses which, which class extends which, and who calls what."""
+"""The project's graph: which file uses which, which class extends which, and who uses what."""
 
 import re
+import sys
 import threading
-from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from ..outline import Call, CallSite, Dependencies, Edge, External, Inheritance, Symbol
-from .index import Index, Project, last_part
-from .names import Names
-from .overloads import overload
-from .resolver import OUTSIDE, Module, Outside, Parents, Target, Value
+from ..outline import UNKNOWN, CallSite, Dependencies, Inheritance, Mention, Symbol, Use
+from .hierarchy import Hierarchy
+from .index import files_ending_with, last_part
+from .linker import Linker, definition_id, id_of
+from .names import CALLABLE, CONTAINERS, principal
+from .project import LinkedProject
+from .usage import Namesakes, site_of, uses_of
 
 _SEPARATORS = re.compile(r"::|->|[./\\#]")
+_KIND_ORDER = ("call", "dispatch", "reference")
+_MOST_FILES_TO_GUESS_FROM = 3
 
 
 class Graph:
-    """Worked out from outlines as it is asked for. Safe to share between threads."""
+    """Reads only the files that a question needs. Safe to share between threads."""
 
-    def __init__(self, project: Project) -> None:
-        self._index = Index(project)
-        self._names = Names(self._index)
-        self._lock = threading.RLock()
-        self._sites = lru_cache(256)(self._call_sites)
-        self._receiver = lru_cache(4096)(self._names.resolve)
-        self._mentions: _Mentions | None = None
+    def __init__(self, project: LinkedProject) -> None:
+        self.project = project
+        self.hierarchy = Hierarchy(project)
+        self._linker = Linker(project)
+        self._lock = threading.Lock()
+        self._overrides = lru_cache(4096)(self._find_overrides)
+        self._calls = lru_cache(256)(self._read_calls)
+        self._namesakes = lru_cache(4096)(self._read_namesakes)
 
     def links(self, path: str) -> Dependencies:
         """What `path` uses. Each edge has the first line that proves it."""
-        with self._lock:
-            resolver = self._names.resolver(path)
-            proofs: list[tuple[int, str, str]] = []
-            external: dict[str, External] = {}
-            for found in self._index.outline(path).imports:
-                files = resolver.files(path, found)
-                proofs += [(found.line, file, "import") for file in files or ()]
-                if files is not None and not files:
-                    external.setdefault(found.module, External(path, found.module, found.line))
-            imported = {file for _, file, _ in proofs}
-            proofs += [(line, file, "import") for file, line in resolver.implied_links(path) if file not in imported]
-            for parent in self._index.outline(path).parents:
-                if isinstance(base := self._names.base(path, parent.child, parent.name), Symbol):
-                    proofs.append((parent.line, base.path, "inherit"))
-        edges: dict[tuple[str, str], Edge] = {}
-        for line, file, kind in sorted(proofs):
-            if file != path:
-                edges.setdefault((file, kind), Edge(path, file, kind, line))
-        return Dependencies(tuple(edges.values()), tuple(external.values()))
-
-    def inheritance(self, path: str) -> list[Inheritance]:
-        found: list[Inheritance] = []
-        with self._lock:
-            for parent in self._index.outline(path).parents:
-                if child := self._names.enclosing_class(path, parent.child):
-                    base = self._names.base(path, parent.child, parent.name)
-                    found.append(
-                        Inheritance(child, parent.name, base if isinstance(base, Symbol) else None, parent.line)
-                    )
-        return found
+        return self.project.resolution(path).dependencies
 
     def find(self, name: str) -> list[Symbol]:
         """By `run`, `Flask.run`, `flask.app.Flask.run` or `app.py:run`, with any language's separators. Exact first."""
         name = name.strip().removesuffix("()")
-        with self._lock:
-            file, colon, rest = name.partition(":")
-            if colon and (paths := self._index.ending_with(file.replace("\\", "/").removeprefix("./"))):
-                return [symbol for symbol in self.find(rest.lstrip(":")) if symbol.path in paths]
-            parts = [part for part in _SEPARATORS.split(name) if part]
-            candidates = dict.fromkeys(self._index.named(name) + (self._index.named(parts[-1]) if parts else []))
-        matches = [symbol for symbol in candidates if symbol.name == name or _is_called(symbol, parts)]
+        file, colon, rest = name.partition(":")
+        if colon and (paths := files_ending_with(self.project, file.replace("\\", "/").removeprefix("./"))):
+            return [symbol for symbol in self.find(rest.lstrip(":")) if symbol.path in paths]
+        parts = [part for part in _SEPARATORS.split(name) if part]
+        matches = self._matching(name, parts)
+        if not matches and len(parts) > 1:
+            classes = (found for found in self._matching("", parts[:-1]) if found.kind in CONTAINERS)
+            matches = list(dict.fromkeys(member for found in classes for member in self._inherited(found, parts[-1])))
         return sorted(matches, key=lambda s: (s.kind == "section", s.qualified_name != name, s.path, s.start_line))
 
-    def callers(self, name_or_symbol: str | Symbol) -> list[CallSite]:
-        """Calls that are settled on the symbol, then those that share its name and are settled on nothing."""
-        wanted = self.find(name_or_symbol) if isinstance(name_or_symbol, str) else [name_or_symbol]
-        wanted = [symbol for symbol in wanted if symbol.kind != "section"]
-        places = {(symbol.path, symbol.qualified_name) for symbol in wanted}
-        sites: dict[CallSite, None] = {}
+    def resolve(self, path: str, scope: str, chain: str) -> Symbol | str | None:
+        """What a name such as `views.Index` means in a scope of a file: a definition, or the path of a module."""
         with self._lock:
-            self._mentions = self._mentions or _Mentions(self._index)
-            names = self._mentions.aliases({last_part(symbol.name) for symbol in wanted})
-            names.update(
-                name for s in wanted if s.kind == "class" for name in self._names.resolver(s.path).constructors
-            )
-            for path in sorted({path for name in names for path in self._mentions.files.get(name, ())}):
-                for call in self._index.outline(path).calls:
-                    if last_part(call.name) not in names:
-                        continue
-                    made = self._constructed(path, call)
-                    target = made if made and (made.path, made.qualified_name) in places else self._target(path, call)
-                    if isinstance(target, Symbol):
-                        if (target.path, target.qualified_name) in places:
-                            sites[CallSite(path, call.line, call.caller, target, True)] = None
-                    elif target is None and (like := self._namesakes(path, call, wanted)):
-                        sites[CallSite(path, call.line, call.caller, like[0], False)] = None
+            return self._linker.meaning(path, scope, chain)
+
+    def callers(self, wanted: str | Symbol | Iterable[Symbol]) -> list[CallSite]:
+        """Every use, the certain ones first. A line is listed once for each definition that it uses."""
+        symbols = self.find(wanted) if isinstance(wanted, str) else [wanted] if isinstance(wanted, Symbol) else wanted
+        sites = _strongest(uses_of(self.project, self.hierarchy, symbols))
+        settled = {(site.path, site.line) for site in sites if site.certain}
+        sites = [site for site in sites if site.certain or (site.path, site.line) not in settled]
         return sorted(sites, key=lambda site: (not site.certain, site.path, site.line))
 
+    def callees(self, path: str, symbol: Symbol | None = None) -> list[CallSite]:
+        """What a definition uses, with all that it holds, or else what the file's top level does. In source order."""
+        if symbol:
+            return self.uses_in(path, symbol.lead_line, symbol.end_line)
+        return [site for site in self.uses_in(path) if self._is_top_level(path, site.caller)]
+
+    def uses_in(self, path: str, first_line: int = 1, last_line: int = sys.maxsize) -> list[CallSite]:
+        """Every use in these lines, with each override that a call may reach. In source order."""
+        sites: list[CallSite] = []
+        for use in self.project.resolution(path).uses:
+            if first_line <= use.line <= last_line and use.kind not in ("member", "implement", "field"):
+                sites += self._sites(path, use)
+                if use.kind != "inherit" and use.on not in ("", UNKNOWN):
+                    overrides = self._overrides(use.on, use.name, use.arguments)
+                    sites += (CallSite(path, use.line, use.caller, found, False, "dispatch") for found in overrides)
+        return sorted(_strongest(sites), key=lambda site: site.line)
+
     def calls_in(self, path: str) -> list[CallSite]:
-        """In source order. An unsettled call is listed, as uncertain, only if just one definition has its name."""
-        with self._lock:
-            return list(self._sites(path))
+        """In source order. An unsettled call is listed, as uncertain, only if just one definition can be meant."""
+        return list(self._calls(path))
 
     def calls_from(self, symbol: Symbol) -> list[CallSite]:
         return [
             site
-            for site in self.calls_in(symbol.path)
+            for site in self._calls(symbol.path)
             if site.caller == symbol.qualified_name and symbol.start_line <= site.line <= symbol.end_line
         ]
 
-    def _call_sites(self, path: str) -> list[CallSite]:
-        sites: list[CallSite] = []
-        named = lru_cache(None)(self._index.named)
-        for call in self._index.outline(path).calls:
-            target = self._target(path, call)
-            if isinstance(target, Symbol):
-                sites.append(CallSite(path, call.line, call.caller, target, True))
-            elif target is None and self._index.count_files_naming(name := last_part(call.name)) <= 3:
-                like = self._namesakes(path, call, named(name))
-                if len({(symbol.path, symbol.qualified_name) for symbol in like}) == 1:
-                    sites.append(CallSite(path, call.line, call.caller, like[-1], False))
-        return sites
+    def unsettled_calls(self, path: str, caller: str) -> int:
+        """How many calls in a definition are not certain, yet have the name of something in the project."""
+        calls = [use for use in self.project.resolution(path).uses if use.kind == "call" and use.caller == caller]
+        open_calls = {(use.line, use.name) for use in calls} - {(use.line, use.name) for use in calls if use.certain}
+        return sum(bool(self.project.providers(f"name:{name}")) for _, name in open_calls)
 
-    def _target(self, path: str, call: Call) -> Target | None:
-        names = self._names
-        resolver = names.resolver(path)
-        if call.receiver:
-            receiver = self._receiver(path, call.caller, call.receiver)
-            target = names.member(path, receiver, call.name)
-            if target is None and (made := self._constructed(path, call)):
-                return made
-            if target is None and isinstance(receiver, Parents):
-                return OUTSIDE
-        elif resolver.separator in call.name:
-            target = names.resolve(path, call.caller, call.name)
-        else:
-            target = names.lookup(path, call.caller, call.name, calling=True)
-        if isinstance(target, Module):  # a module that is itself called, as in CommonJS
-            target = names.member(path, target, "default")
-        if isinstance(target, Symbol):
-            callee = resolver.implementation(path, target)
-            return callee and overload(self._index, names, callee, call)
-        return target if isinstance(target, Outside | Value) else None
+    def mentions(self, symbols: Iterable[Symbol], besides: Iterable[CallSite] = ()) -> list[Mention]:
+        """The lines, in any file, that spell the name of one of the symbols, other than their first lines."""
+        symbols = list(symbols)
+        listed = {(site.path, site.line) for site in besides} | {(found.path, found.start_line) for found in symbols}
+        found: set[tuple[str, int]] = set()
+        for name in {last_part(symbol.name).lstrip("$@%#") for symbol in symbols} - {""}:
+            whole_name = re.compile(rf"{re.escape(name)}(?!\w)(?<!\w{re.escape(name)})")
+            for path in self.project.spelling(max(re.findall(r"\w+", name), key=len, default=name)):
+                text, line, counted = self.project.text(path), 1, 0
+                for match in whole_name.finditer(text):
+                    line, counted = line + text.count("\n", counted, match.start()), match.start()
+                    found.add((path, line))
+        return [Mention(*place) for place in sorted(found - listed)]
 
-    def _constructed(self, path: str, call: Call) -> Symbol | None:
-        """The class in `Class->new`."""
-        if not call.receiver or call.name not in self._names.resolver(path).constructors:
-            return None
-        receiver = self._receiver(path, call.caller, call.receiver)
-        return receiver if isinstance(receiver, Symbol) and receiver.kind == "class" else None
-
-    def _namesakes(self, path: str, call: Call, symbols: list[Symbol]) -> list[Symbol]:
-        """Those that an unsettled call could mean."""
-        resolver = self._names.resolver(path)
-        kinds = ("function", "class", "method") if call.receiver or resolver.implicit_self else ("function", "class")
-        if call.receiver and resolver.constructors:
-            kinds = (*kinds, "property")  # where objects are made by a method, their attributes are read by one too
+    def inheritance(self, path: str) -> list[Inheritance]:
         return [
-            symbol
-            for symbol in symbols
-            if symbol.kind in kinds
-            and symbol.name in (call.name, last_part(call.name))
-            and self._index.family(symbol.path) == resolver.family
+            Inheritance(child, use.name, self._symbol(use.target), use.line)
+            for use in self.project.resolution(path).uses
+            if use.kind in ("inherit", "implement") and (child := self._symbol(use.on))
         ]
 
+    def implementations(self, method: Symbol) -> list[Symbol]:
+        """What may run in its place: its overrides, and the implementations of an interface's method."""
+        rules, owner = self.hierarchy.rules(method.path), self.hierarchy.owner(method)
+        if method.kind not in CALLABLE or not method.parent or rules.is_private(method):
+            return []
+        found = self._overrides(owner, method.name, method.parameters)
+        return [override for override in found if id_of(override) != id_of(method)]
 
-class _Mentions:
-    """Which files call each name, and the other names that imports and exports give it."""
+    def associations(self, owner: Symbol) -> list[tuple[Symbol, Symbol]]:
+        """Each field of a class, with each class of the project that its type names, as in `List<Order>`."""
+        fields = [s for s in self.project.outline(owner.path).symbols if s.parent == owner.qualified_name]
+        by_line = {field.start_line: field for field in fields if field.kind == "property"}
+        found: dict[tuple[Symbol, Symbol], None] = {}
+        for use in self.project.resolution(owner.path).uses:
+            if use.kind == "field":
+                field, held = self._symbol(definition_id(owner.path, use.caller)), self._symbol(use.target)
+            elif use.kind == "read" and use.certain:
+                field, held = by_line.get(use.line), self._symbol(use.target)
+                if field and not re.search(rf"\b{re.escape(use.name)}\b", field.signature.partition("=")[0]):
+                    continue
+            else:
+                continue
+            if field and field.parent == owner.qualified_name and held and held.kind == "class":
+                found[field, held] = None
+        return list(found)
 
-    def __init__(self, index: Index) -> None:
-        self.files: defaultdict[str, list[str]] = defaultdict(list)
-        self._renamed: defaultdict[str, set[str]] = defaultdict(set)
-        for path in index.files:
-            outline = index.outline(path)
-            for name in {last_part(call.name) for call in outline.calls}:
-                self.files[name].append(path)
-            for found in outline.imports:
-                if found.alias:
-                    self._renamed[last_part(found.name or found.module)].add(found.alias)
-                    self._renamed["default"].update([] if found.name else [found.alias])
-            for export in outline.exports:
-                self._renamed[export.local].add(export.name)
+    def _symbol(self, definition: str) -> Symbol | None:
+        symbols = self.hierarchy.symbols(definition) if definition else []
+        return principal(symbols) if symbols else None
 
-    def aliases(self, names: set[str]) -> set[str]:
-        while more := {alias for name in names for alias in self._renamed.get(name, ())} - names:
-            names = names | more
-        return names
+    def _is_top_level(self, path: str, caller: str) -> bool:
+        holder = self._symbol(definition_id(path, caller))
+        return holder is None or holder.kind == "module"
+
+    def _named(self, name: str) -> Iterator[Symbol]:
+        """Every symbol whose name, or the last part of it, is `name`."""
+        for path in self.project.providers(f"name:{name}"):
+            symbols = self.project.outline(path).symbols
+            yield from (s for s in symbols if s.name.endswith(name) and name in (s.name, last_part(s.name)))
+
+    def _matching(self, name: str, parts: list[str]) -> list[Symbol]:
+        candidates = dict.fromkeys(symbol for each in {name, *parts[-1:]} for symbol in self._named(each))
+        return [symbol for symbol in candidates if symbol.name == name or _is_called(symbol, parts)]
+
+    def _inherited(self, child: Symbol, name: str) -> list[Symbol]:
+        members = (self.hierarchy.members(ancestor, name) for ancestor in self.hierarchy.ancestors(id_of(child)))
+        return next(filter(None, members), None) or []
+
+    def _find_overrides(self, owner: str, name: str, arguments: int) -> list[Symbol]:
+        """The members that a subclass of `owner` has under this name, its own or from another parent."""
+        hierarchy = self.hierarchy
+        inherited = set(hierarchy.ancestors(owner))
+        found: dict[Symbol, None] = {}
+        for child in hierarchy.descendants(owner)[1:]:
+            for ancestor in hierarchy.ancestors(child):
+                if ancestor not in inherited and (members := hierarchy.members(ancestor, name)):
+                    found.update(dict.fromkeys(members))
+                    break
+        if arguments < 0 or not hierarchy.rules(owner.partition("\0")[0]).exact_arity:
+            return list(found)
+        return [member for member in found if member.parameters in (arguments, -1)]
+
+    def _read_calls(self, path: str) -> list[CallSite]:
+        calls = [use for use in self.project.resolution(path).uses if use.kind == "call"]
+        settled = {(use.line, use.name) for use in calls if use.certain}
+        calls = [use for use in calls if use.certain or (use.line, use.name) not in settled]
+        return [site for use in calls for site in self._sites(path, use)]
+
+    def _sites(self, path: str, use: Use) -> list[CallSite]:
+        if use.target:
+            return [site_of(path, use, self.hierarchy.symbols(use.target))]
+        if use.kind == "inherit" or use.on not in ("", UNKNOWN):
+            return []
+        if use.on and use.name in self.hierarchy.rules(path).library_methods:
+            return []
+        meant = self._namesakes(self.hierarchy.family(path), use.name).meant_by(path, use)
+        if len({id_of(symbol) for symbol in meant}) != 1:
+            return []
+        return [site_of(path, use, self.hierarchy.symbols(id_of(meant[0])))]
+
+    def _read_namesakes(self, family: str, name: str) -> Namesakes:
+        namesakes = Namesakes(self.hierarchy)
+        if len(self.project.providers(f"name:{name}")) <= _MOST_FILES_TO_GUESS_FROM:
+            for symbol in self._named(name):
+                if self.hierarchy.family(symbol.path) == family:
+                    namesakes.add(symbol)
+        return namesakes
+
+
+def _strongest(sites: Iterable[CallSite]) -> list[CallSite]:
+    """Of the uses of one definition on one line, the one that says the most."""
+    best: dict[tuple[str, int, str, str], CallSite] = {}
+    for site in sorted(sites, key=lambda site: (not site.certain, _KIND_ORDER.index(site.kind))):
+        best.setdefault((site.path, site.line, site.caller, id_of(site.callee)), site)
+    return list(best.values())
 
 
 def _is_called(symbol: Symbol, parts: list[str]) -> bool:

@@ -17,7 +17,7 @@ _TRAILING_COMMAS = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])")
 
 def read_manifest(index: Index, file: str) -> Table:
     """TOML, or JSON with the comments and trailing commas that `tsconfig.json` allows."""
-    text = index.text(file) if file in index.files else ""
+    text = index.text(file)
     try:
         if file.endswith(".toml"):
             return tomllib.loads(text)

@@ -1,18 +1,14 @@
 """Settles what a name means at a place in a file, by scope, import and declared type. It never guesses."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from importlib import import_module
-from importlib.util import find_spec
 
-from ..languages import PACKAGES
-from ..outline import UNKNOWN, Import, Outline, Symbol
+from ..outline import BUILT_IN, UNKNOWN, Import, Outline, Symbol
 from .index import TABLES_KEPT, Index, last_part
-from .resolver import OUTSIDE, Module, Namespace, Outside, Parents, Resolver, Target, Value
+from .resolver import OUTSIDE, Module, Namespace, Outside, Parents, Resolver, Target, Value, resolver_class
 
 CALLABLE = ("function", "method", "declaration")
 CONTAINERS = ("class", "module")
-DEEPEST_LOOKUP = 60
 
 
 class Bindings:
@@ -31,29 +27,29 @@ class Bindings:
 
 
 class Names:
-    """Not thread-safe: `Graph` holds the lock."""
+    """Not thread-safe."""
 
     def __init__(self, index: Index) -> None:
-        self._index = index
+        self.index = index
         self._resolvers = cache(self._load_resolver)
-        self._bindings = lru_cache(TABLES_KEPT)(self._read_bindings)
-        self._answers: dict[Hashable, Target | None] = {}
-        self._depth = 0
+        self._read_bindings = lru_cache(TABLES_KEPT)(self._make_bindings)
 
     def resolver(self, path: str) -> Resolver:
-        return self._resolvers(self._index.family(path))
+        return self._resolvers(self.index.family(path))
 
     def resolve(self, path: str, scope: str, chain: str) -> Target | None:
         """A chain of names and calls, such as `self.pool.get()`."""
         if chain == UNKNOWN:
             return None
-        return self._once((path, scope, chain), lambda: self._follow(path, scope, chain))
+        return self.index.once(self._follow, path, scope, chain)
 
     def member(self, path: str, owner: Target | None, name: str) -> Target | None:
         """`name` inside `owner`, as `path` sees it."""
         if owner is None or isinstance(owner, Outside):
             return owner
-        return self._once((path, owner, name), lambda: self._member(path, owner, name))
+        if isinstance(owner, Symbol) and owner.kind == "class":
+            path = owner.path  # every file sees the same, so they can share the answer
+        return self.index.once(self._member, path, owner, name)
 
     def qualified_in_scope(self, path: str, scope: str, name: str) -> Target | None:
         first, *rest = name.split(self.resolver(path).separator)
@@ -70,8 +66,7 @@ class Names:
         if name in resolver.super_names:
             child = self.enclosing_class(path, scope)
             return child and Parents(child)
-        for outer in self._scopes(path, scope):
-            holder = self._class_named(path, outer, scope)
+        for outer, holder in self._holders(path, scope):
             is_class = holder and holder.kind == "class"
             if is_class and outer != scope and not (resolver.implicit_self or resolver.open_classes):
                 continue
@@ -87,26 +82,23 @@ class Names:
 
     def bound(self, path: str, scope: str, name: str, calling: bool = False) -> Target | None:
         """What exactly this scope binds `name` to."""
-        return self._once((path, scope, name, calling), lambda: self._bound(path, scope, name, calling))
+        return self.index.once(self._bound, path, scope, name, calling)
 
     def global_name(self, path: str, qualified_name: str) -> Symbol | Namespace | None:
         """A definition in any file. Where several files have one, `path` must be or import exactly one of them."""
         resolver = self.resolver(path)
-        files = self._index.files_defining(resolver.family, qualified_name)
+        files = self.index.files_defining(resolver.family, qualified_name)
         files = [path] if path in files else resolver.visible(path, qualified_name, files)
         if len(files) == 1:
             return self.defined(files[0], qualified_name)
-        return Namespace(qualified_name) if self._index.is_namespace(resolver.family, qualified_name) else None
+        return Namespace(qualified_name) if self.index.is_namespace(resolver.family, qualified_name) else None
 
     def defined(self, path: str, qualified_name: str) -> Symbol | None:
-        """Of several with this name, a type or value before a function, and an implementation before its stubs."""
-        symbols = self._index.symbols(path).get(qualified_name)
-        if not symbols or len(symbols) == 1:
-            return symbols[0] if symbols else None
-        return max(symbols, key=lambda s: (s.kind in CONTAINERS, s.kind not in CALLABLE, s.end_line - s.start_line))
+        symbols = self.index.symbols(path).get(qualified_name)
+        return principal(symbols) if symbols else None
 
     def enclosing_class(self, path: str, scope: str) -> Symbol | None:
-        return next(filter(None, (self._class_named(path, outer, scope) for outer in self._scopes(path, scope))), None)
+        return next((holder for _, holder in self._holders(path, scope) if holder), None)
 
     def base(self, path: str, child: str, name: str) -> Target | None:
         """The parent that class `child` calls `name`."""
@@ -114,43 +106,51 @@ class Names:
         outer = symbol.parent if symbol else child.rpartition(self.resolver(path).separator)[0]
         found = self.resolve(path, outer, name)
         if isinstance(found, Symbol) and found.kind not in CONTAINERS:
-            found = self._type_of(found)
+            found = self.type_of(found)
         if symbol and isinstance(found, Symbol):
             found = self.resolver(path).parent_meant(symbol, found)
         return None if found == symbol else found
 
-    def hidden_by(self, method: Symbol) -> list[Symbol]:
-        """The members with its name in the ancestors of its class, nearest first."""
-        owner = self.defined(method.path, method.parent)
-        ancestors = filter(None, self._lineage(owner)[1:]) if owner and owner.kind == "class" else ()
-        members = (self._own_member(method.path, ancestor, method.name) for ancestor in ancestors)
+    def type_of(self, target: Target | None) -> Target | None:
+        """The type of a value. Anything else stands for itself."""
+        if isinstance(target, Value) or (isinstance(target, Symbol) and target.kind not in CONTAINERS):
+            return self.index.once(self._type_of, target)
+        return target
+
+    def aliased(self, symbol: Symbol) -> Target | None:
+        """What an alias is another name for."""
+        found = self.resolve(symbol.path, symbol.parent, symbol.alias) if symbol.alias else None
+        return None if found == symbol else found
+
+    def lineage(self, child: Symbol) -> Sequence[Symbol | None]:
+        """The class and its ancestors, each after all its children. `None` stands for one outside the project."""
+        return self.index.once(self._lineage, child) or [child]
+
+    def inherited(self, owner: Symbol, name: str) -> list[Symbol]:
+        """The members with this name in the ancestors of a class, nearest first."""
+        members = (self._own_member(owner.path, ancestor, name) for ancestor in self.lineage(owner)[1:] if ancestor)
         return [member for member in members if isinstance(member, Symbol)]
 
     def _load_resolver(self, family: str) -> Resolver:
-        name = f"{PACKAGES.get(family)}.resolver"
-        members = vars(import_module(name)).values() if family in PACKAGES and find_spec(name) else ()
-        own = (m for m in members if isinstance(m, type) and issubclass(m, Resolver) and m.__module__ == name)
-        return next(own, Resolver)(family, self._index, self)
+        return resolver_class(family)(family, self.index, self)
 
-    def _read_bindings(self, path: str) -> Bindings:
-        return Bindings(self._index.outline(path), self.resolver(path))
+    def _bindings(self, path: str) -> Bindings:
+        self.index.exists(path)  # records the key that the cache would hide
+        return self._read_bindings(path)
 
-    def _once(self, question: Hashable, answer: Callable[[], Target | None]) -> Target | None:
-        """Imports and parents can form cycles: a question that comes up again while it is open has no answer."""
-        if question in self._answers or self._depth > DEEPEST_LOOKUP:
-            return self._answers.get(question)
-        self._answers[question] = None
-        self._depth += 1
-        try:
-            found = self._answers[question] = answer()
-            return found
-        finally:
-            self._depth -= 1
-            if not self._depth:  # kept longer, an answer could depend on what was asked before
-                self._answers.clear()
+    def _make_bindings(self, path: str) -> Bindings:
+        return Bindings(self.index.outline(path), self.resolver(path))
+
+    def _holders(self, path: str, scope: str) -> Sequence[tuple[str, Symbol | None]]:
+        """The scopes from this one outwards, each with the class that it stands for."""
+        holders = self.index.once(self._find_holders, path, scope)
+        return holders or [(outer, self._class_named(path, outer, "")) for outer in self._scopes(path, scope)]
+
+    def _find_holders(self, path: str, scope: str) -> list[tuple[str, Symbol | None]]:
+        return [(outer, self._class_named(path, outer, scope)) for outer in self._scopes(path, scope)]
 
     def _scopes(self, path: str, scope: str) -> Iterator[str]:
-        resolver, symbols = self.resolver(path), self._index.symbols(path)
+        resolver, symbols = self.resolver(path), self.index.symbols(path)
         while scope:
             yield scope
             inner = symbols.get(scope)
@@ -162,7 +162,7 @@ class Names:
 
     def _class_named(self, path: str, name: str, inside: str) -> Symbol | None:
         """The class that a scope stands for, which may be in another file when its methods are defined outside it."""
-        symbols = self._index.symbols(path)
+        symbols = self.index.symbols(path)
         if not name or name in symbols:
             found = self.defined(path, name)
             return found if found and found.kind in CONTAINERS else None
@@ -190,7 +190,9 @@ class Names:
         variable = bindings.variables.get((scope, name))
         if variable and (not calling or (resolver.variables_hide_functions and variable.hides_calls)):
             return Value(path, scope, variable.type)
-        shared = self.global_name(path, resolver.join(scope, name)) if resolver.global_names else None
+        holder = self.defined(path, scope)
+        is_closed = holder and (holder.kind in CALLABLE or (holder.kind == "class" and resolver.closed_classes))
+        shared = self.global_name(path, resolver.join(scope, name)) if resolver.global_names and not is_closed else None
         if isinstance(shared, Symbol):
             return None if resolver.is_constructor(shared) else shared
         # After `using namespace a`, a body written as `B::f` makes `B` look like a namespace, yet it is `a::B`.
@@ -202,9 +204,12 @@ class Names:
         return shared
 
     def _follow(self, path: str, scope: str, chain: str) -> Target | None:
+        if chain == BUILT_IN:
+            return OUTSIDE
         resolver = self.resolver(path)
         target: Target | None = None
-        for position, step in enumerate(chain.split(".")):
+        steps = chain.split(".")
+        for position, step in enumerate(steps):
             name = step.removesuffix("()")
             if position == 0:
                 target = resolver.first_name(path, scope, name)
@@ -212,26 +217,31 @@ class Names:
                 continue
             else:
                 target = self.member(path, target, name)
-            if step != name and not isinstance(target, Parents):
+            if step == name or isinstance(target, Parents):
+                continue
+            # A function from outside may return one of the project's objects, but a constructor does not.
+            if target is not OUTSIDE or not resolver.makes_outside_object(".".join(steps[: position + 1])):
                 target = self._result_of(target)
         return target
 
     def _result_of(self, called: Target | None) -> Target | None:
+        if isinstance(called, Symbol) and called.alias:
+            called = self.aliased(called)
         if not isinstance(called, Symbol):
-            return None  # even a function from outside may return one of the project's objects
+            return None
         if called.kind == "class" or called.role == "constructor":
             return called
-        return self._type_of(called) if called.kind in CALLABLE else None
+        return self.type_of(called) if called.kind in CALLABLE else None
 
     def _type_of(self, value: Symbol | Value) -> Target | None:
         if not value.type:
-            return None
+            return self.type_of(self.aliased(value)) if isinstance(value, Symbol) else None
         scope = value.scope if isinstance(value, Value) else value.qualified_name
         if value.type in ("Self", "self", "static", "this"):
             return self.enclosing_class(value.path, scope)
         found = self.resolve(value.path, scope if isinstance(value, Value) else value.parent, value.type)
         if isinstance(found, Symbol) and found.kind not in CONTAINERS and (found.type or found.kind != "type"):
-            return self._once((found, "type"), lambda: self._type_of(found))
+            return self.type_of(found)
         if found is OUTSIDE and last_part(value.type) in ("Any", "object"):
             return None
         return found
@@ -247,13 +257,13 @@ class Names:
             case Namespace():
                 return self.global_name(path, self.resolver(path).join(owner.name, name))
             case Parents():
-                return self._inherited(path, self._lineage(owner.child)[1:], name)
+                return self._inherited(path, self.lineage(owner.child)[1:], name)
             case Symbol() if owner.kind in CONTAINERS:
-                return self._own_member(path, owner, name) or self._inherited(path, self._lineage(owner)[1:], name)
+                return self._own_member(path, owner, name) or self._inherited(path, self.lineage(owner)[1:], name)
             case Symbol() if (own := self._own_member(path, owner, name)) and getattr(own, "kind", "") == "method":
                 return own  # of an object literal, a prototype, or a named type that is no class
             case Symbol() | Value():
-                return self.member(path, self._type_of(owner), name)
+                return self.member(path, self.type_of(owner), name)
             case _:
                 return None
 
@@ -278,15 +288,22 @@ class Names:
                 return found
         return None
 
-    def _lineage(self, child: Symbol, below: tuple[Symbol, ...] = ()) -> list[Symbol | None]:
-        """The class and its ancestors, each after all its children. `None` stands for one outside the project."""
+    def _lineage(self, child: Symbol) -> list[Symbol | None]:
         resolver = self.resolver(child.path)
         line: list[Symbol | None] = [child]
-        for name in self._bindings(child.path).parents.get(child.qualified_name, ()) if len(below) < 16 else ():
+        for name in self._bindings(child.path).parents.get(child.qualified_name, ()):
             parent = self.base(child.path, child.qualified_name, name)
-            if not isinstance(parent, Symbol):
-                line += [] if last_part(name) in resolver.inert_bases else [None]
-            elif parent not in below:
-                ancestors = self._lineage(parent, (*below, child))
+            if isinstance(parent, Symbol):
+                ancestors = [ancestor for ancestor in self.lineage(parent) if ancestor != child]
                 line = [earlier for earlier in line if earlier is None or earlier not in ancestors] + ancestors
-        return line
+            elif last_part(name) not in resolver.inert_bases:
+                line.append(None)
+        first_outside = line.index(None) if None in line else -1
+        return [found for at, found in enumerate(line) if found or at == first_outside]
+
+
+def principal(namesakes: Sequence[Symbol]) -> Symbol:
+    """Of a file's symbols with one name: a type or value before a function, and an implementation before its stubs."""
+    if len(namesakes) == 1:
+        return namesakes[0]
+    return max(namesakes, key=lambda s: (s.kind in CONTAINERS, s.kind not in CALLABLE, s.length))

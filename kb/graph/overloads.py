@@ -1,31 +1,39 @@
 """Which of the functions with one name a call means, as far as its number of arguments tells."""
 
 import re
+from collections.abc import Sequence
 
-from ..outline import Call, Symbol
+from ..outline import Symbol
 from .index import Index
-from .names import CALLABLE, Names
+from .names import CALLABLE, Names, principal
 
 _PERL_MODIFIERS = ("around", "before", "after")
 _PARAMETER_TYPE = re.compile(r"([\w\[\]]+)(?:<.*?>+)?\??\s+\w+\s*[,)]")
 _TYPE_PARAMETER = re.compile(r"[A-Z]\d?|T[A-Z]\w+")
 
 
-def overload(index: Index, names: Names, found: Symbol, call: Call) -> Symbol | None:
-    """None if only the arguments' types could tell a class's method from one that it inherits."""
-    own = _functions(index, found)
+def best_overload(namesakes: Sequence[Symbol], arguments: int) -> Symbol:
+    """Of one file's symbols with one name, the one that a call runs."""
+    functions = [symbol for symbol in namesakes if symbol.kind in CALLABLE]
+    if len(namesakes) == 1 or not functions or principal(namesakes).kind == "class":
+        return principal(namesakes)
+    bodies = [s for s in functions if s.kind != "declaration" and s.role not in _PERL_MODIFIERS] or functions
+    return max(bodies, key=lambda s: (s.parameters == arguments, s.parameters < 0, s.length, s.start_line))
+
+
+def overloads(names: Names, found: Symbol, arguments: int) -> list[Symbol]:
+    """Several, if only the arguments' types could tell a class's method from one that it inherits."""
+    own = _functions(names.index, found)
     if not own or found.kind == "class":
-        return found
-    bodies = [rival for rival in own if rival.kind != "declaration" and rival.role not in _PERL_MODIFIERS] or own
-    best = max(
-        bodies,
-        key=lambda s: (s.parameters == call.arguments, s.parameters < 0, s.end_line - s.start_line, s.start_line),
-    )
-    if not names.resolver(found.path).exact_arity or call.arguments < 0:
-        return best
-    inherited = [rival for namesake in names.hidden_by(found) for rival in _functions(index, namesake)]
-    fitting = [rival for rival in (best, *inherited) if rival.parameters in (call.arguments, -1)]
-    return fitting[0] if fitting and all(_overrides(own + fitting[:1], rival) for rival in fitting[1:]) else None
+        return [found]
+    best = best_overload(own, arguments)
+    if not names.resolver(found.path).exact_arity or arguments < 0:
+        return [best]
+    owner = names.defined(found.path, found.parent)
+    hidden = names.inherited(owner, found.name) if owner and owner.kind == "class" else []
+    inherited = [rival for namesake in hidden for rival in _functions(names.index, namesake)]
+    fitting = [rival for rival in (best, *inherited) if rival.parameters in (arguments, -1)]
+    return fitting[:1] + [rival for rival in fitting[1:] if not _overrides(own + fitting[:1], rival)]
 
 
 def _functions(index: Index, symbol: Symbol) -> list[Symbol]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
 from typing import ClassVar, Final, Protocol
 
-from ..languages import LANGUAGES
-from ..outline import Import, Symbol
-from .index import TABLES_KEPT, Index, folder_of, last_part
+from ..languages import LANGUAGES, PACKAGES
+from ..outline import Call, Import, Outline, Symbol
+from .index import Index, folder_of, last_part
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +66,7 @@ class Lookup(Protocol):
     def member(self, path: str, owner: Target | None, name: str) -> Target | None: ...
     def global_name(self, path: str, qualified_name: str) -> Symbol | Namespace | None: ...
     def defined(self, path: str, qualified_name: str) -> Symbol | None: ...
+    def lineage(self, child: Symbol) -> Sequence[Symbol | None]: ...
     def enclosing_class(self, path: str, scope: str) -> Symbol | None: ...
 
 
@@ -87,13 +90,47 @@ class Resolver:
     exact_arity: ClassVar[bool] = False
     """A function whose parameters are counted takes exactly that many arguments."""
     variables_hide_functions: ClassVar[bool] = True
+    methods_are_values: ClassVar[bool] = True
+    """A method can be named with no call and no special syntax, as in `callback = self.save`."""
+    duck_typed: ClassVar[bool] = False
+    """An object may have members that its class does not declare."""
+    virtual_properties: ClassVar[bool] = False
+    """Though it is not duck-typed, a subclass can override a property."""
+    closed_classes: ClassVar[bool] = False
+    """All of a class's members stand in its own file."""
+    initializers: ClassVar[tuple[str, ...]] = ()
+    """Methods that run when an object is made, besides one that bears the name of its class."""
+    implicit_names: ClassVar[str] = "main"
+    """A pattern for the functions that the language or its runtime calls by itself."""
+    library_methods: ClassVar[frozenset[str]] = frozenset()
+    """Methods of built-in and very common types. On an unknown object, one is probably not the project's."""
 
     def __init__(self, family: str, index: Index, names: Lookup) -> None:
         self.family = family
         self.separator = LANGUAGES[family].separator if family in LANGUAGES else "."
         self.index = index
         self.names = names
-        self.imported_files = lru_cache(TABLES_KEPT)(self._imported_files)
+
+    @classmethod
+    def keys(cls, family: str, path: str, outline: Outline) -> set[str]:
+        """The keys under which `Index` is to find a file of this language."""
+        separator = LANGUAGES[family].separator if family in LANGUAGES else "."
+        names = {symbol.qualified_name for symbol in outline.symbols if symbol.kind != "section"}
+        namespaces: set[str] = set()
+        for name in names:
+            while (name := name.rpartition(separator)[0]) and name not in namespaces:
+                namespaces.add(name)
+        return {f"definition:{family}:{name}" for name in names} | {f"?namespace:{family}:{n}" for n in namespaces}
+
+    @classmethod
+    def is_private(cls, symbol: Symbol) -> bool:
+        """Whether the language itself keeps other files from it. A naming habit does not."""
+        return not symbol.public and "private" in symbol.signature.partition("(")[0].split()
+
+    @classmethod
+    def is_exported(cls, symbol: Symbol, outline: Outline) -> bool:
+        """Whether it is offered to code outside the project."""
+        return any(export.local == symbol.name for export in outline.exports)
 
     def files(self, path: str, found: Import) -> Sequence[str] | None:
         """The files that an import links to. None of them makes it external; `None` makes it no dependency at all."""
@@ -105,6 +142,10 @@ class Resolver:
             target = self.names.resolve(path, reference.scope, reference.name)
             if isinstance(target, Symbol) and target.kind != "module":
                 yield target.path, reference.line
+
+    def used_files(self, path: str) -> Iterator[tuple[str, int]]:
+        """Likewise, for files that must be loaded and that `path` leaves to another file to load."""
+        return iter(())
 
     def local_name(self, found: Import) -> str:
         """The name that an import binds: `*` for all that its target offers, or empty for none."""
@@ -136,7 +177,7 @@ class Resolver:
 
     def member_files(self, owner: Symbol, name: str) -> Sequence[str]:
         """Other files that may add the member `name` to a class, under the class's qualified name."""
-        if not self.global_names:
+        if (self.closed_classes and owner.kind == "class") or not self.global_names:
             return ()
         return self.index.files_defining(self.family, self.join(owner.qualified_name, name))
 
@@ -158,6 +199,30 @@ class Resolver:
         """Which class `child` extends, in languages where several can bear the full name of `parent`."""
         return parent
 
+    def implemented(self, owner: Symbol) -> Iterator[Symbol]:
+        """The interfaces that a type satisfies without saying so."""
+        return iter(())
+
+    def dispatches(self, owner: Symbol) -> bool:
+        """Whether a call on this type may run the method of another."""
+        return True
+
+    def is_structural(self, owner: Symbol) -> bool:
+        """Whether any object with the right methods can stand for this type."""
+        return False
+
+    def makes_outside_object(self, chain: str) -> bool:
+        """Whether this call of something from outside the project cannot return an object of the project's."""
+        name = last_part(chain.removesuffix("()"))
+        return name == "new" or (name[:1].isupper() and "()" not in chain[:-2])
+
+    def extension(self, path: str, call: Call) -> Target | None:
+        """A method that is added to a type from elsewhere. `OUTSIDE` if there is none with the call's name."""
+        return OUTSIDE
+
+    def imported_files(self, path: str) -> frozenset[str]:
+        return self.index.once(self._imported_files, path) or frozenset()
+
     def _imported_files(self, path: str) -> frozenset[str]:
         return frozenset(file for found in self.index.outline(path).imports for file in self.files(path, found) or ())
 
@@ -168,3 +233,12 @@ class Resolver:
 
     def join(self, scope: str, name: str) -> str:
         return f"{scope}{self.separator}{name}" if scope else name
+
+
+@cache
+def resolver_class(family: str) -> type[Resolver]:
+    name = f"{PACKAGES.get(family)}.resolver"
+    members = vars(import_module(name)).values() if family in PACKAGES and find_spec(name) else ()
+    return next(
+        (m for m in members if isinstance(m, type) and issubclass(m, Resolver) and m.__module__ == name), Resolver
+    )

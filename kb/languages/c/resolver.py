@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import PurePosixPath
 
-from ...graph.index import Index, folder_of, folders_above, join, last_part, nearest
-from ...graph.resolver import OUTSIDE, Lookup, Namespace, Resolver, Target
+from ...graph.index import folder_of, folders_above, join, last_part, nearest, remembered
+from ...graph.resolver import OUTSIDE, Namespace, Resolver, Target
 from ...outline import Import, Symbol
 
 _INCLUDE_FOLDERS = ("include", "inc", "src", "lib", "")
@@ -19,6 +18,11 @@ _STANDARD_HEADER = re.compile(
 
 
 class CResolver(Resolver):
+    implicit_names = r"w?main|WinMain|DllMain|~.*|operator\b.*|begin|end"
+    library_methods = frozenset(
+        """append at back begin c_str clear count data emplace_back empty end erase find front get insert length
+        pop_back push_back release reserve reset resize size str substr swap""".split()  # noqa: SIM905
+    )
     super_names = ()
     builtins = frozenset({"std"})
     inert_bases = frozenset({"enable_shared_from_this", "noncopyable"})
@@ -26,9 +30,10 @@ class CResolver(Resolver):
     global_names = True
     nested_namespaces = True
 
-    def __init__(self, family: str, index: Index, names: Lookup) -> None:
-        super().__init__(family, index, names)
-        self._translation_unit = lru_cache(64)(self._included_by)
+    @classmethod
+    def is_private(cls, symbol: Symbol) -> bool:
+        """A `static` function, unless it stands in a header, which any file may include."""
+        return symbol.kind == "function" and not symbol.public and ".h" not in PurePosixPath(symbol.path).suffix
 
     def files(self, path: str, found: Import) -> Sequence[str] | None:
         if found.kind == "using":
@@ -60,7 +65,7 @@ class CResolver(Resolver):
             scope = scope.rpartition("::")[0]
 
     def visible(self, path: str, qualified_name: str, files: Sequence[str]) -> Sequence[str]:
-        unit = self._translation_unit(path)
+        unit = self._included_by(path)
         included = [file for file in files if file in unit]
         kinds = {symbol.kind for file in included[:8] if (symbol := self.names.defined(file, qualified_name))}
         # A namespace is all its parts; prototypes all stand for one function.
@@ -76,6 +81,7 @@ class CResolver(Resolver):
                 return bodies[closer[0]]
         return None if bodies else callee  # with several, only the build knows which is linked
 
+    @remembered
     def _bodies(self, declaration: Symbol) -> dict[str, Symbol]:
         """After `using namespace a`, the body of `a::B::f` is written as `B::f`."""
         parts = declaration.qualified_name.split("::")
@@ -91,6 +97,7 @@ class CResolver(Resolver):
                 return bodies
         return {}
 
+    @remembered
     def _included_by(self, path: str) -> set[str]:
         seen, waiting = {path}, [path]
         while waiting:

@@ -2,16 +2,23 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
-from ...graph.index import folder_of, folders_above, last_part, nearest
+from ...graph.index import folder_of, folders_above, last_part, nearest, remembered
 from ...graph.resolver import OUTSIDE, Namespace, Resolver, Target, Value
-from ...outline import Import, Symbol
+from ...outline import Call, Import, Outline, Symbol
 
 _EXTENDED_TYPE = re.compile(r"\bthis\s+(?:ref\s+|in\s+)?([\w.]+)")
 
 
 class CSharpResolver(Resolver):
+    virtual_properties = True
+    implicit_names = (
+        r"Main|Finalize|Deconstruct|GetEnumerator|GetAwaiter|Configure\w*|Invoke(Async)?|Page_\w+|operator .*"
+    )
+    library_methods = frozenset(
+        """Add Any Append Clear Contains Count Dispose Equals First Remove Select ToArray ToList ToString
+        TryGetValue Where""".split()  # noqa: SIM905
+    )
     super_names = ("base",)
     implicit_self = True
     global_names = True
@@ -19,6 +26,19 @@ class CSharpResolver(Resolver):
     nested_namespaces = True
     builtins = frozenset({"nameof", "string", "int", "long", "double", "decimal", "bool", "char", "Console", "Math"})
     inert_bases = frozenset({"object", "IDisposable", "IAsyncDisposable", "IEquatable", "IComparable"})
+
+    @classmethod
+    def keys(cls, family: str, path: str, outline: Outline) -> set[str]:
+        keys = {f"csharp:extension:{symbol.name}" for symbol in outline.symbols if symbol.role == "extension"}
+        keys.update("csharp:global using" for found in outline.imports if found.kind == "global")
+        return super().keys(family, path, outline) | keys
+
+    @classmethod
+    def is_private(cls, symbol: Symbol) -> bool:
+        return False  # another part of a partial class may use it
+
+    def makes_outside_object(self, chain: str) -> bool:
+        return False  # methods are spelled like constructors
 
     def files(self, path: str, found: Import) -> Sequence[str] | None:
         target = self.target(path, found)
@@ -42,7 +62,7 @@ class CSharpResolver(Resolver):
             scope = scope.rpartition(".")[0]
 
     def ambient(self, path: str, scope: str, name: str) -> Target | None:
-        for file, found in self._global_usings.get(self._project_of(path), ()):
+        for file, found in self._global_usings(self._project_of(path)):
             if found.alias == name:
                 return self.target(file, found)
             member = None if found.alias else self.names.member(path, self.target(file, found), name)
@@ -63,12 +83,8 @@ class CSharpResolver(Resolver):
                 is_whole = target.name == last_part(reference.name)
                 yield (self._with_arity(target, reference.arguments) if is_whole else target).path, reference.line
         for call in outline.calls:
-            if call.receiver and call.name in self._extensions:
-                receiver = self.names.resolve(path, call.caller, call.receiver)
-                declared = last_part(receiver.type.removesuffix("()")) if isinstance(receiver, Value | Symbol) else ""
-                for extended, method in self._extensions[call.name]:
-                    if extended == declared and self._named(path, call.caller, last_part(method.parent)):
-                        yield method.path, call.line
+            if call.receiver and isinstance(method := self.extension(path, call), Symbol):
+                yield method.path, call.line
 
     def parent_meant(self, child: Symbol, parent: Symbol) -> Symbol:
         written = re.search(rf"[:,.]\s*{re.escape(parent.name)}\b\s*(<?.*)", child.signature)
@@ -99,35 +115,42 @@ class CSharpResolver(Resolver):
             return target
         return found
 
+    def extension(self, path: str, call: Call) -> Target | None:
+        methods = self._extensions(call.name)
+        if not methods:
+            return OUTSIDE
+        receiver = self.names.resolve(path, call.caller, call.receiver)
+        declared = last_part(receiver.type.removesuffix("()")) if isinstance(receiver, Value | Symbol) else ""
+        fitting = (method for extended, method in methods if extended == declared)
+        return next((method for method in fitting if self._named(path, call.caller, last_part(method.parent))), None)
+
+    @remembered
     def _project_of(self, path: str) -> str:
-        return next((folder for folder in folders_above(path) if folder in self._project_folders), "")
+        folders = set(map(folder_of, self.index.with_extension(".csproj")))
+        return next((folder for folder in folders_above(path) if folder in folders), "")
 
-    @cached_property
-    def _project_folders(self) -> set[str]:
-        return {folder_of(path) for path in self.index.files if path.endswith(".csproj")}
-
-    @cached_property
-    def _global_usings(self) -> dict[str, list[tuple[str, Import]]]:
-        usings: dict[str, list[tuple[str, Import]]] = {}
-        for path in sorted(self.index.files):
-            found: list[Import] = []
+    @remembered
+    def _global_usings(self, project: str) -> list[tuple[str, Import]]:
+        usings: list[tuple[str, Import]] = []
+        for path in sorted([*self.index.with_extension(".csproj"), *self.index.providers("csharp:global using")]):
+            if self._project_of(path) != project:
+                continue
             if path.endswith(".csproj"):
                 listed = re.findall(r'<Using\s+Include="([\w.]+)"\s*/>', self.index.text(path))
-                found = [Import(namespace, 1, "*") for namespace in listed]
-            elif self.index.family(path) == self.family:
-                found = [using for using in self.index.outline(path).imports if using.kind == "global"]
-            usings.setdefault(self._project_of(path), []).extend((path, using) for using in found)
+                usings += [(path, Import(namespace, 1, "*")) for namespace in listed]
+            else:
+                usings += [(path, using) for using in self.index.outline(path).imports if using.kind == "global"]
         return usings
 
-    @cached_property
-    def _extensions(self) -> dict[str, list[tuple[str, Symbol]]]:
-        """By name, each with the type that it extends."""
-        methods: dict[str, list[tuple[str, Symbol]]] = {}
-        for path in sorted(self.index.files):
-            for symbol in self.index.outline(path).symbols if self.index.family(path) == self.family else ():
-                if symbol.role == "extension" and (extended := _EXTENDED_TYPE.search(symbol.signature)):
-                    methods.setdefault(symbol.name, []).append((last_part(extended[1]), symbol))
-        return methods
+    @remembered
+    def _extensions(self, name: str) -> list[tuple[str, Symbol]]:
+        """Each with the type that it extends."""
+        return [
+            (last_part(extended[1]), symbol)
+            for path in self.index.providers(f"csharp:extension:{name}")
+            for symbol in self.index.outline(path).symbols
+            if symbol.name == name and (extended := _EXTENDED_TYPE.search(symbol.signature))
+        ]
 
 
 def _count_type_arguments(text: str) -> int:

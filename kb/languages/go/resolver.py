@@ -3,23 +3,43 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
-from ...graph.index import folder_of, folders_above, join, nearest
+from ...graph.index import folder_of, folders_above, join, last_part, nearest, remembered, sample
 from ...graph.resolver import OUTSIDE, Module, Resolver, Target
-from ...outline import Import, Symbol
+from ...outline import Import, Outline, Symbol
 
 _MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
 _REPLACEMENT = re.compile(r"^\s*(?:replace\s+)?(\S+)(?:\s+v\S+)?\s*=>\s*(\.\S*)", re.MULTILINE)
 
 
 class GoResolver(Resolver):
+    implicit_names = "main|init"
+    library_methods = frozenset(
+        """Add Close Done Err Error Get Len Lock Read Set String Unlock Wait Write""".split()  # noqa: SIM905
+    )
     self_names = ()
     super_names = ()
     builtins = frozenset(
         {"append", "cap", "clear", "close", "copy", "delete", "len", "make", "max", "min", "new", "panic", "recover"}
         | {"string", "byte", "rune", "int", "int64", "uint64", "float64"}
     )
+
+    @classmethod
+    def keys(cls, family: str, path: str, outline: Outline) -> set[str]:
+        folder = folder_of(path)
+        interfaces = {symbol.qualified_name for symbol in outline.symbols if symbol.role == "interface"}
+        methods = [symbol for symbol in outline.symbols if symbol.kind == "method"]
+        return (
+            {f"go:definition:{folder}:{symbol.qualified_name}" for symbol in outline.symbols}
+            | {f"go:methods:{folder}:{method.parent}" for method in methods}
+            | {f"go:interface:{method.name}" for method in methods if method.parent in interfaces}
+        )
+
+    @classmethod
+    def is_exported(cls, symbol: Symbol, outline: Outline) -> bool:
+        """A method with a capital letter may also satisfy an interface of another module."""
+        is_closed = symbol.qualified_name.startswith("main.") or "/internal/" in f"/{symbol.path}"
+        return symbol.public and (symbol.kind == "method" or not is_closed)
 
     def files(self, path: str, found: Import) -> Sequence[str] | None:
         package = self._package(path, found.module)
@@ -38,12 +58,16 @@ class GoResolver(Resolver):
             name = reference.name.partition(".")[0]
             if self.join(package.scope, name) not in own:
                 yield from ((file, reference.line) for file in self._defining(package, name, path))
-        packages = filter(None, [package, *(self._package(path, found.module) for found in outline.imports)])
-        methods = {name for known in packages for name in self._method_names(known.folder or "")}
+        imported = filter(None, (self._package(path, found.module) for found in outline.imports))
+        folders = {known.folder for known in (package, *imported)}
         for call in outline.calls:
-            if call.receiver and call.name in methods:
+            if call.receiver:
                 method = self.names.member(path, self.names.resolve(path, call.caller, call.receiver), call.name)
-                if isinstance(method, Symbol):
+                if (
+                    isinstance(method, Symbol)
+                    and method.kind in ("method", "property")
+                    and folder_of(method.path) in folders
+                ):
                     yield method.path, call.line
 
     def local_name(self, found: Import) -> str:
@@ -65,7 +89,24 @@ class GoResolver(Resolver):
         return next((package for package in packages if package and package.scope == name), None)
 
     def member_files(self, owner: Symbol, name: str) -> Sequence[str]:
-        return self._definitions(folder_of(owner.path)).get(self.join(owner.qualified_name, name), ())
+        return self._definitions(folder_of(owner.path), self.join(owner.qualified_name, name))
+
+    def dispatches(self, owner: Symbol) -> bool:
+        return owner.role == "interface"
+
+    def makes_outside_object(self, chain: str) -> bool:
+        return last_part(chain).startswith("New")
+
+    def implemented(self, owner: Symbol) -> Iterator[Symbol]:
+        if owner.role == "interface":
+            return
+        files = self.index.providers(f"go:methods:{folder_of(owner.path)}:{owner.qualified_name}")
+        own = {s.name for file in files for s in self.index.outline(file).symbols if s.parent == owner.qualified_name}
+        for file in sorted({file for name in own for file in self.index.providers(f"go:interface:{name}")}):
+            for interface in self.index.outline(file).symbols:
+                required = self._required_methods(interface) if interface.role == "interface" else []
+                if any(method.name in own for method in required) and all(self._has(owner, m) for m in required):
+                    yield interface
 
     def _only(self, package: Module, name: str, user: str) -> Symbol | None:
         """None where build tags choose between several definitions."""
@@ -73,52 +114,56 @@ class GoResolver(Resolver):
         return self.names.defined(files[0], self.join(package.scope, name)) if len(files) == 1 else None
 
     def _defining(self, package: Module, name: str, user: str = "") -> list[str]:
-        files = self._definitions(package.folder or "").get(self.join(package.scope, name), ())
+        files = self._definitions(package.folder or "", self.join(package.scope, name))
         return [file for file in files if user.endswith("_test.go") or not file.endswith("_test.go")]
 
     def _own_package(self, path: str) -> Module:
         symbols = self.index.outline(path).symbols
         return Module((), folder_of(path), symbols[0].name if symbols and symbols[0].kind == "module" else "")
 
+    @remembered
     def _package(self, path: str, name: str) -> Module | None:
         places: list[str] = [join(folder_of(path), name)] if name.startswith(".") else []
         for module in [name, *folders_above(name)]:
-            if root := nearest(path, (f"{folder}/go.mod" for folder in self._modules.get(module, ()))):
+            if root := nearest(path, (f"{folder}/go.mod" for folder in self._modules().get(module, ()))):
                 places.append(join(folder_of(root), name[len(module) + 1 :]))
         places += [join(folder, "vendor", name) for folder in folders_above(path)]
         return next(filter(None, map(self._package_in, places)), None)
 
+    @remembered
     def _package_in(self, folder: str) -> Module | None:
-        if folder not in self._packages:
-            # A generator script in `package main` may lie among a library's files.
-            names = Counter(self._own_package(file).scope for file in self._sources(folder))
-            name = max(names, key=lambda name: (name not in ("main", ""), names[name]), default=None)
-            self._packages[folder] = None if name is None else Module((), folder, name)
-        return self._packages[folder]
+        # A generator script in `package main` may lie among a library's files.
+        names = Counter(self._own_package(file).scope for file in sample(self._sources(folder)))
+        name = max(names, key=lambda name: (name not in ("main", ""), names[name]), default=None)
+        return None if name is None else Module((), folder, name)
 
     def _sources(self, folder: str) -> list[str]:
         return [file for file in self.index.in_folder(folder) if file.endswith(".go") and not file.endswith("_test.go")]
 
-    def _definitions(self, folder: str) -> dict[str, list[str]]:
-        if folder not in self._tables:
-            table = self._tables[folder] = {}
-            for file in self.index.in_folder(folder):
-                for name in self.index.symbols(file) if self.index.family(file) == self.family else ():
-                    table.setdefault(name, []).append(file)
-        return self._tables[folder]
+    def _definitions(self, folder: str, qualified_name: str) -> Sequence[str]:
+        return self.index.providers(f"go:definition:{folder}:{qualified_name}")
 
-    def _method_names(self, folder: str) -> set[str]:
-        return {name.rpartition(".")[2] for name in self._definitions(folder) if name.count(".") == 2}
+    @remembered
+    def _required_methods(self, interface: Symbol) -> list[Symbol]:
+        """Nothing if it embeds an interface from outside, whose methods are not known."""
+        lineage = self.names.lineage(interface)
+        return [
+            symbol
+            for ancestor in (filter(None, lineage) if None not in lineage else ())
+            for symbol in self.index.outline(ancestor.path).symbols
+            if symbol.kind == "method" and symbol.parent == ancestor.qualified_name
+        ]
 
-    @cached_property
-    def _packages(self) -> dict[str, Module | None]:
-        return {}
+    def _has(self, owner: Symbol, required: Symbol) -> bool:
+        method = self.names.member(owner.path, owner, required.name)
+        return (
+            isinstance(method, Symbol)
+            and method.kind == "method"
+            and (method.parameters, last_part(method.type)) == (required.parameters, last_part(required.type))
+            and (required.public or folder_of(required.path) == folder_of(method.path))
+        )
 
-    @cached_property
-    def _tables(self) -> dict[str, dict[str, list[str]]]:
-        return {}
-
-    @cached_property
+    @remembered
     def _modules(self) -> dict[str, list[str]]:
         """The folders that each module path stands for."""
         modules: dict[str, list[str]] = {}
@@ -131,8 +176,8 @@ class GoResolver(Resolver):
     def _implied_module(self) -> dict[str, list[str]]:
         """With no `go.mod` in the indexed folder: the path under which most imports lead back into it."""
         votes: Counter[str] = Counter()
-        for path in sorted(self.index.files):
-            for found in self.index.outline(path).imports if self.index.family(path) == self.family else ():
+        for path in sample(self.index.with_extension(".go")):
+            for found in self.index.outline(path).imports:
                 for prefix in folders_above(found.module):
                     is_hosted = "." in prefix.partition("/")[0] and (prefix.count("/") > 1 or "github" not in prefix)
                     if is_hosted and self._sources(found.module[len(prefix) + 1 :]):

@@ -1,7 +1,7 @@
 """JavaScript and TypeScript: what an import binds, in ES modules and CommonJS alike."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Sequence
+from functools import cached_property
 
 from ...graph.resolver import OUTSIDE, Module, Resolver, Target
 from ...outline import Import, Symbol
@@ -9,13 +9,20 @@ from .specifiers import ModuleFinder
 
 
 class JavaScriptResolver(Resolver):
+    duck_typed = True
+    initializers = ("constructor",)
+    implicit_names = r"constructor|default|toString|toJSON|valueOf|then|\[.*|ng[A-Z]\w+"
+    library_methods = frozenset(
+        """add apply bind call catch concat delete every filter find forEach get has includes indexOf join keys
+        map match on pop push reduce replace set shift slice some sort splice split test then toString trim values""".split()  # noqa: SIM905
+    )
     builtins = frozenset(
         {"Array", "Boolean", "Date", "Error", "JSON", "Map", "Math", "Number", "Object", "Promise", "Set", "String"}
         | {"Buffer", "console", "document", "process", "require", "string", "number"}
     )
 
     def files(self, path: str, found: Import) -> Sequence[str] | None:
-        file = self._find(path, found.module)
+        file = self._finder.find(path, found.module)
         return [file] if file else ()
 
     def target(self, path: str, found: Import) -> Target | None:
@@ -50,6 +57,9 @@ class JavaScriptResolver(Resolver):
             return owner if owner and owner.kind != "method" else None
         return symbol if symbol and (symbol.kind == "class" or symbol.role == "constructor") else None
 
+    def is_structural(self, owner: Symbol) -> bool:
+        return owner.role == "interface"
+
     @cached_property
-    def _find(self) -> Callable[[str, str], str | None]:
-        return lru_cache(4096)(ModuleFinder(self.index).find)
+    def _finder(self) -> ModuleFinder:
+        return ModuleFinder(self.index)

@@ -4,9 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
 
-from ...graph.index import Index, folder_of, folders_above, join, nearest
+from ...graph.index import Index, folder_of, folders_above, join, nearest, remembered
 from ...graph.manifests import Table, read_manifest, strings, table
 
 _TYPESCRIPT = (".ts", ".tsx", ".d.ts", ".mts", ".cts")
@@ -27,28 +26,27 @@ class _CompilerOptions:
 
 class ModuleFinder:
     def __init__(self, index: Index) -> None:
-        self._index = index
-        self._json = cache(partial(read_manifest, index))
-        self._options = cache(self._read_options)
+        self.index = index
 
+    @remembered
     def find(self, path: str, specifier: str) -> str | None:
-        typed = self._index.files[path].language != "javascript"
+        typed = self.index.language(path) != "javascript"
         places = self._places(path, specifier.partition("?")[0])
-        return self._index.first_file(file for place in places for file in self._files_at(place, typed))
+        return self.index.first_file(file for place in places for file in self._files_at(place, typed))
 
     def _places(self, path: str, specifier: str) -> Iterator[str]:
         if specifier.partition("/")[0] in (".", ".."):
             place = join(folder_of(path), specifier)
             yield f"{place}/" if specifier.endswith(("/", ".")) else place
             return
-        for config in (config for folder in folders_above(path) for config in self._configs.get(folder, ())):
-            options = self._options(config)
+        for config in (config for folder in folders_above(path) for config in self._configs().get(folder, ())):
+            options = self._options(config, 0)
             base = options.paths_folder if options.base_url is None else options.base_url
             yield from (join(base, target) for target in _mapped(options.paths, specifier))
             if options.base_url is not None:
                 yield join(options.base_url, specifier)
         manifests = (join(folder, "package.json") for folder in folders_above(path))
-        home = folder_of(self._index.first_file(manifests) or "")
+        home = folder_of(self.index.first_file(manifests) or "")
         if specifier.startswith("#"):
             yield from _with_sources(home, _mapped(table(self._manifest(home), "imports"), specifier))
         elif specifier.startswith(("@/", "~/")):  # a bundler's alias, set in code that cannot be read
@@ -59,7 +57,7 @@ class ModuleFinder:
     def _in_workspace(self, path: str, specifier: str) -> Iterator[str]:
         parts = specifier.split("/")
         length = 2 if specifier.startswith("@") else 1
-        if manifest := nearest(path, self._packages.get("/".join(parts[:length]), ())):
+        if manifest := nearest(path, self._packages().get("/".join(parts[:length]), ())):
             folder, subpath = folder_of(manifest), "/".join(parts[length:])
             exports = self._manifest(folder).get("exports")
             by_subpath = table(exports) if any(key.startswith(".") for key in table(exports)) else {".": exports}
@@ -72,22 +70,27 @@ class ModuleFinder:
         if not place.endswith("/"):
             yield from _spellings(place, typed)
         folder = place.strip("/")
-        if self._index.is_folder(folder):
+        if self.index.is_folder(folder):
             manifest = self._manifest(folder)
             entries = strings([manifest.get(key) for key in ("source", "main", "module", "types")])
             for entry in [*_with_sources(folder, entries), folder]:
                 yield from _spellings(entry, typed) if entry != folder else ()
                 yield from _spellings(join(entry, "index"), typed)
 
+    @remembered
+    def _json(self, file: str) -> Table:
+        return read_manifest(self.index, file)
+
     def _manifest(self, folder: str) -> Table:
         return self._json(join(folder, "package.json"))
 
-    def _read_options(self, config: str, depth: int = 0) -> _CompilerOptions:
+    @remembered
+    def _options(self, config: str, depth: int) -> _CompilerOptions:
         settings, folder = self._json(config), folder_of(config)
         options = _CompilerOptions()
         for name in strings(settings.get("extends")) if depth < _LONGEST_EXTENDS else ():
             places = [join(folder, name)] if name.startswith(".") else self._in_workspace(config, name)
-            if parent := self._index.first_file(f for place in places for f in (place, f"{place}.json")):
+            if parent := self.index.first_file(f for place in places for f in (place, f"{place}.json")):
                 inherited = self._options(parent, depth + 1)
                 base_url = options.base_url if inherited.base_url is None else inherited.base_url
                 options = replace(inherited if inherited.paths else options, base_url=base_url)
@@ -98,18 +101,20 @@ class ModuleFinder:
             options = replace(options, paths=table(own, "paths"), paths_folder=folder)
         return options
 
-    @cached_property
+    @remembered
     def _configs(self) -> dict[str, list[str]]:
         """By folder: `tsconfig.json` first, then variants such as `tsconfig.app.json`."""
         configs: dict[str, list[str]] = {}
-        for file in sorted(filter(_CONFIG.search, self._index.files), key=lambda file: (len(file), file)):
+        for file in sorted(
+            filter(_CONFIG.search, self.index.with_extension(".json")), key=lambda file: (len(file), file)
+        ):
             configs.setdefault(folder_of(file), []).append(file)
         return configs
 
-    @cached_property
+    @remembered
     def _packages(self) -> dict[str, list[str]]:
         packages: dict[str, list[str]] = {}
-        for file in self._index.ending_with("package.json"):
+        for file in self.index.ending_with("package.json"):
             if isinstance(name := self._json(file).get("name"), str):
                 packages.setdefault(name, []).append(file)
         return packages

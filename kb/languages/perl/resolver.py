@@ -1,6 +1,6 @@
 """Perl: `@INC` as `use lib` and the project's layout suggest it, packages by name, and Exporter."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ...graph.index import folders_above, join, nearest
 from ...graph.resolver import OUTSIDE, Module, Namespace, Resolver, Target
@@ -13,6 +13,15 @@ _PRAGMAS = frozenset(
 
 
 class PerlResolver(Resolver):
+    duck_typed = True
+    initializers = ("BUILDARGS", "BUILD")
+    implicit_names = r"[A-Z_]+|(un)?import|handler|_(build|trigger|coerce)_\w+|STORABLE_\w+"
+    library_methods = frozenset(
+        """begin_work bind_param can close commit connect disconnect do errstr execute fetch fetchall_arrayref
+        fetchrow_array fetchrow_arrayref fetchrow_hashref finish isa last_insert_id prepare prepare_cached print quote
+        rollback selectall_arrayref selectall_hashref selectcol_arrayref selectrow_array selectrow_arrayref
+        selectrow_hashref""".split()  # noqa: SIM905
+    )
     self_names = ("$self", "$class", "$this", "__PACKAGE__")
     super_names = ("SUPER",)
     constructors = ("new",)
@@ -36,6 +45,24 @@ class PerlResolver(Resolver):
         if file:
             return [file]
         return None if self._declared_for(path, found) else ()
+
+    def used_files(self, path: str) -> Iterator[tuple[str, int]]:
+        outline = self.index.outline(path)
+        named = [
+            (call.receiver.partition(".")[0] or call.name.rpartition("::")[0], call.line) for call in outline.calls
+        ]
+        named += [(read.name.lstrip("$@%").rpartition("::")[0], read.line) for read in outline.reads]
+        for name, line in named:
+            if name and name != "main" and (package := self.index.once(self.names.global_name, path, name)):
+                yield from (
+                    [(package.path, line)]
+                    if isinstance(package, Symbol) and package.kind in ("class", "module")
+                    else []
+                )
+
+    def makes_outside_object(self, chain: str) -> bool:
+        """Any class method, such as `DBI->connect`."""
+        return chain[:1].isupper() and chain.count(".") == 1 and "()" not in chain[:-2]
 
     def target(self, path: str, found: Import) -> Target | None:
         files = self.files(path, found)
@@ -92,7 +119,7 @@ class PerlResolver(Resolver):
         return [join(folder, library) for library in reversed(libraries) for folder in folders_above(path)]
 
     def _declares_no_package(self, path: str) -> bool:
-        symbols = self.index.outline(path).symbols if path in self.index.files else ()
+        symbols = self.index.outline(path).symbols if self.index.exists(path) else ()
         return not any(symbol.kind in ("class", "module") for symbol in symbols)
 
     def _declared_for(self, path: str, found: Import) -> bool:

@@ -1,15 +1,22 @@
 """PHP: a class is found by Composer's PSR-4 map, or else by the namespace that its file declares."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
-from ...graph.index import folder_of, folders_above, join, last_part, nearest
+from ...graph.index import folder_of, folders_above, join, last_part, nearest, remembered
 from ...graph.manifests import read_manifest, strings, table
 from ...graph.resolver import OUTSIDE, Namespace, Resolver, Target
 from ...outline import Import, Symbol
 
 
 class PhpResolver(Resolver):
+    duck_typed = True
+    closed_classes = True
+    methods_are_values = False
+    initializers = ("__construct",)
+    implicit_names = r"__\w+|jsonSerialize|offset[A-Z]\w+|getIterator|count"
+    library_methods = frozenset(
+        {"bindParam", "bindValue", "execute", "fetch", "fetchAll", "format", "prepare", "query"}
+    )
     self_names = ("$this", "self", "static")
     super_names = ("parent",)
     global_names = True
@@ -37,9 +44,9 @@ class PhpResolver(Resolver):
         return target
 
     def _declaring(self, path: str, name: str) -> str | None:
-        for prefix, folder in self._autoloaded:
+        for prefix, folder in self._autoloaded():
             file = join(folder, name.removeprefix(prefix).replace("\\", "/") + ".php")
-            if name.startswith(prefix) and file in self.index.files:
+            if name.startswith(prefix) and self.index.exists(file):
                 return file
         files = self.index.files_defining(self.family, name)
         first = self.names.defined(files[0], name) if files else None
@@ -53,7 +60,7 @@ class PhpResolver(Resolver):
         folders = [folder_of(path)] if found.module.startswith(".") else folders_above(path)
         return self.index.first_file(join(folder, found.module) for folder in folders)
 
-    @cached_property
+    @remembered
     def _autoloaded(self) -> list[tuple[str, str]]:
         """Namespace prefixes with their folders, longest first."""
         roots: list[tuple[str, str]] = []

@@ -10,6 +10,15 @@ _LOAD_PATH = ("lib", "test", "spec", "app", "")
 
 
 class RubyResolver(Resolver):
+    duck_typed = True
+    initializers = ("initialize",)
+    implicit_names = (
+        r"initialize\w*|method_missing|respond_to_missing\?|included|extended|inherited|prepended"
+        r"|to_\w+|inspect|each|hash|eql\?|call|\W+"
+    )
+    library_methods = frozenset(
+        """each empty? fetch first include? join key? keys last length map merge push select size split to_s""".split()  # noqa: SIM905
+    )
     self_names = ("self",)
     constructors = ("new",)
     builtins = frozenset(

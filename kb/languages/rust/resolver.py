@@ -2,22 +2,43 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
-from ...graph.index import folder_of, folders_above, join, nearest
+from ...graph.index import folder_of, folders_above, join, nearest, remembered
 from ...graph.manifests import read_manifest, strings, table
 from ...graph.resolver import OUTSIDE, Module, Resolver, Target
-from ...outline import Import, Symbol
+from ...outline import Call, Import, Outline, Symbol
 
 _CRATE_ROOT = re.compile(r"(?:^|/)(?:lib|main|build|(?:bin|tests|examples|benches)/[^/]+)\.rs$")
 _OWNS_ITS_FOLDER = ("mod.rs", "lib.rs", "main.rs")
 
 
 class RustResolver(Resolver):
+    library_methods = frozenset(
+        """as_ref as_str clone collect contains get insert into is_empty iter len map next
+        push to_string unwrap""".split()  # noqa: SIM905
+    )
     self_names = ("self", "Self")
     super_names = ()
     builtins = frozenset({"std", "core", "alloc", "Some", "Ok", "Err", "Box", "String", "Vec", "Option", "str", "drop"})
     inert_bases = frozenset({"Clone", "Copy", "Debug", "Default", "Display", "Drop", "Error", "From", "Send", "Sync"})
+
+    @classmethod
+    def keys(cls, family: str, path: str, outline: Outline) -> set[str]:
+        traits = {symbol.qualified_name for symbol in outline.symbols if symbol.role == "interface"}
+        keys = {f"?rust:trait method:{symbol.name}" for symbol in outline.symbols if symbol.parent in traits}
+        keys.update(_mod_key(found.module) for found in outline.imports if found.kind == "mod")
+        return super().keys(family, path, outline) | keys
+
+    @classmethod
+    def is_exported(cls, symbol: Symbol, outline: Outline) -> bool:
+        return symbol.public and not symbol.signature.startswith("pub(")
+
+    def dispatches(self, owner: Symbol) -> bool:
+        return owner.role == "interface"
+
+    def extension(self, path: str, call: Call) -> Target | None:
+        """A trait can be implemented for any type, in any file."""
+        return None if self.index.is_provided(f"?rust:trait method:{call.name}") else OUTSIDE
 
     def files(self, path: str, found: Import) -> Sequence[str] | None:
         is_mod = found.kind == "mod"
@@ -44,7 +65,7 @@ class RustResolver(Resolver):
 
     def submodule(self, module: Module, name: str) -> Module | None:
         (path,) = module.files
-        if file := self._children.get((path, module.scope, name)):
+        if file := self._children(path).get((module.scope, name)):
             return Module((file,))
         inline = self.index.symbols(path).get(self.join(module.scope, name), ())
         return next((Module((path,), scope=s.qualified_name) for s in inline if s.kind == "module"), None)
@@ -95,13 +116,13 @@ class RustResolver(Resolver):
     def _parent(self, module: Module) -> Module | None:
         if module.scope:
             return self._module_at(module.files[0], module.scope.rpartition("::")[0])
-        return self._parents.get(module.files[0])
+        return self._declaring(module.files[0])
 
     def _crate_root(self, path: str) -> str:
         seen: set[str] = set()
-        while path not in seen and path in self._parents:
+        while path not in seen and (parent := self._declaring(path)):
             seen.add(path)
-            path = self._parents[path].files[0]
+            path = parent.files[0]
         if _CRATE_ROOT.search(path) or self.index.outline(path).entry_points:
             return path
         # No `mod` names it, or a macro does: take the crate whose folder it lies in.
@@ -109,7 +130,7 @@ class RustResolver(Resolver):
         return self.index.first_file(roots) or path
 
     def _crate(self, path: str, name: str) -> Module | None:
-        root = nearest(path, self._libraries.get(name, ()))
+        root = nearest(path, self._libraries().get(name, ()))
         return Module((root,)) if root else None
 
     def _declared_file(self, path: str, declaration: Import) -> str | None:
@@ -121,21 +142,24 @@ class RustResolver(Resolver):
         stems = (join(base, inline, declaration.name) for base in (own_folder, folder))
         return self.index.first_file(file for stem in stems for file in (f"{stem}.rs", f"{stem}/mod.rs"))
 
-    @cached_property
-    def _children(self) -> dict[tuple[str, str, str], str]:
-        """The file of each `mod name;`, by the declaring file, its inline module and the name."""
-        children: dict[tuple[str, str, str], str] = {}
-        for path in sorted(self.index.files):
-            for found in self.index.outline(path).imports if self.index.family(path) == self.family else ():
-                if found.kind == "mod" and (file := self._declared_file(path, found)):
-                    children.setdefault((path, found.scope, found.name), file)
+    @remembered
+    def _children(self, path: str) -> dict[tuple[str, str], str]:
+        """The file of each `mod name;` in a file, by the inline module that it stands in and its name."""
+        children: dict[tuple[str, str], str] = {}
+        for found in self.index.outline(path).imports:
+            if found.kind == "mod" and (file := self._declared_file(path, found)):
+                children.setdefault((found.scope, found.name), file)
         return children
 
-    @cached_property
-    def _parents(self) -> dict[str, Module]:
-        return {file: Module((path,), scope=scope) for (path, scope, _), file in reversed(self._children.items())}
+    @remembered
+    def _declaring(self, file: str) -> Module | None:
+        for path in self.index.providers(_mod_key(file)):
+            for (scope, _), child in self._children(path).items():
+                if child == file:
+                    return Module((path,), scope=scope)
+        return None
 
-    @cached_property
+    @remembered
     def _libraries(self) -> dict[str, list[str]]:
         """The root file of each library crate, by the name that code calls it."""
         libraries: dict[str, list[str]] = {}
@@ -151,3 +175,7 @@ class RustResolver(Resolver):
 
 def _segments(found: Import) -> list[str]:
     return [*found.module.split("::"), *([found.name] if found.name not in ("", "*") else [])]
+
+
+def _mod_key(path_or_name: str) -> str:
+    return "rust:mod:" + path_or_name.removesuffix(".rs").removesuffix("/mod").rpartition("/")[2]

@@ -1,0 +1,174 @@
+"""What depends on a change: a breadth-first walk from the changed definitions to their users, and on."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..outline import Affected, EntryPoint, Impact, Symbol
+from ..paths import is_test
+from ..records import Span
+from .graph import Graph
+from .index import last_part
+from .linker import definition_id, id_of
+from .names import CALLABLE, CONTAINERS
+from .usage import uses_of
+
+
+class _Node(NamedTuple):
+    """A definition, or with no symbol a file's top level."""
+
+    path: str
+    symbol: Symbol | None
+
+    @property
+    def id(self) -> str:
+        return definition_id(self.path, self.name)
+
+    @property
+    def name(self) -> str:
+        return self.symbol.qualified_name if self.symbol else ""
+
+
+class _Step(NamedTuple):
+    """Line `line` of `user` uses `used`."""
+
+    user: _Node
+    line: int
+    kind: str
+    certain: bool
+    used: _Node
+
+
+def impact_of_symbols(graph: Graph, symbols: Iterable[Symbol]) -> Impact:
+    """A class changes with all its members."""
+    changed = [
+        inner
+        for symbol in symbols
+        for inner in (graph.project.outline(symbol.path).symbols if symbol.kind in CONTAINERS else [symbol])
+        if symbol.start_line <= inner.start_line and inner.end_line <= symbol.end_line
+    ]
+    return _Walk(graph).run([_Node(symbol.path, symbol) for symbol in changed], [])
+
+
+def impact_of_lines(graph: Graph, spans: Iterable[Span]) -> Impact:
+    """Each line changes the innermost definition that holds it, or else its file's top level."""
+    walk, nodes, unanalysed = _Walk(graph), dict[_Node, None](), dict[str, None]()
+    for span in spans:
+        file = graph.project.files.get(span.path)
+        if file is None or not file.parsed:
+            unanalysed[span.path] = None
+        if file is None:
+            continue
+        lines = graph.project.text(span.path).split("\n")
+        numbers = range(max(span.start_line, 1), min(max(span.start_line, span.end_line), len(lines)) + 1)
+        for number in [number for number in numbers if lines[number - 1].strip()] or numbers[:1] or [1]:
+            nodes[walk.holder(span.path, number)] = None
+        for symbol in graph.project.outline(span.path).symbols:  # several may share a line
+            if span.start_line <= symbol.start_line and symbol.end_line <= span.end_line and symbol.kind != "section":
+                nodes[_Node(span.path, symbol)] = None
+        if span.start_line <= 1 and span.end_line >= file.lines:
+            nodes[_Node(span.path, None)] = None
+    return walk.run(list(nodes), list(unanalysed))
+
+
+class _Walk:
+    def __init__(self, graph: Graph) -> None:
+        self._project = graph.project
+        self._hierarchy = graph.hierarchy
+        self._holders = lru_cache(64)(self._holders_by_line)
+
+    def run(self, changed: list[_Node], unanalysed: list[str]) -> Impact:
+        places: dict[str, int | None] = dict.fromkeys(node.id for node in changed)
+        affected: list[Affected] = []
+        reached, frontier, depth = list(changed), changed, 0
+        while frontier:
+            depth += 1
+            steps, frontier = self._steps(frontier), []
+            best: dict[str, _Step] = {}
+            for step in (step for step in steps if step.user.id not in places):
+                via = places[step.used.id]
+                step = step._replace(certain=step.certain and (via is None or affected[via].certain))
+                if step.user.id not in best or step.certain > best[step.user.id].certain:
+                    best[step.user.id] = step
+            for user, line, kind, certain, used in sorted(
+                best.values(), key=lambda s: (not s.certain, s[0].path, s.line)
+            ):
+                places[user.id] = len(affected)
+                name, via = used.name or used.path, places[used.id]
+                affected.append(Affected(user.path, line, user.name, certain, kind, depth, name, via))
+                frontier.append(user)
+            reached += frontier
+        return Impact(
+            changed=tuple(dict.fromkeys(node.symbol for node in changed if node.symbol)),
+            affected=tuple(affected),
+            entries=tuple({entry.path: entry for node in reversed(reached) for entry in self._entry(node)}.values())[
+                ::-1
+            ],
+            tests=tuple(
+                dict.fromkeys(n.path for n in reached if is_test(n.path) and self._project.files[n.path].parsed)
+            ),
+            unanalysed=tuple(unanalysed),
+        )
+
+    def holder(self, path: str, line: int) -> _Node:
+        return _Node(path, self._holders(path).get(line))
+
+    def _steps(self, nodes: list[_Node]) -> Iterator[_Step]:
+        symbols = {id_of(node.symbol): node.symbol for node in nodes if node.symbol}
+        used: set[str] = set()
+        overloads = (symbol for definition in symbols for symbol in self._hierarchy.symbols(definition))
+        for site in uses_of(self._project, self._hierarchy, overloads):
+            if site.certain and not is_test(site.path):
+                used.add(id_of(site.callee))
+            user = self._user(site.path, site.line, site.caller)
+            yield _Step(user, site.line, site.kind, site.certain, _Node(site.callee.path, site.callee))
+        for node in nodes:
+            if node.symbol is None or node.symbol.kind == "module":
+                yield from self._importers(node)
+            if node.symbol and (holder := self._runs_with(node.symbol, node.id in used)):
+                yield _Step(holder, node.symbol.start_line, "implicit", False, node)
+
+    def _user(self, path: str, line: int, caller: str) -> _Node:
+        """A use in a table of callbacks is the table's, and one in a decorator is the decorated definition's."""
+        holder = self.holder(path, line)
+        named = [s for s in self._hierarchy.symbols(definition_id(path, caller)) if s.start_line <= line <= s.end_line]
+        return _Node(path, named[0]) if named and named[0].kind in CALLABLE else holder
+
+    def _importers(self, node: _Node) -> Iterator[_Step]:
+        """A file's top level runs for whoever loads it."""
+        for path in sorted(self._project.users(f"file:{node.path}")):
+            edges = self._project.resolution(path).dependencies.edges
+            if edge := next((edge for edge in edges if edge.target == node.path), None):
+                yield _Step(self.holder(path, edge.line), edge.line, "import", True, node)
+
+    def _runs_with(self, symbol: Symbol, is_used: bool) -> _Node | None:
+        """What may run a definition without naming it: the class of a special method, or the function around it."""
+        owners = self._hierarchy.symbols(self._hierarchy.owner(symbol))
+        owner = owners[0] if owners else self._holders(symbol.path).get(symbol.lead_line - 1)
+        if owner is None or owner.kind == "module":
+            is_run_on_load = symbol.kind in ("variable", "constant") and symbol.type.endswith(")") and not is_used
+            return _Node(symbol.path, None) if is_run_on_load else None
+        if owner.kind != "class":
+            return _Node(owner.path, owner) if not is_used else None
+        rules = self._hierarchy.rules(symbol.path)
+        is_special = re.fullmatch(rules.implicit_names, symbol.name) and symbol.name not in rules.initializers
+        is_constructor = symbol.name in (*rules.initializers, *rules.constructors, last_part(owner.name))
+        if is_special or (not (is_used or is_constructor) and self._hierarchy.has_outside_parent(id_of(owner))):
+            return _Node(owner.path, owner)
+        return None
+
+    def _entry(self, node: _Node) -> Iterator[EntryPoint]:
+        for line in self._project.outline(node.path).entry_points[:1] if not is_test(node.path) else ():
+            if node.symbol is None or node.symbol == self.holder(node.path, line).symbol:
+                yield EntryPoint("script", node.path, node.name, node.path, line)
+
+    def _holders_by_line(self, path: str) -> dict[int, Symbol]:
+        """The innermost definition at each line. A package is none, nor is `self.x = ...` in a function."""
+        holders: dict[int, Symbol] = {}
+        for symbol in sorted(self._project.outline(path).symbols, key=lambda symbol: -symbol.length):
+            outer = holders.get(symbol.start_line)
+            is_assignment = outer and outer.kind in CALLABLE and symbol.kind not in (*CALLABLE, "class")
+            if symbol.kind not in ("module", "section") and not is_assignment:
+                holders.update(dict.fromkeys(range(symbol.lead_line, symbol.end_line + 1), symbol))
+        return holders

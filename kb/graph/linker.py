@@ -1,0 +1,321 @@
+"""Resolves one file: the files that it depends on, and the definition that each of its names means."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from ..languages import LANGUAGES, family_of
+from ..outline import UNKNOWN, Call, Dependencies, Edge, External, Outline, Resolution, Symbol, Use
+from ..records import FileRecord
+from .index import Index, Project, last_part, path_keys
+from .names import CALLABLE, CONTAINERS, Names
+from .overloads import overloads
+from .resolver import OUTSIDE, Module, Parents, Resolver, Target, Value, resolver_class
+
+_LONGEST_ALIAS_CHAIN = 8
+
+
+def definition_id(path: str, qualified_name: str) -> str:
+    """Names a definition, with all its overloads, wherever in its file it stands."""
+    return f"{path}\0{qualified_name}"
+
+
+def id_of(symbol: Symbol) -> str:
+    return definition_id(symbol.path, symbol.qualified_name)
+
+
+def member_key(class_id: str, name: str) -> str:
+    return f"member:{class_id}\0{name}"
+
+
+def unsettled_key(family: str, name: str) -> str:
+    return f"unsettled:{family}:{name}"
+
+
+def provided_keys(file: FileRecord, outline: Outline) -> dict[str, str]:
+    """The keys by which a file can be looked up, each with a digest of what is found there."""
+    family = family_of(file.language)
+    keys = set(path_keys(file.path))
+    keys.update(f"name:{name}" for symbol in outline.symbols for name in (symbol.name, last_part(symbol.name)))
+    if file.parsed:
+        keys |= resolver_class(family).keys(family, file.path, outline)
+    if outline.dynamic_loads:
+        keys.add("dynamic")
+    content = _interface(outline) if file.parsed else file.sha256
+    digest = hashlib.sha256(ascii((file.language, content)).encode()).hexdigest()[:16]
+    return dict.fromkeys(sorted(keys), "") | {f"file:{file.path}": digest}
+
+
+def _interface(outline: Outline) -> object:
+    """All that another file's resolution can see."""
+    symbols = outline.symbols
+    outer_scopes = {"", *(s.parent for s in symbols), *(s.qualified_name for s in symbols if s.kind not in CALLABLE)}
+    lengths: dict[str, list[int]] = {}  # of namesakes, the longest is preferred
+    for symbol in symbols:
+        lengths.setdefault(symbol.qualified_name, []).append(symbol.length)
+    return (
+        [
+            (s.name, s.qualified_name, s.kind, s.signature, s.role, s.public, s.type, s.parameters, s.alias)
+            for s in symbols
+        ],
+        [[sorted(group).index(length) for length in group] for group in lengths.values() if len(group) > 1],
+        [(found.module, found.name, found.alias, found.kind, found.scope) for found in outline.imports],
+        [(parent.child, parent.name) for parent in outline.parents],
+        [variable for variable in outline.variables if variable.scope in outer_scopes],
+        outline.exports,
+        bool(outline.entry_points),
+    )
+
+
+class _Meaning(NamedTuple):
+    target: Symbol | None
+    on: str = ""
+    certain: bool = False
+    is_implied: bool = False
+
+
+class Linker:
+    """Keep one for as long as the project does not change: it remembers its answers. Not thread-safe."""
+
+    def __init__(self, project: Project) -> None:
+        self._index = Index(project)
+        self._names = Names(self._index)
+
+    def resolve(self, path: str) -> Resolution:
+        try:
+            links = _FileLinks(self._names, path)
+            uses = tuple(sorted(dict.fromkeys(links.uses()), key=lambda use: use.line))
+            dependencies = links.dependencies()
+            targets = {key for use in uses for key in _target_keys(use, path, self._index.family(path))}
+            targets.update(f"file:{edge.target}" for edge in dependencies.edges)
+        finally:
+            looked_up = self._index.take_keys()
+        return Resolution(dependencies, uses, tuple(sorted(targets)), tuple(sorted(looked_up)))
+
+    def meaning(self, path: str, scope: str, chain: str) -> Symbol | str | None:
+        target = self._names.resolve(path, scope, chain)
+        self._index.take_keys()
+        if isinstance(target, Module):
+            return next(iter(target.files), None)
+        return target if isinstance(target, Symbol) else None
+
+
+def _target_keys(use: Use, path: str, family: str) -> Iterator[str]:
+    if use.kind in ("inherit", "implement"):
+        yield from (use.target, f"children:{use.target}") if use.target else ()
+        if not use.on.startswith(definition_id(path, "")):
+            yield f"parents:{use.on}"
+    elif use.kind == "member":
+        yield member_key(use.target, use.name)
+    elif use.kind != "field":
+        if use.target:
+            yield use.target
+        if use.on not in ("", UNKNOWN):
+            yield member_key(use.on, use.name)
+        elif not use.target:
+            yield unsettled_key(family, use.name)
+
+
+class _FileLinks:
+    def __init__(self, names: Names, path: str) -> None:
+        self._names = names
+        self._path = path
+        self._outline = names.index.outline(path)
+        self._resolver: Resolver = names.resolver(path)
+
+    def dependencies(self) -> Dependencies:
+        """Each edge has the first line that proves it."""
+        path, resolver = self._path, self._resolver
+        proofs: list[tuple[int, str, str]] = []
+        external: dict[str, External] = {}
+        for found in self._outline.imports:
+            files = resolver.files(path, found)
+            proofs += [(found.line, file, "import") for file in files or ()]
+            if files is not None and not files:
+                external.setdefault(found.module, External(path, found.module, found.line))
+        imported = {file for _, file, _ in proofs}
+        proofs += [(line, file, "import") for file, line in resolver.implied_links(path) if file not in imported]
+        for parent in self._outline.parents:
+            base = self._names.base(path, parent.child, parent.name)
+            if isinstance(base, Symbol) and not self._is_unnamed(parent.child):
+                proofs.append((parent.line, base.path, "inherit"))
+        linked = {file for _, file, _ in proofs}
+        proofs += [(line, file, "use") for file, line in resolver.used_files(path) if file not in linked]
+        edges: dict[tuple[str, str], Edge] = {}
+        for line, file, kind in sorted(proofs):
+            if file != path:
+                edges.setdefault((file, kind), Edge(path, file, kind, line))
+        return Dependencies(tuple(edges.values()), tuple(external.values()))
+
+    def uses(self) -> Iterator[Use]:
+        if self._resolver.family not in LANGUAGES:
+            return
+        yield from self._hierarchy()
+        known: dict[tuple[str, str, str, int | None], list[_Meaning]] = {}
+        for call in self._outline.calls:
+            if (key := (call.caller, call.receiver, call.name, call.arguments)) not in known:
+                known[key] = list(self._meanings(call, calling=True))
+            yield from _uses(call, "reference" if call.is_reference else "call", known[key])
+        for name, line, scope, receiver in self._outline.reads:
+            read = Call(name, line, scope, receiver)
+            if (key := (scope, receiver, name, None)) not in known:
+                known[key] = list(self._meanings(read, calling=False))
+            yield from _uses(read, "read", known[key])
+
+    def _hierarchy(self) -> Iterator[Use]:
+        names, path = self._names, self._path
+        for parent in self._outline.parents:
+            base = names.base(path, parent.child, parent.name)
+            child = names.defined(path, parent.child) or names.resolve(path, "", parent.child)
+            child_id = id_of(child) if isinstance(child, Symbol) else definition_id(path, parent.child)
+            target = id_of(base) if isinstance(base, Symbol) else ""
+            yield Use(parent.line, parent.child, "inherit", parent.name, target, child_id, certain=True)
+        for symbol in self._outline.symbols:
+            line, name = symbol.start_line, symbol.qualified_name
+            if symbol.kind in ("class", "type"):
+                for found in self._resolver.implemented(symbol):
+                    yield Use(line, name, "implement", found.name, id_of(found), id_of(symbol), certain=True)
+            elif symbol.kind == "property" and (held := _container(names.type_of(symbol))):
+                yield Use(line, name, "field", held.name, id_of(held), certain=True)
+            elif symbol.kind == "method" and not names.defined(path, symbol.parent):
+                owner = names.enclosing_class(path, name)
+                if owner and last_part(owner.name) == last_part(symbol.parent):
+                    yield Use(line, name, "member", symbol.name, id_of(owner), certain=True)
+
+    def _meanings(self, call: Call, calling: bool) -> Iterator[_Meaning]:
+        names, resolver, path = self._names, self._resolver, self._path
+        receiver: Target | None = None
+        if call.receiver:
+            receiver = names.resolve(path, call.caller, call.receiver)
+            target = names.member(path, receiver, call.name)
+        elif calling and resolver.separator not in call.name:
+            target = names.lookup(path, call.caller, call.name, calling=True)
+        else:
+            target = names.resolve(path, call.caller, call.name)
+        if calling and isinstance(target, Module):  # a module that is itself called, as in CommonJS
+            target = names.member(path, target, "default")
+        if calling and isinstance(target, Parents):  # `super(...)`
+            parent = next(iter(names.lineage(target.child)[1:]), None)
+            yield from self._constructors(parent) if parent else ()
+        elif calling and isinstance(target, Value):
+            yield from self._called_value(target)
+        elif calling and call.name in resolver.constructors and (made := _container(names.type_of(receiver))):
+            yield from self._new(call, made, receiver, target)
+        elif isinstance(target, Symbol):
+            yield from self._settled(call, target, receiver, calling)
+        elif call.receiver and calling and (added := resolver.extension(path, call)) is not OUTSIDE:
+            yield _Meaning(added, certain=True) if isinstance(added, Symbol) else _Meaning(None, UNKNOWN)
+        elif target is None and (calling or call.receiver):
+            yield from self._unsettled(call, receiver)
+
+    def _settled(self, call: Call, target: Symbol, receiver: Target | None, calling: bool) -> Iterator[_Meaning]:
+        names, resolver = self._names, self._resolver
+        if not calling and target.kind in CALLABLE and not resolver.methods_are_values:
+            return
+        body = resolver.implementation(self._path, target)
+        found = [] if body is None else overloads(names, body, call.arguments) if calling else [body]
+        owner = self._dispatched_on(call, receiver) if target.kind not in CONTAINERS else None
+        is_virtual = owner and _container(names.defined(target.path, target.parent)) and self._can_override(target)
+        on = id_of(owner) if owner and is_virtual and (call.receiver or target.kind != "function") else ""
+        yield from (_Meaning(each, on, certain=len(found) == 1) for each in found)
+        if not found:
+            yield _Meaning(None, on or (call.receiver and UNKNOWN))
+        if owner and call.receiver and resolver.is_structural(owner):
+            yield _Meaning(None, UNKNOWN)
+        if calling and len(found) == 1:
+            yield from self._implied(found[0])
+
+    def _implied(self, callee: Symbol) -> Iterator[_Meaning]:
+        """What else runs when `callee` is called."""
+        for _ in range(_LONGEST_ALIAS_CHAIN):
+            if not isinstance(aliased := self._names.aliased(callee), Symbol):
+                break
+            callee = aliased
+            yield _Meaning(callee, certain=True, is_implied=True)
+        if callee.kind == "class":
+            yield from self._constructors(callee)
+        elif callee.kind in ("variable", "constant", "property") and callee.role != "property":
+            yield from self._called_value(callee)
+
+    def _called_value(self, value: Symbol | Value) -> Iterator[_Meaning]:
+        if (held := _container(self._names.type_of(value))) is None:
+            return
+        if value.type == "Self":  # `cls(...)`
+            yield _Meaning(held, certain=True, is_implied=True)
+            yield from self._constructors(held)
+        elif isinstance(method := self._names.member(self._path, held, "__call__"), Symbol):
+            yield _Meaning(method, certain=True, is_implied=True)
+
+    def _new(self, call: Call, made: Symbol, receiver: Target | None, method: Target | None) -> Iterator[_Meaning]:
+        """`Class->new`, where a constructor is a method like any other."""
+        owner = self._dispatched_on(call, receiver)
+        on = id_of(owner) if owner else ""
+        if isinstance(method, Symbol):
+            yield _Meaning(method, on, certain=True)
+        else:
+            yield from (_Meaning(found, on, is_implied=True) for found in self._names.inherited(made, call.name)[:1])
+        yield _Meaning(made, certain=True, is_implied=isinstance(method, Symbol))
+        yield from self._constructors(made)
+
+    def _constructors(self, made: Symbol) -> Iterator[_Meaning]:
+        names, resolver = self._names, self._names.resolver(made.path)
+        for name in resolver.initializers:
+            found = names.member(made.path, made, name)
+            is_certain = isinstance(found, Symbol)
+            for method in [found] if isinstance(found, Symbol) else names.inherited(made, name)[:1]:
+                yield _Meaning(method, certain=is_certain, is_implied=True)
+        # A class with no constructor of its own still runs its parent's.
+        for ancestor in filter(None, names.lineage(made)) if resolver.implicit_self else ():
+            found = names.member(made.path, ancestor, last_part(ancestor.name))
+            if isinstance(found, Symbol) and resolver.is_constructor(found):
+                yield _Meaning(resolver.implementation(self._path, found) or found, certain=True, is_implied=True)
+                break
+
+    def _unsettled(self, call: Call, receiver: Target | None) -> Iterator[_Meaning]:
+        names = self._names
+        if isinstance(receiver, Parents):
+            yield from (_Meaning(found) for found in names.inherited(receiver.child, call.name)[:1])
+            return
+        owner = _container(names.type_of(receiver)) if call.receiver else self._dispatched_on(call, None)
+        if owner is None or owner.kind == "module":
+            yield _Meaning(None, call.receiver and UNKNOWN)
+            return
+        # A parent from outside may define it first, or only a subclass may.
+        inherited = names.inherited(owner, call.name)
+        on = id_of(owner) if self._dispatched_on(call, receiver) else ""
+        yield from [_Meaning(inherited[0], on)] if inherited else [_Meaning(None, on)] if on else []
+        if not inherited and (not call.receiver or (self._resolver.duck_typed and None not in names.lineage(owner))):
+            yield _Meaning(None, call.receiver and UNKNOWN)
+
+    def _dispatched_on(self, call: Call, receiver: Target | None) -> Symbol | None:
+        """The class of the receiver, if the object may really be of a subclass."""
+        names, resolver = self._names, self._resolver
+        if not call.receiver:
+            is_own = resolver.implicit_self and resolver.separator not in call.name
+            owner = names.enclosing_class(self._path, call.caller) if is_own else None
+        else:
+            owner = _container(names.type_of(receiver))
+            made_by = receiver.type if isinstance(receiver, Value) and receiver.type.endswith(")") else ""
+            spelled = made_by or (call.receiver if receiver == owner else "")
+            if owner and last_part(spelled.removesuffix("()").removesuffix(".new")) == last_part(owner.name):
+                return None  # the class is named, or the object was made right here
+        return owner if owner and resolver.dispatches(owner) else None
+
+    def _can_override(self, member: Symbol) -> bool:
+        is_fixed = member.role == "static" and not self._resolver.duck_typed
+        is_field = member.kind not in CALLABLE and not (self._resolver.duck_typed or self._resolver.virtual_properties)
+        return not (is_fixed or is_field or self._resolver.is_private(member))
+
+    def _is_unnamed(self, child: str) -> bool:
+        return last_part(child) == "anonymous" and not self._names.defined(self._path, child)
+
+
+def _container(target: Target | None) -> Symbol | None:
+    return target if isinstance(target, Symbol) and target.kind in CONTAINERS else None
+
+
+def _uses(call: Call, kind: Literal["call", "reference", "read"], meanings: list[_Meaning]) -> Iterator[Use]:
+    for target, on, certain, is_implied in meanings:
+        name = target.name if target else last_part(call.name)
+        used = "implied" if is_implied and kind == "call" else kind
+        yield Use(call.line, call.caller, used, name, id_of(target) if target else "", on, call.arguments, certain)

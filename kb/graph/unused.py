@@ -1,0 +1,141 @@
+"""Definitions that nothing in the project uses or mentions, and how much of the project that claim rests on."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from ..languages import LANGUAGES
+from ..outline import Coverage, Mention, Symbol, Unused
+from ..paths import is_test
+from ..records import FileRecord
+from ..text import counted
+from .graph import Graph
+from .index import last_part
+from .linker import id_of
+from .project import LinkedProject
+from .usage import uses_of
+
+_OTHER_CODE = frozenset(
+    """.ada .adb .ads .asm .asp .aspx .awk .bas .bat .cbl .cfc .cfm .cl .clj .cls .cmd .cob .coffee .cpy .cshtml .dart
+    .ejs .el .elm .ep .erb .erl .ex .exs .f .f77 .f90 .for .frm .fs .ftl .gradle .groovy .haml .hbs .hs .htm .html .inc
+    .j2 .jcl .jinja .jl .jsp .jspf .kt .kts .lisp .lua .m .mas .ml .mm .nim .pas .pkb .pks .pli .pls .ps1 .r .razor
+    .rexx .rpg .rpgle .s .sas .scala .scm .slim .sql .svelte .swift .tag .tcl .tmpl .tpl .tt .tt2 .twig .vb .vbs .vm
+    .vue .xaml .xs .xsl .zig""".split()  # noqa: SIM905
+)
+"""The endings of code and templates, for those that have no scanner."""
+_WORD = re.compile(r"\w+")
+_NAME_START = re.compile(r"""["'](\w{3,})["']\s*[+.]\s*\$?\w|\b(\w{2,}_)(?:["'${%#*]|\[%)""")
+_NAME_END = re.compile(r"""(?:\}|%s|[+.]\s*["'])(\w{3,})["']""")
+_DECORATOR = re.compile(
+    r"(?m)^[ \t]*(?:@|#?\[)(?!staticmethod|classmethod|property|Deprecated|Suppress|Nullable|inline)\w"
+)
+_ACCESSOR = re.compile(r"(?:get|set|is)([A-Z])(\w*)")
+
+
+def is_code(file: FileRecord) -> bool:
+    return file.parsed or file.language in LANGUAGES or _ending(file.path) in _OTHER_CODE
+
+
+def coverage(project: LinkedProject) -> Coverage:
+    code = [file for file in project.files.values() if is_code(file)]
+    analysed = [file for file in code if file.parsed]
+    others = Counter(_ending(f.path) if f.language == "text" else f.language for f in code if not f.parsed)
+    return Coverage(
+        files=len(code),
+        lines=sum(file.lines for file in code),
+        analysed_files=len(analysed),
+        analysed_lines=sum(file.lines for file in analysed),
+        unanalysed=dict(sorted(others.items(), key=lambda item: (-item[1], item[0]))),
+        partial=tuple(sorted(file.path for file in analysed if file.notice)),
+        dynamic=tuple(
+            Mention(path, line) for path in project.providers("dynamic") for line in project.outline(path).dynamic_loads
+        ),
+    )
+
+
+def unused(graph: Graph, skipped: int) -> Unused:
+    """`skipped` counts the files that were not stored, and so cannot be searched."""
+    project = graph.project
+    words, starts, ends = Counter[str](), set[str](), set[str]()
+    for path, file in project.files.items():
+        text = project.text(path)
+        words.update(_WORD.findall(text))
+        if is_code(file):
+            starts.update(joined or open_ended for joined, open_ended in _NAME_START.findall(text))
+            ends.update(_NAME_END.findall(text))
+
+    examined, candidates = 0, list[Symbol]()
+    for path in sorted(path for path, file in project.files.items() if file.parsed and not is_test(path)):
+        symbols = [symbol for symbol in project.outline(path).symbols if symbol.kind in ("function", "method", "class")]
+        examined += len(symbols)
+        lines = project.text(path).split("\n") if symbols else []
+        for symbol in symbols:
+            name = last_part(symbol.name).rstrip("?!=").lstrip("#")
+            own_text = "\n".join(lines[symbol.lead_line - 1 : symbol.end_line])
+            is_unmentioned = 0 < words[name] <= own_text.count(name) and words[name] == _WORD.findall(own_text).count(
+                name
+            )
+            if is_unmentioned and not _may_be_built(name, words, starts, ends):
+                header = "\n".join(lines[symbol.lead_line - 1 : symbol.start_line])
+                if not _DECORATOR.search(header) and not _is_reached_otherwise(graph, symbol, symbols, own_text):
+                    candidates.append(symbol)
+
+    used = {
+        id_of(site.callee)
+        for site in uses_of(project, graph.hierarchy, candidates)
+        if not (site.path == site.callee.path and site.callee.lead_line <= site.line <= site.callee.end_line)
+    }
+    found = tuple(symbol for symbol in candidates if id_of(symbol) not in used)
+    return Unused(found, examined, tuple(_limits(coverage(project), skipped)))
+
+
+def _may_be_built(name: str, words: Counter[str], starts: set[str], ends: set[str]) -> bool:
+    """From parts, as `"_check_$field"` is; or by a template that reads `order.total` for `getTotal`."""
+    accessor = _ACCESSOR.fullmatch(name)
+    if accessor and accessor[1].lower() + accessor[2] in words:
+        return True
+    seams = [at for at in range(1, len(name)) if name[at].isupper() or "_" in name[at - 1 : at + 1]]
+    return any(name[:at] in starts or name[at:] in ends for at in seams)
+
+
+def _is_reached_otherwise(graph: Graph, symbol: Symbol, neighbours: list[Symbol], text: str) -> bool:
+    """Whether it is an entry point, an export, or a method that a language or a library calls."""
+    hierarchy, outline = graph.hierarchy, graph.project.outline(symbol.path)
+    rules = hierarchy.rules(symbol.path)
+    if symbol.role in ("test", "around", "before", "after") or rules.is_exported(symbol, outline):
+        return True
+    if any(symbol.start_line <= line <= symbol.end_line for line in outline.entry_points if line > 1):
+        return True
+    if symbol.kind == "class":  # frameworks find classes by their parents and annotations
+        members = [found for found in neighbours if found.parent == symbol.qualified_name]
+        return bool(symbol.bases or _DECORATOR.search(text) or any(graph.callers(members)))
+    if re.fullmatch(rules.implicit_names, symbol.name) or symbol.name in (*rules.initializers, *rules.constructors):
+        return True
+    if symbol.kind == "function" or rules.is_private(symbol):
+        return False
+    owner = hierarchy.owner(symbol)
+    if not (classes := hierarchy.symbols(owner)):
+        return True  # of an object or an anonymous class, which is handed to code that is not known
+    return any(map(hierarchy.has_outside_parent, hierarchy.descendants(owner))) or (
+        symbol.public and any(rules.is_exported(found, graph.project.outline(found.path)) for found in classes)
+    )
+
+
+def _limits(covered: Coverage, skipped: int) -> Iterable[str]:
+    yield "Uses from outside the project, such as a plugin's, a client's or a library's users', cannot be seen."
+    yield "Nor can a name that is read from data or put together at run time."
+    yield "Tests, exports, decorated definitions, and methods of classes with a library's parent are never listed."
+    if covered.dynamic:
+        yield f"Code is chosen at run time on {counted(len(covered.dynamic), 'line')}."
+    if covered.unanalysed:
+        files = counted(covered.files - covered.analysed_files, "file")
+        yield f"The definitions in {files} ({', '.join(covered.unanalysed)}) are not known; their text was searched."
+    if covered.partial:
+        yield f"Some definitions may be missing from {counted(len(covered.partial), 'file')} with syntax errors."
+    if skipped:
+        yield f"The search left out {counted(skipped, 'skipped file')}."
+
+
+def _ending(path: str) -> str:
+    return posixpath.splitext(path)[1].lower()
