@@ -84,7 +84,7 @@ class _Walk:
         reached, frontier, depth = list(changed), changed, 0
         while frontier:
             depth += 1
-            steps, frontier = self._steps(frontier), []
+            steps, frontier = self._steps(frontier), list[_Node]()
             best: dict[str, _Step] = {}
             for step in (step for step in steps if step.user.id not in places):
                 via = places[step.used.id]

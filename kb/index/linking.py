@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..graph.graph import Graph
+from ..graph.linker import Linker
+from ..graph.project import InMemory
 from ..outline import Dependencies, Edge
 from ..records import Skip
 from ..scan.describe import dependency_pieces, oversize_piece
@@ -18,12 +19,12 @@ def link(update: Update) -> None:
         update.entries = {path: replace(e, links=update.before[path].links) for path, e in update.entries.items()}
         return
     contents = update.contents()
-    graph = Graph(contents)
+    linker = Linker(InMemory(contents))
     outgoing = dict.fromkeys(contents.files, Dependencies())
     incoming: dict[str, list[Edge]] = {}
     for path in contents.files:
         with optional(path, "edges"):
-            outgoing[path] = graph.links(path)
+            outgoing[path] = linker.resolve(path).dependencies
         for edge in outgoing[path].edges:
             incoming.setdefault(edge.target, []).append(edge)
 

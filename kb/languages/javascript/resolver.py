@@ -13,8 +13,9 @@ class JavaScriptResolver(Resolver):
     initializers = ("constructor",)
     implicit_names = r"constructor|default|toString|toJSON|valueOf|then|\[.*|ng[A-Z]\w+"
     library_methods = frozenset(
-        """add apply bind call catch concat delete every filter find forEach get has includes indexOf join keys
-        map match on pop push reduce replace set shift slice some sort splice split test then toString trim values""".split()  # noqa: SIM905
+        """add apply bind call catch concat delete every filter find forEach get has includes indexOf join keys map
+        match on pop push reduce replace set shift slice some sort splice split test then toString trim
+        values""".split()  # noqa: SIM905
     )
     builtins = frozenset(
         {"Array", "Boolean", "Date", "Error", "JSON", "Map", "Math", "Number", "Object", "Promise", "Set", "String"}
