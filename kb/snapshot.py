@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, get_args
 
 from .errors import InputError
-from .outline import CallSite, CloneGroup, Dependencies, Symbol, SyntaxNode
+from .outline import CallSite, CloneGroup, Coverage, Dependencies, Impact, Mention, Symbol, SyntaxNode, Unused
 from .paths import find_file, find_files
 from .records import Chunk, ChunkType, History, Hit, Match, Piece, SearchMode, Span
 from .store.catalog import Catalog
@@ -56,8 +56,9 @@ class Snapshot(Contents):
     @cached_property
     def graph(self) -> Graph:
         from .graph.graph import Graph
+        from .graph.project import InMemory
 
-        return Graph(self)
+        return Graph(InMemory(self))
 
     @cached_property
     def searcher(self) -> Searcher:
@@ -144,9 +145,49 @@ class Snapshot(Contents):
         )
 
     def callers(self, name: str) -> list[CallSite]:
-        if not self.graph.find(name):
-            raise InputError(f"the project defines no {name}; `codeken search` finds names that are like it")
-        return self.graph.callers(name)
+        """Every use of a definition, each with its kind; the certain ones first."""
+        return self.graph.callers(self._defined(name))
+
+    def callees(self, symbol_or_file: str) -> list[CallSite]:
+        """What a definition uses, or a file's top level."""
+        found = self._symbols_or_file(symbol_or_file)
+        if isinstance(found, str):
+            return self.graph.callees(found)
+        return [site for symbol in found for site in self.graph.callees(symbol.path, symbol)]
+
+    def mentions(self, name: str) -> list[Mention]:
+        """The lines that spell a definition's name and are not among its `callers`."""
+        symbols = self._defined(name)
+        return self.graph.mentions(symbols, self.graph.callers(symbols))
+
+    def impact(self, symbol_or_file: str) -> Impact:
+        """What depends on a definition or a file, down to the entry points and tests."""
+        from .graph.impact import impact_of_symbols
+
+        found = self._symbols_or_file(symbol_or_file)
+        if isinstance(found, str):
+            return self.impact_of_lines([Span(found, 1, self.files[found].lines)])
+        return impact_of_symbols(self.graph, found)
+
+    def impact_of_lines(self, spans: Iterable[Span]) -> Impact:
+        from .graph.impact import impact_of_lines
+
+        return impact_of_lines(self.graph, spans)
+
+    def unused(self) -> Unused:
+        """What has no use and no mention, and is no entry point, override or export."""
+        from .graph.unused import unused
+
+        return unused(self.graph, len(self.skipped))
+
+    def coverage(self) -> Coverage:
+        from .graph.unused import coverage
+
+        return coverage(self.graph.project)
+
+    def is_analysed(self, path: str) -> bool:
+        """If not, what the file uses and what uses it are not known."""
+        return path in self.files and self.files[path].parsed
 
     def syntax_nodes(self, path: str) -> Iterator[SyntaxNode]:
         """Every node of a file's syntax tree, parents first; nothing if it has no tree."""
@@ -192,6 +233,20 @@ class Snapshot(Contents):
         links = {path: self.links(path) for path in self.files}
         edges = (edge for path, found in links.items() for edge in found.edges if edge.source == path)
         return Dependencies(tuple(edges), tuple(external for found in links.values() for external in found.external))
+
+    def _defined(self, name: str) -> list[Symbol]:
+        if symbols := self.graph.find(name):
+            return symbols
+        raise InputError(f"the project defines no {name}; `codeken search` finds names that are like it")
+
+    def _symbols_or_file(self, name: str) -> list[Symbol] | str:
+        symbols = [] if name in self.files else [found for found in self.graph.find(name) if found.kind != "section"]
+        if symbols:
+            return symbols
+        try:
+            return self.resolve(name)
+        except InputError as error:
+            raise InputError(f"the project defines no {name}, and as a file: {error}") from None
 
     def _scanned_pieces(self, path: str, chunk_type: ChunkType | None) -> list[Piece]:
         pieces = list(self.pieces(path))

@@ -13,7 +13,7 @@ import zstandard
 
 from codeken.evals.store.project import HashedWords
 from codeken.kb import CodekenError, InputError, KnowledgeBase
-from codeken.kb.graph.graph import Graph
+from codeken.kb.graph.linker import Linker
 from codeken.kb.index import scanning
 from codeken.kb.snapshot import CHUNK_TYPES
 from tests.kb.store.conftest import SHOP
@@ -187,7 +187,7 @@ def test_a_file_that_trips_the_linker_or_the_summaries_stops_no_other(tmp_path, 
     def failing_for_money(function, path_of):
         return lambda *given: 1 / 0 if path_of(given[-1]) == "shop/money.py" else function(*given)
 
-    monkeypatch.setattr(Graph, "links", failing_for_money(Graph.links, str))
+    monkeypatch.setattr(Linker, "resolve", failing_for_money(Linker.resolve, str))
     monkeypatch.setattr(scanning, "summaries", failing_for_money(scanning.summaries, lambda scan: scan.file.path))
     kb = KnowledgeBase(tmp_path / "kb")
     assert kb.index(root, vectors=False).files == 4
