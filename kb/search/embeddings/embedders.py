@@ -1,40 +1,19 @@
 """Which embedder a name, a folder or a LangChain object stands for. Nothing heavy is imported until one is loaded."""
 
 import os
-from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import TypeAlias
 
 from ...errors import CodekenError, InputError
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+from .protocols import Embedder, Embeddings
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 LANGCHAIN_PREFIX = "langchain:"
 
-Vectors: TypeAlias = "NDArray[np.float32]"
 
 # What tells apart two LangChain embedders of one class. Keys and addresses are never recorded.
 _MODEL_ATTRIBUTES = ("model", "model_name", "model_id", "deployment", "dimensions", "size")
-
-
-class Embedder(Protocol):
-    def embed(self, texts: Sequence[str]) -> Vectors:
-        """One row of unit length for each text."""
-        ...
-
-    def embed_query(self, text: str) -> Vectors: ...
-
-
-class Embeddings(Protocol):
-    """LangChain's interface, spelled out because importing it takes most of a second."""
-
-    def embed_documents(self, texts: list[str]) -> list[list[float]]: ...
-
-    def embed_query(self, text: str) -> list[float]: ...
 
 
 EmbedderSpec: TypeAlias = str | os.PathLike[str] | Embeddings | None

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from ...child import cores
 from ...errors import CodekenError, InputError
 from . import hub
-from .embedders import Embedder, Embeddings, Vectors
+from .protocols import Embedder, Embeddings, Vectors
 
 MAX_TOKENS = 96
 BATCH = 12
