@@ -6,14 +6,19 @@ but no spelling.
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
 from weakref import WeakKeyDictionary
 from zlib import crc32
 
 import numpy as np
 
+from ..errors import DamageError
 from ..outline import FUNCTION_KINDS, Symbol
 from ..scan.syntax import unpack_tree
+from ..store.codec import pack, unpack
 from ..store.contents import Contents
 from .leaves import Hashes, Leaves, Mask, read_leaves
 
@@ -23,6 +28,8 @@ SHORT_BODY_TOKENS, SHORT_BODY_LINES, ONE_LINE_BODY_TOKENS = 15, 3, 30
 WORDS_WEIGHT = 0.1
 """A copy with every name changed scores `1 - WORDS_WEIGHT`."""
 
+_CACHE_FILE = "fingerprints-1"
+"""Raise the number when the same function would get another fingerprint."""
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -62,10 +69,42 @@ _known: WeakKeyDictionary[Contents, list[Fingerprint]] = WeakKeyDictionary()
 
 
 def fingerprints(snapshot: Contents) -> list[Fingerprint]:
-    """Of every function that is not trivial, in the order of the files."""
+    """Of every function that is not trivial, in the order of the files. Only changed files are read."""
     if snapshot not in _known:
-        _known[snapshot] = [found for path in snapshot.files for found in _of_file(snapshot, path)]
+        file = snapshot.cache_directory / _CACHE_FILE
+        cached = _read_cache(file)
+        by_scan = {
+            key: cached[key] if key in cached else _of_file(snapshot, path) for path, key in snapshot.scan_keys.items()
+        }
+        if by_scan.keys() != cached.keys():
+            _write_cache(file, by_scan)
+        _known[snapshot] = list(chain.from_iterable(by_scan.values()))
     return _known[snapshot]
+
+
+def _read_cache(file: Path) -> dict[str, list[Fingerprint]]:
+    try:
+        stored = unpack(file.read_bytes(), dict[str, list[tuple[Symbol, bytes, bytes, int]]])
+    except (OSError, DamageError):
+        return {}
+    return {
+        key: [
+            Fingerprint(symbol, np.frombuffer(shape, np.uint64), np.frombuffer(words, np.uint64), text)
+            for symbol, shape, words, text in functions
+        ]
+        for key, functions in stored.items()
+    }
+
+
+def _write_cache(file: Path, by_scan: dict[str, list[Fingerprint]]) -> None:
+    """A file that is cut short, or written by two processes at once, fails its checksum and is made again."""
+    stored = {
+        key: [(each.symbol, each.shape.data, each.words.data, each.text) for each in functions]
+        for key, functions in by_scan.items()
+    }
+    with suppress(OSError):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(pack(stored))
 
 
 def _of_file(snapshot: Contents, path: str) -> list[Fingerprint]:

@@ -69,6 +69,7 @@ class Indexing:
 
         if self._is_empty and not self._repeats(self._stored()):
             raise self._nothing_to_index()
+        self._store.check_chroma()
         if self._store.is_remote or not self._is_current():
             self._write_in_turn(progress)
         with closing(self._store.read()) as catalog:

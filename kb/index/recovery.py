@@ -37,6 +37,7 @@ def writer(store: Store, *, wait: bool = True, sync: bool = True) -> Generator[T
         with closing(Transaction(store.catalog_file)) as catalog:
             if store.is_remote and (sync or store.needs_healing):
                 pull(store, catalog)
+            store.check_chroma()
             if store.needs_healing and (store.is_unsynced or catalog.headers() or store.is_dirty):
                 _heal(store, catalog)
             yield catalog
@@ -53,7 +54,7 @@ def _begin_catalog(store: Store) -> None:
 
 def _heal(store: Store, catalog: Transaction) -> None:
     if catalog.headers() and not store.is_remote:
-        log.warning("Bringing Chroma back in line with the catalog, after a write that did not finish.")
+        log.warning("Bringing Chroma back in line with the catalog, after damage or a write that did not finish.")
     if store.is_dirty and store.has_chroma_folder:
         check_whole(catalog)
     sync_chroma(store, catalog, afresh=store.is_dirty or not store.has_chroma_folder)

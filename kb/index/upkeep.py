@@ -1,9 +1,11 @@
 """Looking after the store: finding damage, repairing it, dropping snapshots and giving disk back."""
 
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..errors import DamageError, StoreError
 from ..records import text_hash
@@ -35,6 +37,8 @@ def verify(store: Store, *, repair: bool) -> Verdict:
     """Whatever keeps the check or the repair from its end, such as a server that is down, is a problem too."""
     store.require()
     try:
+        if store.is_read_only:
+            return _verify_copy(store, repair=repair)
         with store.locked(wait=True):
             in_catalog, in_chroma = examine(store)
             found = (*in_catalog, *in_chroma)
@@ -48,6 +52,23 @@ def verify(store: Store, *, repair: bool) -> Verdict:
             return Verdict((*lost, *left), repaired=found)
     except StoreError as error:
         return Verdict((str(error),))
+
+
+def _verify_copy(store: Store, *, repair: bool) -> Verdict:
+    """Chroma can't even be read without writing to it, so a read-only store is checked in a temporary copy."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Store(Path(folder))
+        try:
+            for file in store.directory.rglob("*"):
+                if file.is_file() and not file.is_relative_to(store.cache):
+                    copied = copy.directory / file.relative_to(store.directory)
+                    copied.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(file, copied)
+        except OSError as error:
+            raise StoreError(f"a read-only store is checked in a copy, which could not be made: {error}") from error
+        problems = verify(copy, repair=False).problems
+        copy.release()
+    return Verdict((*problems, f"{store.directory} is read-only; repair a copy") if problems and repair else problems)
 
 
 def drop_snapshot(store: Store, key: str) -> None:
@@ -117,7 +138,7 @@ def _examine_chroma(store: Store, catalog: Catalog, identities: dict[str, str]) 
         return []
     problems: list[str] = []
     try:
-        with store.chroma.reading(probe=True) as chroma:
+        with store.chroma.reading() as chroma:
             problems.extend(_differences(catalog, chroma, identities))
     except StoreError as error:
         if store.is_remote:

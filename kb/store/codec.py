@@ -1,6 +1,8 @@
 """How records become bytes: MessagePack by field name, in checksummed zstd frames."""
 
 import hashlib
+import zlib
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -35,3 +37,11 @@ def unpack(data: bytes, shape: type[Record]) -> Record:
 
 def fingerprint(*parts: object) -> str:
     return hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()[:32]
+
+
+def file_checksum(file: Path) -> int:
+    checksum = 0
+    with file.open("rb") as stream:
+        while block := stream.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum

@@ -44,6 +44,10 @@ class Store:
         return find_spec("chromadb_rust_bindings") is None and not self.is_remote
 
     @property
+    def is_read_only(self) -> bool:
+        return any(path.exists() and not os.access(path, os.W_OK) for path in (self.directory, self.catalog_file))
+
+    @property
     def is_unsynced(self) -> bool:
         """Chroma may hold more or less than the catalog says."""
         return self._unsynced.exists()
@@ -59,11 +63,11 @@ class Store:
 
     @property
     def needs_healing(self) -> bool:
-        """Told from the file system alone, since every reading command asks."""
+        """Told without opening either store, since every reading command asks."""
         if self.lacks_chroma:
             return not self.catalog_file.exists()
         has_both = self.catalog_file.exists() and (self.is_remote or self.has_chroma_folder)
-        return self.is_unsynced or self.is_dirty or not has_both
+        return self.is_unsynced or self.is_dirty or not has_both or self.chroma.looks_damaged
 
     @property
     def chroma(self) -> EmbeddedChroma | ChromaServer:
@@ -73,6 +77,11 @@ class Store:
             connection = address, ChromaServer(*address) if address else EmbeddedChroma.at(self.directory)
             self._connection = connection
         return connection[1]
+
+    def check_chroma(self) -> None:
+        """Read embedded Chroma's index files, so that `needs_healing` knows of any damage."""
+        if self.has_chroma_folder and not self.lacks_chroma and isinstance(chroma := self.chroma, EmbeddedChroma):
+            chroma.check()
 
     def address(self) -> tuple[str, str] | None:
         """The server's URL and the project's name there."""

@@ -22,6 +22,7 @@ from typing import Any, TypedDict
 import tantivy
 
 from ...errors import CodekenError
+from ...store.codec import file_checksum
 from .documents import FIELDS, Level, Project, schema
 from .index import LexicalIndex, shard_paths, write_shards
 
@@ -149,7 +150,7 @@ def _build(project: Project, number: int, paths: Sequence[str], key: str, draft:
                 file.rename(draft / level / file.name)
                 names.append(f"{level}/{file.name}")
         shutil.rmtree(scratch[level], ignore_errors=True)
-    return _Shard(key=key, checksums={name: _checksum(draft / name) for name in names}, metas=metas)
+    return _Shard(key=key, checksums={name: file_checksum(draft / name) for name in names}, metas=metas)
 
 
 def _link(source: Path, shard: _Shard, draft: Path) -> bool:
@@ -192,15 +193,7 @@ def _meta(manifest: Sequence[_Shard], level: Level) -> bytes:
 
 
 def _is_intact(folder: Path, shard: _Shard) -> bool:
-    return all(_checksum(folder / name) == checksum for name, checksum in shard["checksums"].items())
-
-
-def _checksum(file: Path) -> int:
-    checksum = 0
-    with file.open("rb") as stream:
-        while block := stream.read(1 << 20):
-            checksum = zlib.crc32(block, checksum)
-    return checksum
+    return all(file_checksum(folder / name) == checksum for name, checksum in shard["checksums"].items())
 
 
 def _prune(current: Path) -> None:

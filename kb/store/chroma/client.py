@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import functools
+import json
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from types import ModuleType
 from typing import Any, Literal, TypeVar
 
+from ...errors import StoreError
+
 CollectionName = Literal["chunks", "files", "vectors"]
 Metadata = dict[str, str | int | bool]
-Result = TypeVar("Result")
+Item = TypeVar("Item")
 Attempt = Callable[[Callable[[], Any]], Any]
 """Makes one call to Chroma, and turns its failures into ours."""
 
 COLLECTIONS: tuple[CollectionName, ...] = ("chunks", "files", "vectors")
 BATCH_RECORDS = 5000
 """Chroma takes 5,461 at most. Large batches are cheaper, as each is a transaction."""
-_VECTORS_PER_CALL = 1024
-"""A server refuses a request of 45 MB, and a vector may have thousands of dimensions."""
 _RECORDS_PER_READ = 500
 _LARGE_RECORDS_PER_READ = 50
 
@@ -34,6 +37,17 @@ class Record:
     id: str
     metadata: Metadata | None = None
     vector: Any = None
+
+
+@dataclass
+class RequestLimit:
+    """Of one server, as far as it has been learned."""
+
+    bytes: int
+
+
+class TooLargeError(StoreError):
+    """A server, or a proxy before it, refused a request for its size."""
 
 
 @functools.cache
@@ -71,7 +85,8 @@ def project_of(name: str) -> str | None:
 
 
 class Chroma:
-    def __init__(self, client: Any, project: str | None, attempt: Attempt) -> None:
+    def __init__(self, client: Any, project: str | None, attempt: Attempt, limit: RequestLimit | None = None) -> None:
+        self._limit = limit
         self._client = client
         self._prefix = f"codeken.{project}." if project else ""
         self._attempt = attempt
@@ -100,21 +115,38 @@ class Chroma:
     def put(self, collection: CollectionName, records: Sequence[Record]) -> None:
         import numpy as np
 
-        for batch in _batches(records, _VECTORS_PER_CALL if collection == "vectors" else BATCH_RECORDS):
+        def upsert(batch: Sequence[Record]) -> None:
             # Chroma downloads a model to make any vector that it is not given.
             if collection == "vectors":
                 fields = {"embeddings": np.array([record.vector for record in batch], np.float32)}
             else:
                 spread = [[hash(record.id) % 1_000_003] for record in batch]  # equal points degrade its graph
                 fields = {"embeddings": np.array(spread, np.float32), "metadatas": [r.metadata for r in batch]}
-            self._attempt(
-                functools.partial(self._created(collection).upsert, [record.id for record in batch], **fields)
-            )
+            self._attempt(functools.partial(self._created(collection).upsert, [each.id for each in batch], **fields))
+
+        self._send(records, _request_bytes, upsert)
 
     def delete(self, collection: CollectionName, ids: Sequence[str]) -> None:
         if ids and (found := self._existing(collection)) is not None:
-            for batch in _batches(ids, BATCH_RECORDS):
-                self._attempt(functools.partial(found.delete, ids=list(batch)))
+            self._send(ids, lambda name: len(name) + 4, lambda some: self._attempt(lambda: found.delete(list(some))))
+
+    def _send(self, items: Sequence[Item], size: Callable[[Item], int], call: Callable[[Sequence[Item]], Any]) -> None:
+        """In as few calls as the limits allow. When a server refuses a request as too large, the limit is halved."""
+        limit = self._limit
+        if limit is None:
+            for batch in _batches(items, BATCH_RECORDS):
+                call(batch)
+            return
+        offsets, start = list(accumulate(map(size, items), initial=0)), 0
+        while start < len(items):
+            end = min(max(bisect_right(offsets, offsets[start] + limit.bytes) - 1, start + 1), start + BATCH_RECORDS)
+            try:
+                call(items[start:end])
+                start = end
+            except TooLargeError:
+                if end == start + 1:
+                    raise
+                limit.bytes = (offsets[end] - offsets[start]) // 2
 
     def clear(self, collection: CollectionName) -> None:
         if self._existing(collection) is not None:
@@ -152,5 +184,10 @@ class Chroma:
         return self._attempt(lambda: found.query(query_embeddings=[vector], n_results=count, include=[]))["ids"][0]
 
 
-def _batches(items: Sequence[Result], size: int) -> Iterator[Sequence[Result]]:
+def _request_bytes(record: Record) -> int:
+    """At least what it adds to a request. A vector is sent as base64, or as a list of decimals."""
+    return len(json.dumps([record.id, record.metadata])) + 24 * (1 if record.vector is None else len(record.vector))
+
+
+def _batches(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
     return (items[start : start + size] for start in range(0, len(items), size))

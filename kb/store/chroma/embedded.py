@@ -7,12 +7,13 @@ import threading
 import uuid
 import weakref
 from collections.abc import Callable, Generator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
 from ...child import parent, run_children
 from ...errors import BusyError, StoreError
+from .checksums import IndexChecksums
 from .client import COLLECTIONS, Chroma, open_embedded
 
 DIRTY_MARKER = "chroma.dirty"
@@ -30,6 +31,7 @@ class EmbeddedChroma:
         self._lock = directory / "chroma.lock"
         self._dirty = directory / DIRTY_MARKER
         self._last_write = directory / "chroma.stamp"
+        self._checksums = IndexChecksums(self.folder, directory / "chroma.sums")
         self._mutex = threading.RLock()
         self._client: Any = None
         self._close: Callable[[], object] | None = None
@@ -41,26 +43,35 @@ class EmbeddedChroma:
         with cls._instances_mutex:
             return cls._instances.setdefault(directory, cls(directory))
 
+    @property
+    def looks_damaged(self) -> bool:
+        """Cheap enough for every command. During another process's write it may be wrong."""
+        return self._checksums.match(thorough=False) is False
+
+    def check(self) -> None:
+        """Mark damaged index files, so that the holder of the writer lock rebuilds them."""
+        if not self._dirty.exists():
+            with suppress(StoreError), _locked(self._lock, exclusive=False):
+                self._refuse_damage()
+
     @contextmanager
-    def reading(self, *, probe: bool = False) -> Generator[Chroma]:
-        """`probe` first makes sure, at the cost of a second, that the index files are safe to load."""
+    def reading(self) -> Generator[Chroma]:
         with _locked(self._lock, exclusive=False):
             if not (self.folder / "chroma.sqlite3").exists():
                 raise StoreError("the Chroma folder is missing; `codeken index` rebuilds it")
             if self._dirty.exists():
-                raise StoreError("a write to Chroma was cut short; `codeken index` mends it")
-            if probe and not self._indexes_load():
-                raise StoreError("Chroma's index files are damaged; run `codeken verify --repair`")
+                raise StoreError("Chroma is damaged, or a write to it was cut short; `codeken index` rebuilds it")
+            self._refuse_damage()
             yield self._connect()
 
     @contextmanager
     def salvaging(self) -> Generator[Chroma]:
         """Read what can be read, whatever state it is in. Text outlives the index files, so broken ones go."""
         with _locked(self._lock, exclusive=True):
-            if not self._indexes_load():
+            if not self._is_sound():
                 self._dirty.touch()
                 self.close()
-                for index in self._flushed_indexes():
+                for index in self._checksums.flushed():
                     shutil.rmtree(index)
             yield self._connect()
 
@@ -71,6 +82,8 @@ class EmbeddedChroma:
             self._dirty.touch()
             if afresh:
                 self._erase()
+            else:
+                self._refuse_damage()
             chroma = self._connect()
             self._seen = uuid.uuid4().hex.encode()
             self._last_write.write_bytes(self._seen)
@@ -81,6 +94,7 @@ class EmbeddedChroma:
                 if self._failed:
                     self.close()
                 else:
+                    self._checksums.record()
                     self._dirty.unlink()
 
     def _erase(self) -> None:
@@ -94,11 +108,18 @@ class EmbeddedChroma:
                 self._close()
             self._client = self._close = None
 
-    def _flushed_indexes(self) -> list[Path]:
-        return [marker.parent for marker in self.folder.glob("*/index_metadata.pickle")]
+    def _is_sound(self) -> bool:
+        """Format 1 recorded no checksums, so there a child process tries the indexes."""
+        matches = self._checksums.match(thorough=True)
+        if matches is None:
+            is_open = self._client is not None
+            return is_open or not self._checksums.flushed() or run_children(__name__, [os.fsencode(self.folder)]) == [0]
+        return matches
 
-    def _indexes_load(self) -> bool:
-        return not self._flushed_indexes() or run_children(__name__, [os.fsencode(self.folder)]) == [0]
+    def _refuse_damage(self) -> None:
+        if not self._is_sound():
+            self._dirty.touch()
+            raise StoreError("Chroma's index files are damaged; `codeken index` rebuilds them")
 
     def _connect(self) -> Chroma:
         with self._mutex:

@@ -14,11 +14,14 @@ from typing import Any, cast
 from urllib.parse import urlsplit
 
 from ...errors import InputError, StoreError
-from .client import Chroma, chromadb, client_settings, project_of
+from .client import Chroma, RequestLimit, TooLargeError, chromadb, client_settings, project_of
 
 RETRY_DELAYS = (0.25, 0.75, 2.0)
 CALL_SECONDS = 60.0
 CONNECT_SECONDS = 10.0
+REQUEST_BYTES = 900_000
+"""Proxies commonly stop at 1 MB."""
+_TOO_LARGE = 413
 _REFUSED = (401, 403)
 _PROJECT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
 
@@ -32,6 +35,8 @@ def default_project(root: Path) -> str:
 
 
 class ChromaServer:
+    looks_damaged = False
+
     def __init__(self, url: str, project: str | None) -> None:
         _check_url(url)
         if project is not None and not _PROJECT_NAME.fullmatch(project):
@@ -39,12 +44,13 @@ class ChromaServer:
         self.url = url.rstrip("/")
         self.project = project
         self._client: Any = None
+        self._limit = RequestLimit(REQUEST_BYTES)
         self._mutex = threading.Lock()
 
     # The server guards its own files and others depend on them, so they are never probed or erased.
 
-    def reading(self, *, probe: bool = False) -> AbstractContextManager[Chroma]:
-        return nullcontext(Chroma(self._connect(), self.project, self._attempt))
+    def reading(self) -> AbstractContextManager[Chroma]:
+        return nullcontext(Chroma(self._connect(), self.project, self._attempt, self._limit))
 
     def salvaging(self) -> AbstractContextManager[Chroma]:
         return self.reading()
@@ -99,12 +105,17 @@ class ChromaServer:
                 raise StoreError(
                     f"{server} refused access; set CODEKEN_CHROMA_TOKEN or CODEKEN_CHROMA_HEADERS"
                 ) from error
+            if status == _TOO_LARGE:
+                raise TooLargeError(
+                    f"{server} refused even one record as too large (413); raise the request limit of its proxy"
+                ) from error
             cause = " ".join(f"{status or ''} {error}".split())[:120] or type(error).__name__
             raise StoreError(f"{server} failed {tries} times ({cause}); check that it is running") from error
 
 
 def _may_pass(error: BaseException) -> bool:
-    return isinstance(error, Exception) and not isinstance(error, TimeoutError) and _http_status(error) not in _REFUSED
+    is_final = isinstance(error, TimeoutError) or _http_status(error) in (*_REFUSED, _TOO_LARGE)
+    return isinstance(error, Exception) and not is_final
 
 
 def _http_status(error: BaseException | None) -> int | None:
