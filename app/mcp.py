@@ -11,6 +11,7 @@ from mcp.server.stdio import stdio_server
 
 from ..agents.toolbox import TOOLBOX, tool_named
 from ..kb import CodekenError, KnowledgeBase
+from ..kb.errors import collect_notices
 from ..prompts import render
 from .watch import Watcher
 
@@ -46,8 +47,9 @@ def build_server(kb: KnowledgeBase, watcher: Watcher) -> Server[Any]:
     def answer(call: types.CallToolRequestParams) -> types.CallToolResult:
         try:
             tool = tool_named(call.name)
-            watcher.catch_up(FIRST_INDEX_SECONDS)
-            text, is_error = tool.call(kb, call.arguments or {}).text, False
+            with collect_notices():
+                watcher.catch_up(FIRST_INDEX_SECONDS)
+                text, is_error = tool.call(kb, call.arguments or {}).text, False
         except CodekenError as error:
             text, is_error = str(error), True
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Self
 
 from ..kb import BusyError, CodekenError, KnowledgeBase
+from ..kb.errors import add_notice
+from ..kb.settings import Selection
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +31,8 @@ class Watcher:
         self._unindexed = unindexed
         self._refreshes = refreshes
         self._stage = "listing files"
-        self._failure: CodekenError | None = None
+        self._failure: Exception | None = None
+        self._source: tuple[Path, Selection] | None = None
         self._refreshing_since = math.inf
         self._current_as_of = -math.inf
         self._refreshed = threading.Condition()
@@ -55,14 +58,11 @@ class Watcher:
             thread.join(max(0.0, deadline - time.monotonic()))
 
     def catch_up(self, first_index_seconds: float = 30.0, refresh_seconds: float = 10.0) -> None:
-        """Take in every edit made before this call, unless that takes more than `refresh_seconds`.
+        """Take in every edit made before this call, unless that takes more than `refresh_seconds`: then add a notice.
 
         Raises if a first index failed, or needs more than `first_index_seconds`.
         """
-        if not self._ready.wait(first_index_seconds):
-            raise BusyError(f"the first index is still being built ({self._stage}); try again in a moment")
-        if self._failure is not None and self._kb.is_empty:
-            raise CodekenError(f"the project could not be indexed: {self._failure}")
+        self._await_first_index(first_index_seconds)
         if not self._refreshes:
             return
         with self._refreshed:
@@ -72,10 +72,22 @@ class Watcher:
             patience = min(asked_at, self._refreshing_since) + refresh_seconds - asked_at
             is_current = self._refreshed.wait_for(lambda: self._current_as_of >= asked_at, patience)
         if not is_current:
+            self._await_first_index(first_index_seconds)
             log.warning("Answering from what is stored while the latest edits are indexed.")
+            add_notice("The index may be out of date: the latest edits are still being indexed. Ask again shortly.")
+        elif self._failure is not None:
+            add_notice(f"The index may be out of date: {self._failure}.")
+
+    def _await_first_index(self, seconds: float) -> None:
+        if not self._ready.wait(seconds):
+            raise BusyError(f"the first index is still being built ({self._stage}); try again in a moment")
+        if self._failure is not None and self._kb.is_empty:
+            raise CodekenError(f"the project could not be indexed: {self._failure}")
 
     def _follow_edits(self) -> None:
-        self._index_first()
+        if self._unindexed is not None:
+            self._index(self._unindexed, Selection())
+        self._ready.set()
         while self._refreshes and not self._stopping.is_set():
             self._wanted.clear()  # requests that arrive during one refresh share the next
             self._refreshing_since = time.monotonic()
@@ -86,10 +98,11 @@ class Watcher:
             if not self._stopping.is_set():
                 self._wanted.wait(IDLE_SECONDS)
 
-    def _index_first(self) -> None:
+    def _index(self, folder: Path, selection: Selection) -> None:
+        self._ready.clear()
         try:
-            if self._unindexed is not None:
-                self._kb.index(self._unindexed, vectors=False, progress=self._note_progress)
+            include, exclude = selection.include, selection.exclude
+            self._kb.index(folder, vectors=False, include=include, exclude=exclude, progress=self._note_progress)
         except CodekenError as error:
             self._failure = error
             log.warning("The project could not be indexed: %s", error)
@@ -98,16 +111,35 @@ class Watcher:
 
     def _refresh(self) -> None:
         try:
-            while not self._kb.refresh():
-                # The writer in the way may be our own. It is one only while it stores a batch, so keep trying.
-                if self._batch.acquire(timeout=RETRY_SECONDS):
-                    try:
-                        self._kb.refresh()
-                        return
-                    finally:
-                        self._batch.release()
+            if self._source is not None and self._kb.is_empty and self._source[0].is_dir():
+                log.warning("The knowledge base was deleted; indexing %s again.", self._source[0])
+                self._kb.close()
+                self._index(*self._source)
+            self._refresh_side(self._kb)
+            own = self._remember_source()
+            if any(each.commit is None and each.is_target != own for each in self._kb.snapshots()):
+                self._refresh_side(self._kb.at(target=not own))
+            self._failure = None
         except (CodekenError, OSError) as error:
+            self._failure = self._failure or error
             log.warning("The index is not being kept up to date: %s", error)
+
+    def _refresh_side(self, kb: KnowledgeBase) -> None:
+        while not kb.refresh():
+            # The writer in the way may be our own. It is one only while it stores a batch, so keep trying.
+            if self._batch.acquire(timeout=RETRY_SECONDS):
+                try:
+                    kb.refresh()
+                    return
+                finally:
+                    self._batch.release()
+
+    def _remember_source(self) -> bool:
+        """So that it can be indexed again after something like `git clean`. Returns whether it is the target."""
+        snapshot = self._kb.snapshot()
+        if snapshot.root is not None:
+            self._source = snapshot.root, snapshot.header.selection
+        return snapshot.is_target
 
     def _add_vectors(self) -> None:
         self._ready.wait()

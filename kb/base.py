@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import logging
 import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -10,9 +11,9 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from .errors import InputError, StoreError
+from .errors import InputError, StoreError, add_notice
 from .index.pipeline import Indexing
-from .index.refresh import folder_of, last_indexed, refresh, say_stale
+from .index.refresh import folder_of, last_indexed, refresh
 from .location import absolute, refuse_if_tracked
 from .readers import Readers, SnapshotInfo, choose_header, describe_snapshots
 from .records import IndexReport, Progress, silent
@@ -20,12 +21,15 @@ from .settings import Selection
 from .snapshot import Snapshot
 from .store.store import Store
 from .store.vectors import Vector
+from .text import counted
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
 
     from .index.embedding import Embedding
     from .index.upkeep import Verdict
+
+log = logging.getLogger(__name__)
 
 
 class KnowledgeBase:
@@ -50,6 +54,8 @@ class KnowledgeBase:
         self._readers = Readers(self._store, partial(_embed_query, self._embedding))
         self._chroma_url = chroma_url
         self._project = project
+        self._stale: dict[bool, str | None] = {}
+        """For each side, why its last refresh failed."""
         self._target = False
         self._rev: str | None = None
 
@@ -84,7 +90,14 @@ class KnowledgeBase:
         is_target = self._side(target)
         if self._chroma_url is not None and not self._store.catalog_file.exists():
             self.refresh()
-        return self._readers.snapshot(is_target, rev or (self._rev if is_target == self._target else None))
+        snapshot = self._readers.snapshot(is_target, rev or (self._rev if is_target == self._target else None))
+        if snapshot.rev is None and (cause := self._stale.get(is_target)):
+            add_notice(f"The index may be out of date: {cause}.")
+        if missing := [s.path for s in snapshot.skipped if s.oversize or s.reason.startswith("unreadable")]:
+            add_notice(
+                f"Not indexed, as too large or unreadable: {counted(len(missing), 'file')}, such as {missing[0]}."
+            )
+        return snapshot
 
     def snapshots(self) -> list[SnapshotInfo]:
         with closing(self._store.read()) as catalog:
@@ -110,7 +123,10 @@ class KnowledgeBase:
         folder = Path(os.path.realpath(absolute(root)))
         with closing(Indexing(self._store, folder, is_target, rev, selection)) as indexing:
             self._join_server(folder)
-            return indexing.run(self._embedding() if vectors else None, progress or silent)
+            report = indexing.run(self._embedding() if vectors else None, progress or silent)
+        if rev is None:
+            self._stale[is_target] = None
+        return report
 
     def refresh(self, target: bool | None = None) -> bool:
         """Bring the working tree's snapshot up to date without waiting. If that can't be, say why and return False."""
@@ -119,9 +135,13 @@ class KnowledgeBase:
         except StoreError as error:
             if not self._store.catalog_file.exists():
                 raise
-            say_stale(error)
-            return False
-        return refresh(self._store, self._side(target))
+            cause = error
+        else:
+            cause = refresh(self._store, self._side(target))
+        self._stale[self._side(target)] = cause and str(cause).rstrip(".")
+        if cause is not None:
+            log.warning("Answering from what is stored: %s.", str(cause).rstrip("."))
+        return cause is None
 
     def embed(self, progress: Progress | None = None, limit: int | None = None, *, wait: bool = True) -> int:
         """Add missing vectors, at most `limit`. Returns how many; an interrupted run resumes.

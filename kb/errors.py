@@ -1,4 +1,10 @@
-"""Expected failures. Each message is one line that gives the cause and the remedy."""
+"""Expected failures, and notices of answers that fall short. Each is one line that gives the cause and the remedy."""
+
+from collections.abc import Generator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_notices: ContextVar[list[str] | None] = ContextVar("notices", default=None)
 
 
 class CodekenError(Exception):
@@ -27,3 +33,19 @@ class DamageError(StoreError):
     def __init__(self, cause: str) -> None:
         super().__init__(f"the knowledge base is damaged ({cause}); run `codeken verify --repair`")
         self.cause = cause
+
+
+@contextmanager
+def collect_notices() -> Generator[list[str]]:
+    """Why what is read inside may be stale or partial. The list starts with an enclosing block's notices."""
+    collected = list(_notices.get() or ())
+    token = _notices.set(collected)
+    try:
+        yield collected
+    finally:
+        _notices.reset(token)
+
+
+def add_notice(message: str) -> None:
+    if (collected := _notices.get()) is not None and message not in collected:
+        collected.append(message)

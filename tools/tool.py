@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..kb import InputError
-from .rendered import DEFAULT_BUDGET, MAX_BUDGET, Context
+from ..kb.errors import collect_notices
+from .rendered import DEFAULT_BUDGET, MAX_BUDGET, Context, first_that_fits
+from .tokens import count_tokens, fits
 
 if TYPE_CHECKING:
     from ..kb import KnowledgeBase, Snapshot
@@ -57,7 +59,26 @@ class Tool(BaseModel):
             raise InputError(f"{argument}: {first['msg']} ({cls.name} takes {known})") from error
         if budget is not None and (call.budget > budget or "budget" not in call.model_fields_set):
             call = call.model_copy(update={"budget": budget})
-        return call.render(kb.snapshot(target=call.target, rev=call.rev or None))
+        with collect_notices() as notices:
+            snapshot = kb.snapshot(target=call.target, rev=call.rev or None)
+            try:
+                return call._with_notices(snapshot, notices)
+            except InputError as error:  # "no such file" may be true only of a stale index
+                if notices:
+                    raise InputError(" ".join([f"{error}.", *notices])) from error
+                raise
+
+    def _with_notices(self, snapshot: Snapshot, notices: list[str]) -> Context:
+        """The answer, then why it may be stale or partial. Rendering can add to `notices`, and they need room too."""
+        context = self.render(snapshot)
+        if not notices:
+            return context
+        wordings = (f"Note: {' '.join(notices)}", "Note: the index is stale or incomplete.", "(partial index)")
+        note = first_that_fits(wordings, self.budget // 2)
+        while not fits(text := f"{context.text}\n\n{note}".strip("\n"), self.budget):
+            room = context.tokens - (count_tokens(text) - self.budget)
+            context = self.model_copy(update={"budget": room}).render(snapshot) if room > 0 else Context("", 0)
+        return Context.of(text, context.sources, context.omitted)
 
 
 def _compact(schema: dict[str, Any]) -> dict[str, Any]:

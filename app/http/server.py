@@ -13,6 +13,7 @@ from ...kb import KnowledgeBase
 from . import browse, chat, reports, retrieval
 from .errors import EXPECTED, Failure, explain, failure
 from .guard import Guard
+from .notices import Notices
 
 _WEB = Path(__file__).parent.parent / "web"
 # Named here because the system's own table, on Windows, may call a script plain text.
@@ -40,6 +41,7 @@ def create_app(
     app.include_router(_page())
     for expected in EXPECTED:
         app.add_exception_handler(expected, explain)
+    app.add_middleware(Notices)
     app.add_middleware(Guard, token=token)
     return app
 

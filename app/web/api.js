@@ -16,6 +16,8 @@ async function request(url, options) {
       ? error
       : new Error("The server does not answer. Is codeken serve still running?");
   });
+  const notices = JSON.parse(response.headers.get("Codeken-Notices") ?? "[]");
+  Object.assign(document.querySelector("#notices"), { textContent: notices.join(" "), hidden: !notices.length });
   if (response.ok) return response;
   const body = await response.json().catch(() => ({}));
   throw new Error(body.error ?? `The server answered ${response.status}.`);

@@ -1,6 +1,5 @@
 """Catching up before a read: with the working tree, with a shared server, and with a write that was cut short."""
 
-import logging
 import os
 from contextlib import closing
 from pathlib import Path
@@ -10,11 +9,9 @@ from ..store.manifest import Header, snapshot_key
 from ..store.store import Store
 from .pipeline import Indexing
 
-log = logging.getLogger(__name__)
 
-
-def refresh(store: Store, is_target: bool) -> bool:
-    """Never waits. Where what is stored can still answer, a failure is only a notice."""
+def refresh(store: Store, is_target: bool) -> CodekenError | None:
+    """Never waits. Where what is stored can still answer, a failure is returned and not raised."""
     store.require()
     had_catalog = store.catalog_file.exists()
     try:
@@ -26,13 +23,8 @@ def refresh(store: Store, is_target: bool) -> bool:
     except CodekenError as error:
         if not had_catalog and not isinstance(error, BusyError) and not _has_snapshots(store):
             raise
-        say_stale(error)
-        return False
-    return True
-
-
-def say_stale(cause: CodekenError) -> None:
-    log.warning("Answering from what is stored: %s.", str(cause).rstrip("."))
+        return error
+    return None
 
 
 def last_indexed(store: Store, is_target: bool) -> Header | None:

@@ -11,7 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Literal, Protocol, get_args
 
-from ..errors import CodekenError, InputError
+from ..errors import CodekenError, InputError, add_notice
 from ..records import Hit, SearchMode
 from .embeddings.embedders import Vectors
 from .lexical.cache import open_index
@@ -151,6 +151,7 @@ class Searcher:
             return ()
 
     def _notice(self, message: str) -> None:
+        add_notice(message)
         if message not in self._notices:
             self._notices.add(message)
             log.warning("%s", message)
