@@ -143,6 +143,10 @@ class Outline:
     blocks: tuple[tuple[int, int], ...] = ()
     """First and last lines of what groups members without being a symbol, as Rust's `impl` does."""
     reads: tuple[Read, ...] = ()
+    templates: tuple[Import, ...] = ()
+    """The names under which it may `render` or `include` a template."""
+    template_reads: tuple[Read, ...] = ()
+    """Of a template: the members and functions of the application that its tags may mean."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,7 +156,7 @@ class Edge:
     source: str
     target: str
     kind: str
-    """`import`, `inherit`, or `use` for a package that is named with no import."""
+    """`import`, `inherit`, `use` for what is named with no import, `render`, `include`, or `run` for a job's."""
     line: int
 
 
@@ -174,7 +178,7 @@ class Use(NamedTuple):
 
     line: int
     caller: str
-    kind: Literal["call", "implied", "reference", "read", "inherit", "implement", "member", "field"]
+    kind: Literal["call", "implied", "reference", "read", "inherit", "implement", "member", "field", "template"]
     """An `implied` call runs a constructor, or what an alias stands for. A `reference` names a function, and a `read`
     anything. `implement` is not written in the code. A `member` is defined apart from its class.
     A `field` holds an object of the target."""
@@ -208,7 +212,7 @@ class CallSite:
     certain: bool
     """Scope, an import or a type settles it. Otherwise the name matches, or the callee is one override of several."""
     kind: str = "call"
-    """`call`, `dispatch` (through a base class or an interface) or `reference` (named as a value)."""
+    """`call`, `dispatch` (through a base class or an interface), `reference` (named as a value) or `template`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from .index import Index, Project, last_part, path_keys
 from .names import CALLABLE, CONTAINERS, Names
 from .overloads import overloads
 from .resolver import OUTSIDE, Module, Parents, Resolver, Target, Value, resolver_class
+from .templates import template_edges, template_keys, template_uses
 
 _LONGEST_ALIAS_CHAIN = 8
 
@@ -35,7 +36,7 @@ def unsettled_key(family: str, name: str) -> str:
 def provided_keys(file: FileRecord, outline: Outline) -> dict[str, str]:
     """The keys by which a file can be looked up, each with a digest of what is found there."""
     family = family_of(file.language)
-    keys = set(path_keys(file.path))
+    keys = {*path_keys(file.path), *template_keys(file)}
     keys.update(f"name:{name}" for symbol in outline.symbols for name in (symbol.name, last_part(symbol.name)))
     if file.parsed:
         keys |= resolver_class(family).keys(family, file.path, outline)
@@ -140,7 +141,8 @@ class _FileLinks:
             if isinstance(base, Symbol) and not self._is_unnamed(parent.child):
                 proofs.append((parent.line, base.path, "inherit"))
         linked = {file for _, file, _ in proofs}
-        proofs += [(line, file, "use") for file, line in resolver.used_files(path) if file not in linked]
+        proofs += [(line, file, resolver.use_kind()) for file, line in resolver.used_files(path) if file not in linked]
+        proofs += template_edges(self._names.index, path)
         edges: dict[tuple[str, str], Edge] = {}
         for line, file, kind in sorted(proofs):
             if file != path:
@@ -151,6 +153,8 @@ class _FileLinks:
         if self._resolver.family not in LANGUAGES:
             return
         yield from self._hierarchy()
+        for line, symbol in template_uses(self._names.index, self._path):
+            yield Use(line, "", "template", symbol.name, id_of(symbol))
         known: dict[tuple[str, str, str, int | None], list[_Meaning]] = {}
         for call in self._outline.calls:
             if (key := (call.caller, call.receiver, call.name, call.arguments)) not in known:
@@ -184,6 +188,9 @@ class _FileLinks:
 
     def _meanings(self, call: Call, calling: bool) -> Iterator[_Meaning]:
         names, resolver, path = self._names, self._resolver, self._path
+        if (callees := resolver.callees(path, call)) is not None:
+            yield from (_Meaning(each, certain=len(callees) == 1 and call.receiver != UNKNOWN) for each in callees)
+            return
         receiver: Target | None = None
         if call.receiver:
             receiver = names.resolve(path, call.caller, call.receiver)

@@ -147,6 +147,14 @@ class Resolver:
         """Likewise, for files that must be loaded and that `path` leaves to another file to load."""
         return iter(())
 
+    def use_kind(self) -> str:
+        """What the edges to `used_files` are called."""
+        return "use"
+
+    def callees(self, path: str, call: Call) -> Sequence[Symbol] | None:
+        """For a language with no scopes or types to follow: what a call means, by rules of its own."""
+        return None
+
     def local_name(self, found: Import) -> str:
         """The name that an import binds: `*` for all that its target offers, or empty for none."""
         return found.alias or found.name

@@ -49,7 +49,8 @@ def uses_of(project: LinkedProject, hierarchy: Hierarchy, symbols: Iterable[Symb
 def site_of(path: str, use: Use, namesakes: list[Symbol]) -> CallSite:
     is_call = use.kind in ("call", "implied")
     callee = best_overload(namesakes, use.arguments) if is_call else principal(namesakes)
-    return CallSite(path, use.line, use.caller, callee, use.certain, "call" if is_call else "reference")
+    kind = "call" if is_call else "template" if use.kind == "template" else "reference"
+    return CallSite(path, use.line, use.caller, callee, use.certain, kind)
 
 
 class Namesakes:

@@ -18,13 +18,9 @@ PACKAGES = {language.name: package for package, language in _FOUND}
 LANGUAGES = {language.name: language for _, language in _FOUND if language.is_code}
 
 _WITHOUT_SCANNER = {
-    "cobol": ".cob .cbl .cpy",
     "css": ".css .scss .less",
-    "html": ".html .htm",
     "json": ".json",
-    "sql": ".sql",
     "toml": ".toml",
-    "xml": ".xml",
     "yaml": ".yml .yaml",
 }
 _BY_FILE = {file: name for name, files in _WITHOUT_SCANNER.items() for file in files.split()} | {
@@ -40,7 +36,7 @@ def language_of(path: str, text: str = "") -> str:
     for suffix, pattern, name in _BY_TEXT:
         if file.suffix == suffix and re.search(pattern, text, re.MULTILINE):
             return name
-    by_name = _BY_FILE.get(file.name) or _BY_FILE.get(file.suffix)
+    by_name = _BY_FILE.get(file.name) or _BY_FILE.get("".join(file.suffixes[-2:])) or _BY_FILE.get(file.suffix)
     if by_name and file.suffix != ".cgi":  # a CGI script may be in any language
         return by_name
     return _interpreted_by(text) or by_name or "text"

@@ -17,3 +17,7 @@ class Language:
     shared_files: tuple[tuple[str, str], ...] = ()
     """Another language's extensions, each with a pattern that finds this language in the text."""
     is_code: bool = True
+    is_markup: bool = False
+    """It is a page, and its code stands in tags."""
+    host: str = ""
+    """Of a template language: the family of the code whose objects its tags use."""

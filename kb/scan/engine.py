@@ -6,12 +6,13 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from ..files.decode import decode
-from ..languages import LANGUAGES, PACKAGES, language_of
+from ..languages import LANGUAGES, PACKAGES, family_of, language_of
 from ..outline import Outline
 from ..records import FileRecord, Piece
 from ..settings import Limits
 from .chunks import Cutter
 from .describe import ir_pieces, overview_pieces
+from .renders import rendered_templates
 from .result import FileScan, RawFile
 from .scanner import SourceFile, UnscannableError, load_scanner
 
@@ -77,6 +78,9 @@ class _File:
                 SourceFile(self.record.path, self.text, int(NODES_PER_BYTE * self._room), self._notebook)
             )
         outline, cutter = found.outline, self._cutter
+        language = LANGUAGES.get(self.record.language)
+        if language and not language.is_markup:
+            outline = replace(outline, templates=rendered_templates(family_of(language.name), self.text))
         if (len(outline.symbols) + len(outline.calls) // 3) * BYTES_PER_SYMBOL > self._room:
             raise UnscannableError("too many symbols" if found.is_code else "too many headings")
         code = cutter.at_definitions(outline, found.cuts) if found.cut_at_definitions else cutter.at_lines(found.cuts)

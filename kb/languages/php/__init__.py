@@ -2,4 +2,10 @@
 
 from ..language import Language
 
-LANGUAGES = [Language("php", ".php .phtml", interpreters="php", separator="\\")]
+_SHARED_FILES = tuple(
+    (ending, r"\A\s*<\?php") for ending in (".inc", ".module", ".install", ".theme", ".class", ".lib", "")
+)
+
+LANGUAGES = [
+    Language("php", ".php .phtml .php3 .php4 .php5 .php7 .phps .ctp", "php", separator="\\", shared_files=_SHARED_FILES)
+]
