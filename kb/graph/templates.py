@@ -87,6 +87,7 @@ def _meant(index: Index, host: str, name: str, receiver: str) -> list[Symbol]:
         if index.family(file) == host
         for symbol in index.outline(file).symbols
         if last_part(symbol.name) == each and _can_be_read(symbol, is_member=bool(receiver))
+        if each == name or symbol.parameters <= 0  # a property's getter takes no argument
     ]
     hints = {word.removesuffix("s") for word in words(receiver)}
     fitting = [s for s in found if (owner := words(last_part(s.parent))) and owner[-1].removesuffix("s") in hints]

@@ -11,7 +11,7 @@ _BY_ENDING = (
 )
 _FILE_NAME = re.compile(rf"""\.(?:{_BY_ENDING})["']""")
 _RENDER_CALLS = {
-    "perl": r"""(?:\brender\w*|\btemplate|\bget_format)[ (]+(?:=>\s*)?""",
+    "perl": r"""(?:\brender\w*|\btemplate|\bget_format)[\s(]+(?:=>\s*)?""",
     "php": r"""(?:\bview|View::make|\brender\w*|->layout(?:->\w+)?|->(?:display|fetch|markdown|template))\(\s*""",
     "ruby": r"""\b(?:render\w*|layout|erb)[ (]+(?::?(?:template|partial|action|layout)(?::|\s*=>)\s*)?""",
     "javascript": r"""\.render\(\s*""",

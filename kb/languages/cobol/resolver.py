@@ -1,6 +1,7 @@
 """The mainframe's names: a program or a copybook is known everywhere, and a paragraph inside its program."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ...graph.index import nearest
 from ...graph.resolver import Resolver
@@ -23,6 +24,8 @@ class MainframeResolver(Resolver):
         return [file] if file else []
 
     def callees(self, path: str, call: Call) -> Sequence[Symbol]:
+        if " " in call.name and not call.receiver:
+            return self._range(path, call)
         if not call.receiver:
             return self._paragraphs(path, call)
         family = "jcl" if call.receiver == "procedure" else "cobol"
@@ -56,6 +59,14 @@ class MainframeResolver(Resolver):
             if found := [s for s in named if s.qualified_name.startswith(f"{program}.")] or named:
                 return found
         return []
+
+    def _range(self, path: str, call: Call) -> list[Symbol]:
+        """The paragraphs that follow the first of `PERFORM A THRU B`, whose call is named `A B`."""
+        ends = [found for name in call.name.split() for found in self._paragraphs(path, replace(call, name=name))[:1]]
+        if len(ends) != 2:
+            return []
+        steps = [symbol for symbol in self.index.outline(ends[0].path).symbols if symbol.kind == "function"]
+        return [step for step in steps if ends[0].start_line < step.start_line <= ends[1].start_line]
 
     def _steps_by_name(self, path: str) -> dict[str, list[Symbol]]:
         steps: dict[str, list[Symbol]] = {}

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from ...outline import UNKNOWN, Call, Import, Outline, Symbol
 from ...scan.scanner import Scanned, Scanner, SourceFile
@@ -158,8 +159,9 @@ class _Reader:
             options = [self._text(each) for each in range(at, at + 40)]
             if "PROGRAM" in options:
                 self._call_program(at + options.index("PROGRAM") + 2, at - 2)
-        elif word == "LABEL" and after == "(":  # EXEC CICS HANDLE ABEND
-            self.calls.append(self._call(at + 2, is_reference=True))
+        elif word == "HANDLE" and self._text(at - 1) == "CICS":
+            options = takewhile(lambda each: self._text(each) not in ("END-EXEC", "."), range(at, at + 100))
+            self.calls += (self._call(each + 1, is_reference=True) for each in options if self._text(each) == "(")
         elif word == "FUNCTION" and _NAME.fullmatch(after):
             self.calls.append(self._call(at + 1, "program"))
         elif word == "MOVE" and self._text(at + 2) == "TO":
@@ -199,6 +201,8 @@ class _Reader:
         steps = [each for each in self.definitions if each.form in ("section", "paragraph")]
         order = {step.name: index for index, step in enumerate(steps)}
         for call, last in self.ranges:
+            if last not in order:  # they stand in a copybook, which only the resolver can read
+                yield Call(f"{call.name} {last}", call.line, call.caller)
             for step in steps[order.get(call.name, len(steps)) + 1 : order.get(last, -1) + 1]:
                 yield Call(step.name, call.line, call.caller)
         yield from self._falls_through(steps)
