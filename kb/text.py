@@ -59,7 +59,13 @@ def detect_encoding(data: bytes) -> str:
     """chardet's guess. ASCII, and what it takes for binary, are recorded as UTF-8."""
     import chardet  # its first call takes as long as a whole search
 
-    guess = chardet.detect(data, max_bytes=len(data) or 1, compat_names=False, exclude_encodings=_NEVER_GUESSED)
+    guess = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME,  # short ASCII can pass for EBCDIC
+        max_bytes=len(data) or 1,
+        compat_names=False,
+        exclude_encodings=_NEVER_GUESSED,
+    )
     return "utf-8" if guess["encoding"] in (None, "ascii") else codec_name(guess["encoding"])
 
 

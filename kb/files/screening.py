@@ -64,6 +64,12 @@ def refusal(path: str, data: bytes, encoding: str | None = None, max_bytes: int 
     return None
 
 
+def is_unnamed_ebcdic(data: bytes, text: str) -> bool:
+    """Read in any other encoding, EBCDIC has `@` for every space."""
+    sample = text[:SAMPLE_BYTES]
+    return " " not in sample and sample.count("@") > len(sample) / 20 and not _is_utf8(data)
+
+
 def _too_large(size: int, max_bytes: int) -> str:
     return f"too large: {size:,} bytes, over the limit of {max_bytes:,} (max_file_bytes)"
 

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from ..files.decode import decode
+from ..files.screening import is_unnamed_ebcdic
 from ..languages import LANGUAGES, PACKAGES, family_of, language_of
 from ..outline import Outline
 from ..records import FileRecord, Piece
@@ -33,6 +34,8 @@ def scan_file(
     """`watchdog` is entered around the work of the scanner, which some input can hang or crash."""
     file = _File(path, data, encoding, limits)
     language = file.record.language
+    if is_unnamed_ebcdic(data, file.text):
+        return file.in_windows("misread, as it looks like EBCDIC; name its code page under [encodings] in codeken.toml")
     if language not in PACKAGES:
         return file.in_windows()
     size = len(file.text.encode())

@@ -62,6 +62,8 @@ def test_the_only_accent_may_come_late():
 def test_ascii_is_read_whatever_it_looks_like():
     for text in ("BMI = 3\n", "MZ = 1\n", "\x1b[31mred\x1b[0m\n", "a ~{b~} c\n", "x +AGE- y\n", ""):
         assert (decode("a", text.encode()).text, decode("a", text.encode()).encoding) == (text, "utf-8")
+    for text in ("__DATA__\n\x0c", "# coding: cp037\nx = 1\n"):
+        assert decode("a", text.encode()).text == text
 
 
 def test_any_bytes_decode_to_clean_text():

@@ -38,6 +38,7 @@ def test_ebcdic_with_any_line_end_or_none(tmp_path):
         "nel.cbl": "".join(line + "\x85" for line in COBOL).encode("cp273"),
         "lf.cbl": "".join(line + "\n" for line in COBOL).encode("cp273"),
         "cards.cbl": "".join(line.ljust(80) for line in COBOL).encode("cp273"),
+        "unnamed.dat": "".join(line.ljust(80) for line in COBOL).encode("cp273"),
         "unix.sh": b"\x81\xad\xf1\xbd\x15",
         "key.cbl": "-----BEGIN RSA {} KEY-----\nabc\n".format("PRIVATE").encode("cp273"),
         "packed.cbl": bytes(range(64)) * 9,
@@ -47,6 +48,7 @@ def test_ebcdic_with_any_line_end_or_none(tmp_path):
     for path in ("nel.cbl", "lf.cbl", "cards.cbl"):
         assert [line.rstrip() for line in snapshot.lines(path)] == COBOL and snapshot.data(path) == files[path]
     assert snapshot.text("unix.sh") == "a[1]\n"
+    assert [path for path, file in snapshot.files.items() if "[encodings]" in file.notice] == ["unnamed.dat"]
     assert [(skip.path, skip.reason[:6]) for skip in snapshot.skipped] == [
         ("key.cbl", "secret"),
         ("packed.cbl", "binary"),
