@@ -14,6 +14,13 @@
 (command name: (command_name (word) @call.name))
 (command name: (command_name) @_runs . argument: (word) @call.name (#any-of? @_runs "trap" "run" "time"))
 
+(command name: (command_name) @_trap . argument: [(string) (raw_string)] @handler (#eq? @_trap "trap"))
+(command argument: (word) @_flag . argument: (word) @call.name (#eq? @_flag "-F") (#set! kind "reference"))
+(declaration_command (word) @_flag (variable_name) @call.name (#eq? @_flag "-f") (#set! kind "reference"))
+
+[(simple_expansion (variable_name) @read.name) (expansion (variable_name) @read.name) (subscript name: (_) @read.name)]
+(declaration_command "local" [(variable_name) @variable (variable_assignment name: (_) @variable)])
+
 (variable_assignment) @assignment
 (comment) @comment
 

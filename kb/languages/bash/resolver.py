@@ -10,6 +10,8 @@ from ...outline import Import
 class BashResolver(Resolver):
     self_names = ()
     super_names = ()
+    variables_hide_functions = False
+    implicit_names = "main|command_not_found_handle|setup(_file)?|teardown(_file)?"
 
     def files(self, path: str, found: Import) -> Sequence[str] | None:
         tail = found.module.removeprefix("$/")

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import tree_sitter_bash
 
+from ...scan.treesitter.dialect import words_in
 from ...scan.treesitter.draft import Draft
 from ...scan.treesitter.scanner import TreeSitterScanner
 
 _BATS_TEST = re.compile(rb"^@test[ \t][^\n]*(?=[ \t]\{[ \t]*$)", re.MULTILINE)
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _LITERAL_END = re.compile(r"""(?:^|(?<=[\w})`])(?=/))[\w./+-]+$""")
+_FIRST_WORD = re.compile(rb"""['";&|]\s*([A-Za-z_][\w:-]*)""")
 _COMMAND = re.compile(r"[\w:+-][\w:.+-]*")
 _BUILT_IN = re.compile(r"[:.]|break|cd|continue|echo|eval|exec|exit|false|printf|read|return|set|shift|source|true")
 
@@ -30,6 +32,8 @@ def refine(draft: Draft) -> None:
             found.name, found.role = draft.source[found.start + 5 : found.body].decode().strip(" \t'\""), "test"
         elif found.kind == "variable" and found.name.isupper():
             found.kind = "constant"
+    for handler in draft.nodes("handler"):
+        draft.calls += [word._replace(is_reference=True) for word in words_in(handler, _FIRST_WORD, draft.source)]
     draft.calls = [call for call in draft.calls if _COMMAND.fullmatch(call.name) and not _BUILT_IN.fullmatch(call.name)]
 
     assignments = (draft.text(node).partition("=") for node in draft.nodes("assignment"))

@@ -20,13 +20,20 @@
 (declaration type: (_)? @type declarator: (_) @name) @definition.variable
 
 (preproc_function_def name: (_) @name value: (_)? @body (#set! role "macro") (#set! scope "global")) @definition.function
-(preproc_def name: (_) @name value: (_) (#set! scope "global")) @definition.constant
+(preproc_def name: (_) @name value: (_) @alias (#set! scope "global")) @definition.constant
 
 (preproc_include path: (string_literal) @import.module)
 (preproc_include path: (system_lib_string) @import.module (#set! kind "system"))
 
 (call_expression function: (identifier) @call.name arguments: (_) @call.arguments)
 (call_expression function: (field_expression argument: (_) @call.receiver field: (_) @call.name) arguments: (_) @call.arguments)
+
+[(expression/identifier) (type_identifier)] @read.name
+(assignment_expression left: (identifier) @read.name)
+(field_expression argument: (_) @read.receiver field: (field_identifier) @read.name)
+(field_designator (field_identifier) @read.name (#set! receiver "?"))
+[(preproc_ifdef name: (_) @read.name) (preproc_defined (identifier) @read.name) (preproc_if condition: (identifier) @read.name)]
+[(preproc_def) (preproc_function_def)] @macro
 
 (parameter_declaration type: (_) @variable.type declarator: (_) @variable)
 (declaration type: (_) @variable.type declarator: (init_declarator declarator: (_) @variable value: (_) @variable.value))

@@ -19,6 +19,18 @@
   type: [(type_identifier) (qualified_identifier) (template_type)] @call.name
   declarator: (init_declarator value: (argument_list)))
 
+(declaration
+  type: [(type_identifier) (qualified_identifier) (template_type)] @call.name
+  declarator: [(identifier) (init_declarator value: (initializer_list))] (#set! kind "reference"))
+(field_initializer (field_identifier) @call.name (#set! kind "reference"))
+(call_expression
+  function: (qualified_identifier
+    name: (template_function name: (_) @_maker arguments: (_ . (type_descriptor type: (_) @call.name))))
+  (#any-of? @_maker "make_unique" "make_shared"))
+
+(qualified_identifier) @qualified
+(type_parameter_declaration (type_identifier) @generic)
+
 (optional_parameter_declaration type: (_) @variable.type declarator: (_) @variable)
 (for_range_loop type: (_) @variable.type declarator: (_) @variable)
 

@@ -8,7 +8,8 @@ import tree_sitter_c
 import tree_sitter_cpp
 from tree_sitter import Node
 
-from ...scan.treesitter.draft import Definition, Draft
+from ...scan.treesitter.dialect import drop_type_parameters, words_in
+from ...scan.treesitter.draft import Definition, Draft, Mention, line_of
 from ...scan.treesitter.expressions import type_name
 from ...scan.treesitter.scanner import TreeSitterScanner
 from .preprocessor import hide_broken_conditionals, hide_macros
@@ -17,6 +18,8 @@ _NAMES = ("identifier", "field_identifier", "type_identifier", "primitive_type",
 _NAMED_AS_WRITTEN = (*_NAMES, "destructor_name", "operator_name", "template_function", "operator_cast")
 _VARIABLE = re.compile(r"[\s*&(]*(?:(?:const|restrict)\b[\s*]*)*(\w+)")
 _TEMPLATE_ARGUMENTS = re.compile(r"<.*?>+(?=::|$)")
+_MACRO_WORD = re.compile(rb""""(?:[^"\\]|\\.)*"|//.*|(?:\.|->|::|#)\s*\w+|\w+(?=\s*##)|\b([A-Za-z_]\w*)""")
+_KEYWORDS = ("if", "for", "while", "switch", "return", "sizeof")
 _LOADERS = ("dlopen", "dlsym", "LoadLibrary", "LoadLibraryA", "LoadLibraryW")
 
 
@@ -44,6 +47,10 @@ def refine(draft: Draft) -> None:
             draft.mark("entry", found.start)
     draft.definitions = [found for found in draft.definitions if not (found.kind == "type" and found.name in tags)]
     _apply_access(draft)
+    _read_qualified_names(draft)
+    drop_type_parameters(draft)
+    for macro in draft.nodes("macro"):
+        _read_macro(draft, macro)
 
     named = ((found, _VARIABLE.match(found.name)) for found in draft.variables)
     draft.variables = [found._replace(name=name[1]) for found, name in named if name]
@@ -53,6 +60,29 @@ def refine(draft: Draft) -> None:
         if call.name in _LOADERS:
             draft.mark("dynamic", call.at)
     draft.imports = [(at, replace(found, module=found.module.strip("<>"))) for at, found in draft.imports]
+
+
+def _read_qualified_names(draft: Draft) -> None:
+    """`a::B` is one read, and no read of a `B` in the scope at hand."""
+    reads = {found.at: found for found in draft.reads}
+    end = 0
+    for node in sorted(draft.nodes("qualified"), key=lambda node: (node.start_byte, -node.end_byte)):
+        if name := node.child_by_field_name("name"):
+            reads.pop(name.start_byte, None)
+        if node.start_byte >= end or draft.source[node.start_byte - 1] != ord(":"):
+            end = node.end_byte
+            reads[node.start_byte] = Mention(node.start_byte, type_name(draft.text(node)), line_of(node))
+    draft.reads = [found for found in reads.values() if found.name]
+
+
+def _read_macro(draft: Draft, macro: Node) -> None:
+    """The grammar leaves a macro's body as text."""
+    body, listed = macro.child_by_field_name("value"), macro.child_by_field_name("parameters")
+    parameters = set(map(draft.text, listed.named_children)) if listed else set[str]()
+    for word in words_in(body, _MACRO_WORD, draft.source) if body else ():
+        if word.name not in parameters and word.name not in _KEYWORDS:
+            is_called = draft.source.startswith(b"(", word.at + len(word.name))
+            (draft.calls if is_called else draft.reads).append(word)
 
 
 def _read_declarator(draft: Draft, found: Definition, declarator: Node) -> None:

@@ -48,10 +48,23 @@
   condition: (_) @call.receiver
   (invocation_expression
     function: (member_binding_expression name: (identifier) @call.name) arguments: (_) @call.arguments))
+(constructor_initializer ["base" "this"] @call.name (argument_list) @call.arguments)
+(variable_declaration
+  type: [(identifier) @call.name (generic_name (identifier) @call.name)]
+  (variable_declarator (implicit_object_creation_expression)))
 (object_creation_expression type: [(identifier) @call.name (generic_name (identifier) @call.name)])
 (object_creation_expression
   type: (qualified_name
     qualifier: (_) @call.receiver name: [(identifier) @call.name (generic_name (identifier) @call.name)]))
+
+; Reads. The dialect adds the types.
+
+(lvalue_expression/identifier) @read.name
+(member_access_expression expression: _ @read.receiver name: (identifier) @read.name)
+(member_binding_expression name: (identifier) @read.name (#set! receiver "?"))
+(conditional_access_expression condition: (_) @read.receiver (member_binding_expression name: (identifier) @read.name))
+(object_creation_expression
+  type: (_) @read.receiver (initializer_expression (assignment_expression left: (identifier) @read.name)))
 
 ; Variables
 

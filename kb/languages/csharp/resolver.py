@@ -7,6 +7,9 @@ from ...graph.index import folder_of, folders_above, last_part, nearest, remembe
 from ...graph.resolver import OUTSIDE, Namespace, Resolver, Target, Value
 from ...outline import Call, Import, Outline, Symbol
 
+TYPE = "type:"
+"""Begins a read that can only be a type's, as the first `Color` of `Color Color` is."""
+
 _EXTENDED_TYPE = re.compile(r"\bthis\s+(?:ref\s+|in\s+)?([\w.]+)")
 
 
@@ -60,6 +63,11 @@ class CSharpResolver(Resolver):
             if not scope:
                 return OUTSIDE
             scope = scope.rpartition(".")[0]
+
+    def first_name(self, path: str, scope: str, name: str) -> Target | None:
+        if name.startswith(TYPE):
+            return self._named(path, scope, name := name.removeprefix(TYPE)) or self.names.global_name(path, name)
+        return super().first_name(path, scope, name)
 
     def ambient(self, path: str, scope: str, name: str) -> Target | None:
         for file, found in self._global_usings(self._project_of(path)):

@@ -10,6 +10,7 @@ from ...scan.treesitter.dialect import apply_modifiers, drop_type_parameters, mo
 from ...scan.treesitter.draft import Definition, Draft, Mention, line_of
 from ...scan.treesitter.expressions import type_name
 from ...scan.treesitter.scanner import TreeSitterScanner
+from .resolver import TYPE
 
 _USING = re.compile(r"(global\s+)?using\s+(?:static\s+)?(?:unsafe\s+)?(?:(\w+)\s*=\s*)?(?:global::)?([^;]+);")
 _NAMES_NO_TYPE = frozenset(
@@ -35,6 +36,8 @@ def refine(draft: Draft) -> None:
         if draft.source[node.start_byte : node.start_byte + 1].isupper() and (name := _type_mentioned(draft, node)):
             draft.references.append(Mention(node.start_byte, name, line_of(node), arguments=_type_arguments(node)))
     drop_type_parameters(draft)
+    values = {found.at for found in draft.reads}
+    draft.reads += [found._replace(name=TYPE + found.name) for found in draft.references if found.at not in values]
     draft.marked["entry"].extend(draft.nodes("statement")[:1])
 
 

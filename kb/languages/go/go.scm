@@ -23,6 +23,7 @@
 (const_spec name: (identifier) @name) @definition.constant
 (var_spec name: (identifier) @name type: (_)? @type) @definition.variable
 (var_spec . name: (identifier) @name value: (_ . (call_expression) @value)) @definition.variable
+(var_spec . name: (identifier) @name value: (_ . [(identifier) (selector_expression)] @alias)) @definition.variable
 (var_spec
   . name: (identifier) @name
   value: (_ . [(composite_literal type: (_) @type) (unary_expression (composite_literal type: (_) @type))])
@@ -43,6 +44,15 @@
 (type_conversion_expression type: (generic_type type: (qualified_type package: (_) @call.receiver name: (_) @call.name)))
 (composite_literal type: (type_identifier) @call.name)
 (composite_literal type: (qualified_type package: (_) @call.receiver name: (_) @call.name))
+
+; Reads. The dialect adds the bare names.
+
+(selector_expression operand: (_) @read.receiver field: (_) @read.name)
+(qualified_type package: (_) @read.receiver name: (_) @read.name)
+(composite_literal
+  type: [(type_identifier) (qualified_type)] @read.receiver
+  body: (_ (keyed_element key: (literal_element (identifier) @read.name))))
+(composite_literal type: (map_type) body: (_ (keyed_element key: (literal_element (identifier) @read.name))))
 
 ; Variables
 

@@ -22,8 +22,13 @@ def refine(draft: Draft) -> None:
     draft.definitions = [found for found in draft.definitions if found.name != "_"]
     for found in draft.definitions:
         found.visibility = "public" if found.kind == "module" or found.name[:1].isupper() else "private"
+        method = found.name_node and found.name_node.parent
+        if found.kind == "method" and method and (listed := method.child_by_field_name("parameters")):
+            groups = (item for item in listed.named_children if not item.is_extra)  # `a, b int` is one group
+            found.parameters = sum(len(group.children_by_field_name("name")) or 1 for group in groups)
     limit_shadows(draft, lambda variable: rest_of_block(variable, _DECLARATIONS, _BLOCKS))
     draft.references = _free_names(draft)
+    draft.reads += [found for found in draft.references if "." not in found.name]
     if package := next((found for found in draft.definitions if found.kind == "module"), None):
         comment = re.search(rb"(?m)^// Package .*(?:\n//.*)*", draft.source[: package.start])
         draft.doc = re.sub(r"(?m)^// ?", "", comment[0].decode()) if comment else ""

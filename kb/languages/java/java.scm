@@ -7,8 +7,8 @@
 (annotation_type_declaration name: (_) @name (#set! role "interface")) @definition.class
 (enum_declaration name: (_) @name (#set! role "enum")) @definition.class
 (record_declaration name: (_) @name (#set! role "data")) @definition.class
-(object_creation_expression (class_body) @definition.scope (#set! name "anonymous"))
-(enum_constant (class_body) @definition.scope (#set! name "anonymous"))
+(object_creation_expression type: (_) @base (class_body) @definition.scope (#set! name "anonymous"))
+(enum_declaration name: (_) @base body: (_ (enum_constant (class_body) @definition.scope)) (#set! name "anonymous"))
 
 (superclass (_) @base)
 (super_interfaces (type_list (_) @base))
@@ -43,13 +43,21 @@
 
 (method_invocation !object name: (_) @call.name arguments: (_) @call.arguments)
 (method_invocation object: (_) @call.receiver name: (_) @call.name arguments: (_) @call.arguments)
-(method_reference . (_) @call.receiver (identifier) @call.name .)
-(method_reference . (identifier) @call.name "new")
-(object_creation_expression type: [(type_identifier) @call.name (generic_type (type_identifier) @call.name)])
+(method_reference . (_) @call.receiver (identifier) @call.name . (#set! kind "reference"))
+(method_reference . (identifier) @call.name "new" (#set! kind "reference"))
+(explicit_constructor_invocation constructor: (_) @call.name arguments: (_) @call.arguments)
+(object_creation_expression
+  type: [(type_identifier) @call.name (generic_type (type_identifier) @call.name)] arguments: (_) @call.arguments)
 (object_creation_expression
   type: [
     (scoped_type_identifier . (_) @call.receiver (type_identifier) @call.name .)
     (generic_type (scoped_type_identifier . (_) @call.receiver (type_identifier) @call.name .))])
+
+; Reads. The dialect adds the types.
+
+(primary_expression/identifier) @read.name
+(assignment_expression left: (identifier) @read.name)
+(field_access object: (_) @read.receiver field: (identifier) @read.name)
 
 ; Variables
 

@@ -28,3 +28,4 @@ def refine(draft: Draft) -> None:
     # The `Entry` of `Map.Entry` is not the package's own `Entry`.
     draft.references = [found for found in draft.references if draft.source[found.at - 1 : found.at] != b"."]
     drop_type_parameters(draft)
+    draft.reads += draft.references

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from ...outline import UNKNOWN
 from ...scan.treesitter.dialect import Spans
-from ...scan.treesitter.draft import CALLABLE, Draft
+from ...scan.treesitter.draft import CALLABLE, Draft, Mention
 
 _OWN_THIS = frozenset(
     {"function_expression", "generator_function", "function_declaration", "method_definition", "class_body"}
@@ -35,9 +35,12 @@ def unsettle_callback_names(draft: Draft) -> None:
     for at, name, *_ in draft.variables:
         callback = callback_around(at, _OWN_NAMES) if name in bound_at else None
         if callback and not any(callback.start_byte <= place < callback.end_byte for place in bound_at[name]):
-            hidden.add(name, callback)
+            hidden.add(name, callback.start_byte, callback.end_byte)
 
-    for number, call in enumerate(draft.calls):
-        head = _AFTER_HEAD.split(call.detail or call.name, 1)[0]
-        if hidden.cover(head, call.at) or (head == "this" and callback_around(call.at, _OWN_THIS)):
-            draft.calls[number] = call._replace(detail=UNKNOWN)
+    def unsettled(use: Mention) -> Mention:
+        head = _AFTER_HEAD.split(use.detail or use.name, 1)[0]
+        is_callbacks = hidden.cover(head, use.at) or (head == "this" and callback_around(use.at, _OWN_THIS))
+        return use._replace(detail=UNKNOWN) if is_callbacks else use
+
+    draft.calls = [unsettled(call) for call in draft.calls]
+    draft.reads = [unsettled(read) if read.detail else read for read in draft.reads]

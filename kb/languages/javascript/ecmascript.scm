@@ -18,7 +18,9 @@
 (variable_declarator name: (identifier) @name value: (class body: (_) @body)) @definition.class
 (lexical_declaration "const" (variable_declarator name: (identifier) @name) @definition.constant)
 (variable_declarator name: (identifier) @name) @definition.variable
-(variable_declarator name: (identifier) @name value: [(new_expression) (call_expression)] @value) @definition.variable
+(variable_declarator name: (identifier) @name value: [(new_expression) (call_expression) (array)] @value) @definition.variable
+(lexical_declaration
+  "const" (variable_declarator name: (identifier) @name value: [(identifier) (member_expression)] @alias) @definition.constant)
 
 (pair key: (property_identifier) @name value: (function_expression body: (_) @body)) @definition.method
 (assignment_expression
@@ -51,17 +53,26 @@
 
 ; Calls
 
-(call_expression function: (identifier) @call.name)
+(call_expression function: [(identifier) (super)] @call.name)
 (call_expression function: (member_expression object: (_) @call.receiver property: (_) @call.name))
 (new_expression constructor: (identifier) @call.name)
 (new_expression constructor: (member_expression object: (_) @call.receiver property: (_) @call.name))
 (decorator (identifier) @call.name)
 
+; Reads
+
+[(primary_expression/identifier) (shorthand_property_identifier)] @read.name
+(member_expression object: (_) @read.receiver property: (_) @read.name)
+(subscript_expression object: (_) @read.receiver index: (string (string_fragment) @read.name))
+(variable_declarator
+  name: (object_pattern (shorthand_property_identifier_pattern) @read.name)
+  value: [(identifier) (this) (member_expression)] @read.receiver)
+
 ; Variables
 
 (variable_declarator name: (identifier) @variable)
 (variable_declarator
-  name: (identifier) @variable value: [(new_expression) (call_expression) (await_expression)] @variable.value)
+  name: (identifier) @variable value: [(new_expression) (call_expression) (await_expression) (array)] @variable.value)
 (arrow_function parameter: (identifier) @variable)
 (shorthand_property_identifier_pattern) @variable
 (pair_pattern value: (identifier) @variable)

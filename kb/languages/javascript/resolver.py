@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ...graph.resolver import OUTSIDE, Module, Resolver, Target
-from ...outline import Import, Symbol
+from ...outline import Call, Import, Symbol
 from .specifiers import ModuleFinder
 
 
@@ -57,6 +57,11 @@ class JavaScriptResolver(Resolver):
             owner = self.names.defined(path, symbol.parent)
             return owner if owner and owner.kind != "method" else None
         return symbol if symbol and (symbol.kind == "class" or symbol.role == "constructor") else None
+
+    def extension(self, path: str, call: Call) -> Target | None:
+        """As `String.prototype.shout = ...` adds one."""
+        added = (self.index.files_defining(self.family, f"{kind}.{call.name}") for kind in ("Array", "Date", "String"))
+        return None if any(added) else OUTSIDE
 
     def is_structural(self, owner: Symbol) -> bool:
         return owner.role == "interface"

@@ -9,7 +9,14 @@ import tree_sitter_typescript
 from tree_sitter import Node
 
 from ...outline import Export, Import
-from ...scan.treesitter.dialect import above, apply_modifiers, limit_shadows, modifiers_of, node_of
+from ...scan.treesitter.dialect import (
+    above,
+    apply_modifiers,
+    drop_type_parameters,
+    limit_shadows,
+    modifiers_of,
+    node_of,
+)
 from ...scan.treesitter.draft import Definition, Draft, line_of
 from ...scan.treesitter.scanner import TreeSitterScanner
 from .callbacks import unsettle_callback_names
@@ -42,6 +49,7 @@ def refine(draft: Draft) -> None:
     _mark_constructors(draft)
     _read_visibility(draft)
     draft.calls = [call._replace(detail=call.detail.removesuffix("!")) for call in draft.calls]
+    drop_type_parameters(draft)
     limit_shadows(draft, _reach)
     unsettle_callback_names(draft)
     draft.definitions += [_test(draft, call) for call in draft.nodes("test")]

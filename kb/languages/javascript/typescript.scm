@@ -39,3 +39,8 @@
 (required_parameter pattern: (identifier) @variable type: (type_annotation (_) @variable.type)?)
 (optional_parameter pattern: (identifier) @variable type: (type_annotation (_) @variable.type)?)
 (variable_declarator name: (identifier) @variable type: (type_annotation (_) @variable.type))
+
+(type_identifier) @read.name
+(nested_type_identifier module: (_) @read.receiver name: (_) @read.name)
+(type_query (identifier) @read.name)
+(type_parameter name: (_) @generic)

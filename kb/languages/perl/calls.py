@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_right
 
-from ...outline import UNKNOWN
+from ...outline import BUILT_IN, UNKNOWN
+from ...scan.treesitter.dialect import words_in
 from ...scan.treesitter.draft import CALLABLE, Definition, Draft, Mention
 from .loading import MODULE
 
@@ -15,6 +16,7 @@ _BUILT_IN = re.compile(
 )
 _QUOTED_CLASS = re.compile(rb"""(?:(['"])([\w:]+)\1|(?<![$\w:])([\w:]+)::)\s*->\s*$""")
 _CLASS_OF_SELF = re.compile(rb"(?:ref\s*\(\s*\$self\s*\)|\(\s*ref\s+\$self\s*\))\s*->\s*$")
+_VARIABLE = re.compile(rb"((?:\$#|[$@%])[A-Za-z_]\w*(?:::\w+)*)")
 _INVOCANTS = ("$self", "$class", "$this")
 _LOOP = re.compile(rb"\s*\(")
 _ASSIGNED = re.compile(rb"\s*=\s*([^;]*)")
@@ -36,6 +38,19 @@ def name_calls(draft: Draft) -> None:
         if MODULE.fullmatch(name) and not follows_new:
             calls.append(call._replace(name=name, detail=receiver))
     draft.calls = calls
+
+
+def read_variables(draft: Draft) -> None:
+    """Package variables: those that the file declares or imports, and those named with their package."""
+    known = {found.name for found in draft.definitions} | {found.name for _, found in draft.imports}
+    for found in words_in(draft.root, _VARIABLE, draft.source):
+        after = found.at + len(found.name)
+        package, _, name = found.name[1:].lstrip("#").rpartition("::")
+        sigil = {b"[": "@", b"{": "%"}.get(draft.source[after : after + 1], "@" if "#" in found.name else found.name[0])
+        if package or sigil + name in known:
+            node = draft.root.descendant_for_byte_range(after - 1, after)
+            if node and node.type == "varname":  # not in a comment, in POD or in single quotes
+                draft.reads.append(found._replace(name=sigil + name, detail=package))
 
 
 class _Subs:
@@ -94,6 +109,7 @@ def _name_and_receiver(draft: Draft, call: Mention, subs: _Subs) -> tuple[str, s
 
 
 def _invocant(draft: Draft, call: Mention, subs: _Subs) -> str:
+    call = call._replace(detail=UNKNOWN) if call.detail == BUILT_IN else call  # a string is a class's name
     head, dot, rest = call.detail.partition(".")
     before = draft.source[max(0, call.at - 120) : call.at]
     if head == "shift":

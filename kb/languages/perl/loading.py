@@ -92,6 +92,11 @@ def _use(draft: Draft, node: Node, module: str, arguments: Node | None) -> None:
         _add_search_paths(draft, node, given)
     elif module == "constant":
         _add_constants(draft, node, arguments)
+    elif module == "overload":
+        add_import(draft, node, module)
+        for method in given[1::2]:  # a string there is a method's name
+            for name in words(draft, [method]):
+                draft.calls.append(Mention(method.start_byte, name, line_of(method), "$self", is_reference=True))
     elif module == "if":
         for name in words(draft, given[1:2]):
             add_import(draft, node, name, "*")

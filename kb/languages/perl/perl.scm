@@ -14,6 +14,12 @@
 (assignment_expression
   left: (glob (varname) @name) right: (anonymous_subroutine_expression body: (_) @body)
   (#set! scope "module")) @definition.function
+(assignment_expression
+  left: (glob (_ (block (_ (_ . (string_content) @name .))))) right: (anonymous_subroutine_expression body: (_) @body)
+  (#set! scope "module")) @definition.function
+(assignment_expression
+  left: (glob (varname) @name) right: [(refgen_expression (function) @alias) (glob (varname) @alias)]
+  (#set! scope "module")) @definition.function
 
 (variable_declaration "field" variable: (_) @name) @definition.property
 (assignment_expression left: (variable_declaration "our" variable: (_) @name)) @definition.variable
@@ -36,13 +42,18 @@
 (function_call_expression function: (function) @call.name)
 (ambiguous_function_call_expression function: (function) @call.name)
 (method_call_expression invocant: (_) @call.receiver method: (method) @call.name)
-[
-  (expression_statement (bareword) @call.name)
-  (return_expression (bareword) @call.name)
-  (assignment_expression right: (bareword) @call.name)
-  (binary_expression (bareword) @call.name)
-  (conditional_statement condition: (bareword) @call.name)
-  (postfix_conditional_expression (bareword) @call.name)]
+(sort_expression callback: (function) @call.name (#set! kind "reference"))
+(refgen_expression (function) @call.name (#set! kind "reference"))
+(assignment_expression right: (glob (varname) @call.name) (#set! kind "reference"))
+(method_call_expression
+  invocant: (_) @call.receiver method: (method) @_can arguments: (_ . (string_content) @call.name .)
+  (#eq? @_can "can") (#set! kind "reference"))
+(substitution_regexp (replacement) @replacement modifiers: (_) @_flags (#match? @_flags "e"))
+
+; A bare word is a call, unless it names a class or is being defined.
+(bareword) @bareword
+(method_call_expression invocant: (bareword) @read.name)
+[(require_expression (bareword) @declared) (_ name: (bareword) @declared)]
 
 ; Variables
 

@@ -51,7 +51,7 @@ class PerlResolver(Resolver):
         named = [
             (call.receiver.partition(".")[0] or call.name.rpartition("::")[0], call.line) for call in outline.calls
         ]
-        named += [(read.name.lstrip("$@%").rpartition("::")[0], read.line) for read in outline.reads]
+        named += [(read.receiver, read.line) for read in outline.reads]
         for name, line in named:
             if name and name != "main" and (package := self.index.once(self.names.global_name, path, name)):
                 yield from (
@@ -92,7 +92,7 @@ class PerlResolver(Resolver):
         return found if isinstance(found, Symbol) and found.kind in ("function", "method", "constant") else None
 
     def first_name(self, path: str, scope: str, name: str) -> Target | None:
-        if name.startswith("$") or name in (*self.self_names, *self.super_names):
+        if name.startswith(("$", "@", "%")) or name in (*self.self_names, *self.super_names):
             return self.names.lookup(path, scope, name)
         name = name.removeprefix("::")
         package, _, last = name.rpartition("::")

@@ -1,13 +1,14 @@
 """Perl: the object systems and conventions that its grammar sees as plain calls."""
 
 import re
+from functools import cache
 
 import tree_sitter_perl
 from tree_sitter import Node
 
-from ...scan.treesitter.draft import CALLABLE, Definition, Draft, Mention, Scopes
+from ...scan.treesitter.draft import CALLABLE, Definition, Draft, Mention, Scopes, line_of
 from ...scan.treesitter.scanner import TreeSitterScanner
-from .calls import name_calls
+from .calls import name_calls, read_variables
 from .loading import TEST_LOADERS, add_import, add_parents, fill_array, items, read_loading, words
 from .pod import attach_pod, blank_pod, cut_at_pod
 from .syntax import prepare, repair
@@ -19,29 +20,50 @@ _ATTRIBUTE_TYPE = re.compile(
     r"""\bisa\s*=>\s*(?:InstanceOf\s*\[\s*)?['"]([\w:]+)['"]|=>\s*sub\s*\{\s*([A-Z][\w:]*)->new(?:\([^()]*\))?\s*\}"""
 )
 _UNPACKING = re.compile(
-    rb"(?:\s|#[^\n]*)*+(?:my|local)\s*(\([^()]*\)|[$@%]\w+)\s*=\s*(?:shift|@_|\(shift[\s,shift@_]*\))\s*;"
+    rb"(?:\s|#[^\n]*)*+(?:my|local)\s*(\([^()]*\)|[$@%]\w+)\s*=\s*"
+    rb"(?:@_|\(\s*(?:shift\s*,?\s*|@_\s*)+\)|shift(?:\s*\(\s*(?:@_)?\s*\)|\s+@_)?(?:\s*(?:\|\||//|or\b)[^;]*)?)\s*;"
 )
 _ACCESSOR_MAKERS = ("attr", "mk_accessors", "mk_ro_accessors", "mk_wo_accessors", "mk_classdata")
 _MODIFIERS = ("around", "before", "after", "override", "augment")
 _KEYWORDS = ("has", "extends", "with", "push", "unshift", "Readonly", "const", *_MODIFIERS, *TEST_LOADERS)
 
 
+@cache
 def scanner(language: str) -> TreeSitterScanner:
     return TreeSitterScanner(language, tree_sitter_perl.language, refine, prepare=prepare, repair=repair)
 
 
 def refine(draft: Draft) -> None:
+    for replacement in draft.nodes("replacement"):
+        _add_code(draft, scanner("perl").read_part(draft, replacement))
+    _call_barewords(draft)
     _name_subs(draft)
     read_loading(draft)
     draft.calls = [call for call in sorted(draft.calls) if not _declares(draft, call)]
     _end_at_data(draft)
     attach_pod(draft)
     name_calls(draft)
+    read_variables(draft)
     _classify_packages(draft)
     cut_at_pod(draft)
     for node in draft.nodes("caller"):
         if _is_top_level(node):
             draft.mark("entry", node.start_byte)
+
+
+def _add_code(draft: Draft, inner: Draft) -> None:
+    """The right side of `s///e`. The grammar has already read what is interpolated there."""
+    known = {call.at for call in draft.calls}
+    draft.calls += [call for call in inner.calls if call.at not in known]
+    draft.reads += inner.reads
+    draft.variables += inner.variables
+    draft.marked["bareword"] += inner.nodes("bareword")
+
+
+def _call_barewords(draft: Draft) -> None:
+    others = {node.start_byte for node in draft.nodes("declared")} | {found.at for found in draft.reads}
+    barewords = (node for node in draft.nodes("bareword") if node.start_byte not in others)
+    draft.calls += [Mention(node.start_byte, draft.text(node), line_of(node)) for node in barewords]
 
 
 def _name_subs(draft: Draft) -> None:

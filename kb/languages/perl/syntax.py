@@ -8,6 +8,10 @@ from tree_sitter import Tree
 _RESPELLINGS: tuple[tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]], ...] = (
     (rb"\$(?=\s+[}/][a-z]*x[a-z]*\b)", b" "),  # the anchor of `qr{ a $ }x` is no variable
     (rb"\[@#\]", b"[__]"),  # nor is this class of characters
+    (  # Function::Parameters, Method::Signatures and their like, whose parameters may have types and names
+        rb"(?m)^([ \t]*)(func?|(?:class)?method|(?:async|multi) +(?:sub|method))(\s+\w+\s*)(\([^{};]*\))?(?=\s*\{)",
+        lambda found: _as_sub(*found.groups(b"")),
+    ),
     (rb"while \(\)", b"while(1)"),
     (rb"(tru|fals)e(?=\()", rb"\1_"),  # keywords to the grammar, but subs to Perl
     (rb"(?m)^([ \t]*)(?:AUTO(?=LOAD\s*\{)|DEST(?=ROY\s*\{))", rb"\1sub "),
@@ -18,6 +22,13 @@ _RESPELLINGS: tuple[tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]], ..
 )
 _SUB = re.compile(rb"^(sub [\w:]+[^{};]*\{[ \t]*(?:#.*)?\n)((?:(?!\}|sub ).*\n)*+)\}", re.MULTILINE)
 _BETWEEN_SLASHES = re.compile(rb"/.*/")
+
+
+def _as_sub(indent: bytes, keyword: bytes, name: bytes, parameters: bytes) -> bytes:
+    plain = b"method" if keyword.endswith(b"method") else b"sub"
+    if not re.fullmatch(rb"[\s(),]*(?:[$@%]\w+[\s(),]*)*", parameters):
+        parameters = re.sub(rb".", b" ", parameters)
+    return indent + plain.ljust(len(keyword)) + name + parameters
 
 
 def prepare(source: bytes) -> bytes:

@@ -50,6 +50,28 @@
 (nullsafe_member_call_expression object: (_) @call.receiver name: (name) @call.name)
 (scoped_call_expression scope: (_) @call.receiver name: (name) @call.name)
 
+(function_call_expression function: (_) @call.name arguments: (_ (variadic_placeholder)) (#set! kind "reference"))
+(member_call_expression
+  object: (_) @call.receiver name: (_) @call.name arguments: (_ (variadic_placeholder)) (#set! kind "reference"))
+(scoped_call_expression
+  scope: (_) @call.receiver name: (_) @call.name arguments: (_ (variadic_placeholder)) (#set! kind "reference"))
+(array_creation_expression
+  . (array_element_initializer . [(variable_name) @call.receiver (class_constant_access_expression . (_) @call.receiver)] .)
+  . (array_element_initializer . [(string . (_) @call.name .) (encapsed_string . (string_content) @call.name .)] .) .
+  (#match? @call.name "^\\w+$") (#set! kind "reference"))
+(function_call_expression
+  function: (name) @_taker arguments: (_ (argument [(string . (_) @call.name .) (encapsed_string . (string_content) @call.name .)]))
+  (#match? @_taker "^(array_(map|filter|reduce|walk)|call_user_func|u[ak]?sort|register_|set_\\w+_handler|spl_autoload_|add_(action|filter))|_callback$")
+  (#match? @call.name "^\\w+$") (#set! kind "reference"))
+
+; Reads. The dialect adds the classes.
+
+[(primary_expression/name) (primary_expression/qualified_name)] @read.name
+(member_access_expression object: (_) @read.receiver name: (name) @read.name)
+(nullsafe_member_access_expression object: (_) @read.receiver name: (name) @read.name)
+(scoped_property_access_expression scope: (_) @read.receiver name: (variable_name (name) @read.name))
+(class_constant_access_expression . (_) @read.receiver (name) @read.name . (#not-eq? @read.name "class"))
+
 ; Variables
 
 (simple_parameter type: (_)? @variable.type name: (_) @variable)

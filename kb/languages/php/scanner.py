@@ -33,6 +33,7 @@ def refine(draft: Draft) -> None:
             if found.kind == "property" and not found.type and comment and comment.type == "comment":
                 documented = _DOCUMENTED_TYPE.search(draft.text(comment))
                 found.type = documented[1] if documented else ""
+    draft.reads += draft.references
     draft.imports += [(node.start_byte, _use(draft, node)) for node in draft.nodes("use")]
     for node in draft.nodes("include"):
         if included := _include(draft, node):

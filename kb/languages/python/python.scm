@@ -25,7 +25,9 @@
 (type_alias_statement left: (type [(identifier) @name (generic_type (identifier) @name)])) @definition.type
 
 ; The dialect tells constants from properties and variables.
-(assignment left: (identifier) @name type: (_)? @type right: (call)? @value) @definition.variable
+(assignment left: (identifier) @name type: (_)? @type) @definition.variable
+(assignment left: (identifier) @name !type right: [(call) (list) (dictionary) (set)] @value) @definition.variable
+(assignment left: (identifier) @name right: [(identifier) (attribute)] @alias) @definition.variable
 (assignment left: [(pattern_list (identifier) @name) (tuple_pattern (identifier) @name)]) @definition.variable
 (assignment
   left: (pattern_list (attribute object: (identifier) @_self attribute: (identifier) @name))
@@ -54,6 +56,17 @@
 (decorator (identifier) @call.name)
 (decorator (attribute object: (_) @call.receiver attribute: (identifier) @call.name))
 
+; Reads
+
+(primary_expression/identifier) @read.name
+(attribute object: (_) @read.receiver attribute: (identifier) @read.name)
+(type (string (string_content) @read.name))
+(call
+  function: (identifier) @_getter arguments: (argument_list . (_) @read.receiver . (string (string_content) @read.name))
+  (#any-of? @_getter "getattr" "hasattr"))
+(case_pattern (dotted_name) @read.name)
+(class_pattern (dotted_name) @read.name)
+
 ; Variables
 
 (parameters (identifier) @variable)
@@ -63,7 +76,10 @@
 (typed_default_parameter name: (identifier) @variable type: (_) @variable.type)
 (list_splat_pattern (identifier) @variable)
 (dictionary_splat_pattern (identifier) @variable)
-(assignment left: (identifier) @variable type: (_)? @variable.type right: (call)? @variable.value)
+(assignment left: (identifier) @variable type: (_)? @variable.type)
+(assignment
+  left: (identifier) @variable !type
+  right: [(call) (string) (list) (dictionary) (set) (list_comprehension) (dictionary_comprehension)] @variable.value)
 (pattern_list (identifier) @variable)
 (tuple_pattern (identifier) @variable)
 (list_pattern (identifier) @variable)

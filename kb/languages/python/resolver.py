@@ -10,6 +10,9 @@ from ...graph.index import folder_of, folders_above, join, last_part, nearest, r
 from ...graph.resolver import OUTSIDE, Module, Resolver, Target
 from ...outline import Import, Outline, Symbol
 
+FIXTURES = "<fixtures>"
+"""The receiver of a read by which pytest fills a parameter."""
+
 _SOURCE_FOLDERS = ("", "src", "lib")
 _BUILT_IN_TYPES = (bytes, dict, list, set, str, tuple)
 _MAKERS = {"defaultdict", "deque", "open", "re.compile", "sorted", *(kind.__name__ for kind in _BUILT_IN_TYPES)}
@@ -46,6 +49,12 @@ class PythonResolver(Resolver):
                 module = self.submodule(owner, read.name)
                 if module and module == self.names.member(path, owner, read.name):
                     yield from ((file, read.line) for file in module.files)
+
+    def first_name(self, path: str, scope: str, name: str) -> Target | None:
+        if name != FIXTURES:
+            return super().first_name(path, scope, name)
+        shared = (join(folder, "conftest.py") for folder in folders_above(path))
+        return Module((path, *filter(self.index.exists, shared)))
 
     def is_structural(self, owner: Symbol) -> bool:
         return any(last_part(base) == "Protocol" for base in owner.bases)

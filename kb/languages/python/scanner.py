@@ -3,10 +3,12 @@
 import tree_sitter_python
 from tree_sitter import Node
 
+from ...paths import is_test
 from ...scan.treesitter.dialect import above, limit_shadows
-from ...scan.treesitter.draft import CALLABLE, Draft
+from ...scan.treesitter.draft import CALLABLE, Draft, Mention, line_of
 from ...scan.treesitter.expressions import type_name
 from ...scan.treesitter.scanner import TreeSitterScanner
+from .resolver import FIXTURES
 
 _LOADERS = frozenset({"eval", "exec", "__import__", "import_module", "spec_from_file_location", "run_path"})
 
@@ -21,6 +23,8 @@ def refine(draft: Draft) -> None:
     _end_before_comments(draft)
     _type_attributes(draft)
     limit_shadows(draft, _reach)
+    if is_test(draft.path):
+        _read_fixtures(draft)
     for found in draft.definitions:
         if found.name.startswith("__") and found.name.endswith("__") and found.kind in CALLABLE:
             found.visibility = "public"
@@ -30,6 +34,19 @@ def refine(draft: Draft) -> None:
     for call in draft.calls:
         if call.name in _LOADERS and (not call.detail or call.name not in ("eval", "exec")):
             draft.mark("dynamic", call.at)
+
+
+def _read_fixtures(draft: Draft) -> None:
+    """pytest fills each parameter of a test or fixture from the fixture with its name."""
+    for found in draft.definitions:
+        function = found.name_node and found.name_node.parent
+        parameters = function and function.child_by_field_name("parameters")
+        if not (function and parameters and function.parent):
+            continue
+        decorators = draft.source[function.parent.start_byte : found.start] if "decor" in function.parent.type else b""
+        for parameter in parameters.named_children if found.name.startswith("test") or b"fixture" in decorators else ():
+            name = draft.text(parameter).partition(":")[0]
+            draft.reads.append(Mention(parameter.start_byte, name, line_of(parameter), FIXTURES))
 
 
 def _type_attributes(draft: Draft) -> None:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from ...graph.index import folder_of, folders_above, join, nearest
-from ...graph.resolver import Resolver
-from ...outline import Import
+from ...graph.resolver import OUTSIDE, Resolver, Target
+from ...outline import Call, Import
 
+_CORE_CLASSES = ("Array", "Hash", "Object", "String")
 _LOAD_PATH = ("lib", "test", "spec", "app", "")
 
 
@@ -43,6 +44,11 @@ class RubyResolver(Resolver):
             candidates += filter(None, [nearest(path, self.index.ending_with(f"lib/{tail}"))])
         file = self.index.first_file(candidate for candidate in candidates if candidate != path)
         return [file] if file else ()
+
+    def extension(self, path: str, call: Call) -> Target | None:
+        """The project may reopen a class of Ruby's own."""
+        added = (self.index.files_defining(self.family, f"{kind}::{call.name}") for kind in _CORE_CLASSES)
+        return None if any(added) else OUTSIDE
 
     def visible(self, path: str, qualified_name: str, files: Sequence[str]) -> Sequence[str]:
         """A constant can be loaded on demand. A method outside any class is there only if its file was required."""

@@ -7,6 +7,7 @@
   left: (constant) @name right: (call receiver: (constant) @_maker arguments: (argument_list . (_) @base))
   (#eq? @_maker "Class")) @definition.class
 (assignment left: (constant) @name right: (call)? @value) @definition.constant
+(assignment left: (constant) @name right: [(constant) (scope_resolution)] @alias) @definition.constant
 
 (method name: (_) @name) @definition.function
 (singleton_method name: (_) @name (#set! role "static")) @definition.method
@@ -17,8 +18,11 @@
   (#any-of? @_attr "attr" "attr_reader" "attr_writer" "attr_accessor")) @definition.property
 (call
   !receiver method: (identifier) @_define arguments: (argument_list . (simple_symbol) @name)
-  (#any-of? @_define "define_method" "alias_method")) @definition.method
-(alias name: [(identifier) (simple_symbol)] @name) @definition.method
+  (#any-of? @_define "define_method" "define_singleton_method" "alias_method" "scope")) @definition.method
+(call
+  !receiver method: (identifier) @_define arguments: (argument_list . (simple_symbol) @name . (simple_symbol) @alias)
+  (#eq? @_define "alias_method")) @definition.method
+(alias name: [(identifier) (simple_symbol)] @name alias: (_) @alias) @definition.method
 (assignment
   left: (instance_variable) @name right: (call)? @value (#set! scope "class") (#set! visibility "private")) @definition.property
 
@@ -34,6 +38,23 @@
 (call !receiver method: (_) @call.name)
 (call receiver: (_) @call.receiver method: (_) @call.name)
 (super) @call.name
+(assignment left: (call method: (identifier) @setter))
+
+; A symbol that names a method
+(block_argument (simple_symbol) @call.name (#set! receiver "?") (#set! kind "reference"))
+(call
+  !receiver method: (identifier) @_taker arguments: (argument_list (simple_symbol) @call.name)
+  (#match? @_taker "^((before|after|around)_\\w+|validate|helper_method|rescue_from)$") (#set! kind "reference"))
+(pair key: (hash_key_symbol) @_key value: (simple_symbol) @call.name (#any-of? @_key "if" "unless" "with") (#set! kind "reference"))
+(call
+  receiver: (_)? @call.receiver method: (identifier) @_taker arguments: (argument_list . (simple_symbol) @call.name)
+  (#any-of? @_taker "method" "instance_method" "send" "public_send" "__send__" "try") (#set! kind "reference"))
+(alias alias: (simple_symbol) @call.name (#set! kind "reference"))
+(call
+  !receiver method: (identifier) @_taker arguments: (argument_list (simple_symbol) @call.name .)
+  (#eq? @_taker "alias_method") (#set! kind "reference"))
+
+(instance_variable) @read.name
 
 ; A bare word is a call unless it is a variable, which the dialect tells.
 (identifier) @word
@@ -51,7 +72,8 @@
 (exception_variable (identifier) @variable)
 (left_assignment_list (identifier) @variable)
 (for pattern: (identifier) @variable)
-(assignment left: (identifier) @variable right: (call)? @variable.value)
+(assignment left: (identifier) @variable)
+(assignment left: (identifier) @variable right: [(call) (array) (hash) (string)] @variable.value)
 (operator_assignment left: (identifier) @variable)
 
 (comment) @comment

@@ -26,6 +26,7 @@ def scanner(language: str) -> TreeSitterScanner:
 def refine(draft: Draft) -> None:
     for found in draft.definitions:
         found.owner, _, found.name = found.name.lstrip(":").rpartition("::")
+        found.alias = found.alias.removeprefix(":") if found.kind in CALLABLE else found.alias
         if found.kind not in CALLABLE:
             found.body = 0  # comments may stand between a class's name and its body
     scopes = Scopes(draft.definitions, "::")
@@ -35,11 +36,14 @@ def refine(draft: Draft) -> None:
     for call in draft.calls:
         if call.name in _LOADERS:
             draft.mark("dynamic", call.at)
-    calls = (_with_receiver(call, scopes) for call in draft.calls)
+    setters = {node.start_byte for node in draft.nodes("setter")}
+    draft.calls += [call._replace(name=f"{call.name}=") for call in draft.calls if call.at in setters]
+    calls = (_with_receiver(call._replace(name=call.name.removeprefix(":")), scopes) for call in draft.calls)
     draft.calls = [call for call in calls if call.detail or call.name not in _DECLARATIONS]
     draft.imports = [(at, path) for at, found in draft.imports if (path := _with_path(draft, at, found))]
     draft.marked["comment"] = [node for node in draft.nodes("comment") if not _MAGIC_COMMENT.match(draft.text(node))]
     _drop_inner_references(draft)
+    draft.reads += draft.references
 
 
 def _read_words(draft: Draft, scopes: Scopes) -> None:

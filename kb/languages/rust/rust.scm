@@ -17,6 +17,7 @@
 (struct_item (field_declaration_list (field_declaration name: (_) @name type: (_) @type) @definition.property))
 (enum_variant name: (_) @name (#set! visibility "public")) @definition.constant
 [(const_item name: (_) @name type: (_) @type) (static_item name: (_) @name type: (_) @type)] @definition.constant
+(const_item name: (_) @name type: (function_type) value: [(identifier) (scoped_identifier)] @alias) @definition.constant
 
 ; Imports: the dialect unfolds `use` trees, and reads the code inside macro calls.
 
@@ -39,6 +40,14 @@
     (scoped_identifier path: (_) @call.receiver name: (_) @call.name)])
 (struct_expression name: (type_identifier) @call.name)
 (macro_invocation macro: (identifier) @call.name)
+
+; Reads
+
+[(_expression/identifier) (type_identifier)] @read.name
+[(match_pattern (identifier) @read.name) (shorthand_field_initializer (identifier) @read.name)]
+(field_expression value: (_) @read.receiver field: (field_identifier) @read.name)
+(struct_expression name: (_) @read.receiver body: (_ (field_initializer field: (_) @read.name)))
+(type_parameter name: (_) @generic)
 
 ; Variables
 

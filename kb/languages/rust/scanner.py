@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import cache
 
 import tree_sitter_rust
-from tree_sitter import Node, Parser, Range
+from tree_sitter import Node
 
 from ...outline import Import
-from ...scan.treesitter.dialect import limit_shadows, node_of, rest_of_block
+from ...scan.treesitter.dialect import drop_type_parameters, limit_shadows, node_of, rest_of_block, words_in
 from ...scan.treesitter.draft import Definition, Draft, Mention, line_of
 from ...scan.treesitter.expressions import type_name
 from ...scan.treesitter.scanner import TreeSitterScanner
@@ -16,7 +16,8 @@ from ...scan.treesitter.scanner import TreeSitterScanner
 DEEPEST_MACRO = 6
 _BLOCKS = ("block", "closure_expression", "match_arm", "let_condition")
 _ITEM = re.compile(rb"\b(?:mod|use|fn|struct|enum|trait|impl|type|static|const)\b")
-_CALL_OR_PATH = re.compile(rb"\w!?\(|::")
+_USE = re.compile(rb"\w!?\(|::|,\s*[A-Z]|\w\.[a-z]")
+_PLACEHOLDER = re.compile(rb"\{([A-Z][A-Z_\d]*)[}:]")
 _PATH_ATTRIBUTE = re.compile(r'#\[\s*path\s*=\s*"([^"]+)"')
 
 
@@ -32,7 +33,8 @@ def refine(draft: Draft, depth: int = 0) -> None:
     draft.definitions += [_impl(draft, node) for node in draft.nodes("impl")]
     draft.imports += [(node.start_byte, _mod(draft, node)) for node in draft.nodes("mod")]
     draft.imports += [(node.start_byte, found) for node in draft.nodes("use") for found in _unfold(draft, node)]
-    draft.references += _paths(draft)
+    _read_paths(draft)
+    drop_type_parameters(draft)
     # `self::f()` calls the module's function, and `self.f()` a method.
     draft.calls = [
         call._replace(detail="") if call.detail == "self" and draft.source[call.at - 1] == ord(":") else call
@@ -98,30 +100,35 @@ def _segments(draft: Draft, path: Node | None) -> list[str]:
     return re.findall(r"\w+|\*", draft.text(path).replace("r#", "")) if path else []
 
 
-def _paths(draft: Draft) -> Iterator[Mention]:
-    """Paths in code that begin with a module, such as `crate::util::parse`: they need no `use`."""
+def _read_paths(draft: Draft) -> None:
+    """A path that begins with a module, such as `crate::util::parse`, needs no `use`."""
+    reads = {found.at: found for found in draft.reads}
     for node in draft.nodes("path"):
-        place = node.parent.type if node.parent else ""
-        is_whole = "use" not in place and not place.startswith("scoped_")
-        if is_whole and (path := type_name(draft.text(node)))[:1].islower():
-            yield Mention(node.start_byte, path, line_of(node))
+        place, name = node.parent.type if node.parent else "", node.child_by_field_name("name")
+        if "use" in place or not name or not (path := type_name(draft.text(node))):
+            continue
+        if path[:1].islower() and not place.startswith("scoped_"):
+            draft.references.append(Mention(node.start_byte, path, line_of(node)))
+        reads[name.start_byte] = Mention(name.start_byte, path, line_of(name))
+        if path[:1].isupper() and not path.startswith("Self"):
+            reads.setdefault(node.start_byte, Mention(node.start_byte, path.partition("::")[0], line_of(node)))
+    draft.reads = [found for found in reads.values() if found.name != "Self"]
 
 
 def _read_macro(draft: Draft, tokens: Node, functions: list[tuple[int, int]], depth: int) -> None:
     """The parser leaves a macro's arguments as tokens. Most are plain code, so they are parsed again as such."""
+    draft.reads += words_in(tokens, _PLACEHOLDER, draft.source)
     holds_items = tokens.child_count > 1 and tokens.children[0].type == "{"
-    if not (_ITEM if holds_items else _CALL_OR_PATH).search(draft.source, tokens.start_byte, tokens.end_byte):
+    if not (_ITEM if holds_items else _USE).search(draft.source, tokens.start_byte, tokens.end_byte):
         return
-    rust = scanner("rust")
-    span = Range(tokens.start_point, tokens.end_point, tokens.start_byte, tokens.end_byte)
-    root = Parser(rust.grammar, included_ranges=[span]).parse(draft.source).root_node
-    inner = rust.read(draft.path, draft.source, root)
+    inner = scanner("rust").read_part(draft, tokens)
     refine(inner, depth)
     draft.calls += inner.calls
+    draft.reads += inner.reads
     draft.variables += inner.variables
     draft.references += inner.references
     # Inside a function, such items are a template for generated code, as in `quote!`.
-    if holds_items and not any(start < span.start_byte < end for start, end in functions):
+    if holds_items and not any(start < tokens.start_byte < end for start, end in functions):
         draft.definitions += inner.definitions
         draft.imports += inner.imports
         draft.bases += inner.bases

@@ -4,13 +4,17 @@ from collections.abc import Callable, Sequence
 
 from tree_sitter import Node, Query, QueryCursor
 
-from ...outline import UNKNOWN, Export, Import
+from ...outline import BUILT_IN, UNKNOWN, Export, Import
 from .comments import clean_docstring
 from .draft import Captures, Definition, Draft, Mention, Settings, line_of
 from .expressions import LONGEST_CHAIN, chain, type_name
 
 DEEPEST_MATCH = 300
 """A query's time grows with the square of the depth that it searches."""
+_LITERALS = frozenset(
+    {"string", "string_literal", "template_string", "regex", "array", "list", "hash", "dictionary", "set"}
+    | {"list_comprehension", "dictionary_comprehension", "set_comprehension"}
+)
 
 
 def read_captures(draft: Draft, query: Query, settings: Sequence[Settings]) -> Draft:
@@ -28,6 +32,7 @@ def read_captures(draft: Draft, query: Query, settings: Sequence[Settings]) -> D
             handlers[pattern](captures, settings[pattern], pattern)
     draft.definitions += reader.definitions.values()
     draft.calls += reader.calls.values()
+    draft.reads += reader.reads.values()
     draft.variables += reader.variables.values()
     if docs := draft.nodes("doc"):
         draft.doc = clean_docstring(draft.text(docs[0]))
@@ -41,6 +46,7 @@ class _Reader:
         # Keyed by where the name stands, so that several patterns can add to one finding.
         self.definitions: dict[tuple[int, str], Definition] = {}
         self.calls: dict[int, Mention] = {}
+        self.reads: dict[int, Mention] = {}
         self.variables: dict[int, Mention] = {}
         self._kinds: dict[int, tuple[str, str]] = {}
         self._function_body = range(0)
@@ -50,6 +56,7 @@ class _Reader:
             "definition": self._definition,
             "import": self._import,
             "call": self._call,
+            "read": self._read,
             "variable": self._variable,
             "export": self._export,
             "base": self._base,
@@ -91,6 +98,8 @@ class _Reader:
             found.type = found.type or self._type(captures.get("type"), captures.get("value"))
         if "doc" in captures:
             found.doc = clean_docstring(self.text(captures["doc"][0]))
+        if "alias" in captures and (alias := self._chain(captures["alias"][0])) != UNKNOWN and "()" not in alias:
+            found.alias = alias
         if "owner" in captures:
             found.owner = type_name(self.text(captures["owner"][0]))
         if "parameters" in captures:
@@ -113,9 +122,21 @@ class _Reader:
         receiver = captures.get("call.receiver")
         arguments = captures.get("call.arguments")
         at = node.start_byte
-        if receiver or at not in self.calls:
+        earlier = self.calls.get(at)
+        is_reference = settings.get("kind") == "reference"
+        if receiver or is_reference or earlier is None:
             on = self._chain(receiver[0]) if receiver else settings.get("receiver", "")
-            self.calls[at] = Mention(at, self.text(node), line_of(node), on, _count(arguments[0]) if arguments else -1)
+            count = _count(arguments[0]) if arguments else -1
+            is_reference = is_reference or bool(earlier and earlier.is_reference)
+            self.calls[at] = Mention(at, self.text(node), line_of(node), on, count, is_reference)
+
+    def _read(self, captures: Captures, settings: Settings, _: int) -> None:
+        receiver = captures.get("read.receiver")
+        on = self._chain(receiver[0]) if receiver else settings.get("receiver", "")
+        for node in captures["read.name"]:
+            at = node.start_byte
+            if on or at not in self.reads:
+                self.reads[at] = Mention(at, self.text(node), line_of(node), on)
 
     def _variable(self, captures: Captures, _: Settings, __: int) -> None:
         known = ""
@@ -160,6 +181,8 @@ class _Reader:
         return "" if made_by == UNKNOWN else made_by
 
     def _chain(self, node: Node) -> str:
+        if node.type in _LITERALS:
+            return BUILT_IN
         return chain(self.text(node)) if node.end_byte - node.start_byte <= LONGEST_CHAIN else UNKNOWN
 
 

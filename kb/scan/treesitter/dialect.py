@@ -1,12 +1,13 @@
 """What the dialects of several languages share: modifiers, type parameters, and the reach of a variable."""
 
+import re
 from bisect import bisect, bisect_left, insort
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
-from .draft import Definition, Draft
+from .draft import Definition, Draft, Mention, line_of
 
 _WORDS = frozenset({"public", "protected", "private", "static", "final", "const", "readonly", "get", "set"})
 _LISTS = ("modifiers", "modifier", "_modifier")
@@ -44,13 +45,13 @@ class Spans:
         self._starts: defaultdict[str, list[int]] = defaultdict(list)
         self._ends: defaultdict[str, list[int]] = defaultdict(list)
 
-    def add(self, name: str, node: Node) -> None:
-        insort(self._starts[name], node.start_byte)
-        insort(self._ends[name], node.end_byte)
+    def add(self, name: str, start: int, end: int) -> None:
+        insort(self._starts[name], start)
+        insort(self._ends[name], end)
 
     def cover(self, name: str, position: int) -> bool:
         """A position is inside one if more have begun than ended."""
-        return bisect(self._starts.get(name, ()), position) > bisect(self._ends.get(name, ()), position)
+        return name in self._starts and bisect(self._starts[name], position) > bisect(self._ends[name], position)
 
 
 def drop_type_parameters(draft: Draft) -> None:
@@ -58,8 +59,9 @@ def drop_type_parameters(draft: Draft) -> None:
     reach = Spans()
     for name in draft.nodes("generic"):
         if (listed := name.parent and name.parent.parent) and (owner := listed.parent):
-            reach.add(draft.text(name), owner)
+            reach.add(draft.text(name), owner.start_byte, owner.end_byte)
     draft.references = [found for found in draft.references if not reach.cover(found.name, found.at)]
+    draft.reads = [found for found in draft.reads if found.detail or not reach.cover(found.name, found.at)]
 
 
 def limit_shadows(draft: Draft, reach: Callable[[Node], range | None]) -> None:
@@ -91,3 +93,12 @@ def rest_of_block(node: Node, declarations: tuple[str, ...], blocks: tuple[str, 
     declaration = above(node, declarations + blocks)
     block = above(declaration, blocks) if declaration and declaration.type in declarations else None
     return range(declaration.end_byte, block.end_byte) if declaration and block else None
+
+
+def words_in(node: Node, pattern: re.Pattern[bytes], source: bytes) -> Iterator[Mention]:
+    """The first group of each match, in text that the grammar does not read: a macro's body, or a string."""
+    line, counted = line_of(node), node.start_byte
+    for match in pattern.finditer(source, node.start_byte, node.end_byte):
+        if match[1]:
+            line, counted = line + source.count(b"\n", counted, match.start(1)), match.start(1)
+            yield Mention(counted, match[1].decode(), line)

@@ -40,6 +40,7 @@ class Definition:
     doc: str = ""
     role: str = ""
     type: str = ""
+    alias: str = ""
     visibility: str = ""
     parameters: int = -1
     bases: list[tuple[str, int]] = field(default_factory=list[tuple[str, int]])
@@ -56,6 +57,7 @@ class Mention(NamedTuple):
     detail: str = ""
     """A call's receiver, or a variable's type."""
     arguments: int = -1
+    is_reference: bool = False
 
 
 @dataclass
@@ -67,6 +69,8 @@ class Draft:
     imports: list[tuple[int, Import]] = field(default_factory=list[tuple[int, Import]])
     exports: list[tuple[int, Export]] = field(default_factory=list[tuple[int, Export]])
     calls: list[Mention] = field(default_factory=list[Mention])
+    reads: list[Mention] = field(default_factory=list[Mention])
+    """Those that are calls, definitions or local variables are dropped later."""
     variables: list[Mention] = field(default_factory=list[Mention])
     bases: list[Mention] = field(default_factory=list[Mention])
     """Parents that a statement inside the class names."""
@@ -156,12 +160,15 @@ class Scopes:
         definition.qualified_name = self._separator.join(filter(None, parts))
 
     def _add_value(self, definition: Definition) -> None:
-        """A value assigned twice is one symbol, whose type is known only if both agree."""
+        """A value assigned twice is one symbol, whose type or alias is known only if both agree."""
         first = self._values.setdefault(definition.qualified_name, definition)
         if first is definition or definition.kind == "declaration":
             self.definitions.append(definition)
-        elif first.type != definition.type and (first.type.endswith(")") or not first.type):
+            return
+        if first.type != definition.type and first.type.endswith(")"):
             first.type = ""
+        if first.alias != definition.alias:
+            first.alias = ""
 
     def _close_before(self, position: int) -> None:
         while self._open and self._open[-1].end <= position:

@@ -11,10 +11,12 @@ _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
 _ARGUMENTS = re.compile(r"\([^()]*\)")
 _GENERICS = re.compile(r"(?:::)?<[^<>]*>")
 _ARROW = re.compile(r"\s*(?:\??->|[?&!]?\.)\s*")
-_CHAIN = re.compile(r"(?:\\|::)?[$@#\w]+(?:\(\))?(?:(?:\.|::|\\)[$@#\w]+[?!]?(?:\(\))?)*")
+_CHAIN = re.compile(r"(?:\\|::?)?[$@#\w]+(?:\(\))?(?:(?:\.|::|\\)[$@#\w]+[?!]?(?:\(\))?)*")
 _QUALIFIERS = re.compile(r"\b(?:const|mut|dyn|impl|struct|class|final|readonly|volatile)\s+|&'\w+\s|^\s*(?::\s|->)")
 _OPTIONAL = re.compile(r"\s*\|\s*(?:None|null|undefined)\b|\b(?:None|null)\s*\|")
-_WRAPPER = re.compile(r"(?:[\w.:]+[.:])?(?:Optional\[|ClassVar\[|Final\[|(?:Box|Rc|Arc|unique_ptr|shared_ptr)<)(.*).")
+_WRAPPER = re.compile(
+    r"(?:[\w.:]+[.:])?(?:Optional\[|ClassVar\[|Final\[|[Tt]ype\[|(?:Box|Rc|Arc|unique_ptr|shared_ptr)<)(.*)."
+)
 
 
 @lru_cache(maxsize=4096)

@@ -1,12 +1,14 @@
 """From a syntax tree to an outline, the same way for every language."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import replace
 
-from ...outline import Call, Outline, Parent, Reference, Symbol, Variable
+from ...outline import Call, Outline, Parent, Read, Reference, Symbol, Variable
 from ...text import Lines
 from .comments import Leads
+from .dialect import Spans
 from .draft import CALLABLE, Definition, Draft, Scopes, line_of
 
 LONGEST_SIGNATURE = 400
@@ -38,9 +40,10 @@ def extract_outline(draft: Draft, separator: str) -> Outline:
         if found.kind != "scope" and found.name
     )
     calls = tuple(
-        Call(name, line, scopes.name_at(at), receiver, arguments)
-        for at, name, line, receiver, arguments in sorted(draft.calls)
+        Call(name, line, scopes.name_at(at), receiver, arguments, is_reference)
+        for at, name, line, receiver, arguments, is_reference in sorted(draft.calls)
     )
+    reads = _reads(draft, scopes)
     imports = sorted(draft.imports, key=lambda found: found[0])
     first_code = min((found.lead_line for found in symbols if found.kind != "module"), default=lines.count + 1)
     return Outline(
@@ -52,7 +55,8 @@ def extract_outline(draft: Draft, separator: str) -> Outline:
         dynamic_loads=_lines_of(draft, "dynamic"),
         exports=tuple(dict.fromkeys(replace(found, scope=scopes.name_at(at)) for at, found in draft.exports)),
         parents=parents,
-        variables=_variables(draft, scopes, calls),
+        variables=_variables(draft, scopes, (*calls, *reads)),
+        reads=reads,
         references=_references(draft, scopes),
         blocks=tuple(
             (leads.above(lines.number_at(found.start))[0], lines.number_at(found.end - 1))
@@ -150,6 +154,7 @@ def _symbol(found: Definition, draft: Draft, leads: Leads, lines: Lines, separat
         bases=tuple(dict.fromkeys(name for name, _ in found.bases)) if found.bases else (),
         public=found.visibility == "public" if found.visibility else not found.name.startswith(("_", "#")),
         type=found.type,
+        alias=found.alias,
         parameters=found.parameters,
     )
 
@@ -169,14 +174,40 @@ def _signature(header: bytes) -> str:
     return text if len(text) <= LONGEST_SIGNATURE else text[: LONGEST_SIGNATURE - 1] + "…"
 
 
-def _variables(draft: Draft, scopes: Scopes, calls: tuple[Call, ...]) -> tuple[Variable, ...]:
-    """Those that some call depends on. One that is assigned twice has a type only if it was declared or both agree."""
-    starts = {call.receiver or call.name for call in calls} | {found.detail for found in draft.variables}
+def _reads(draft: Draft, scopes: Scopes) -> tuple[Read, ...]:
+    """Without the names that are being defined or called, and without local variables."""
+    found = sorted(draft.reads)
+    places = [read.at for read in found]
+    defining: set[int] = set()
+    for definition in scopes.definitions:
+        node = definition.name_node
+        start, end = (node.start_byte, node.end_byte) if node else (definition.start, definition.body)
+        inside = found[bisect_left(places, start) : bisect_left(places, end)]
+        defining.update([read.at for read in inside if _last_part(read.name) == definition.name][:1])
+        defining.add(start if node else -1)
+    local = Spans()
+    for variable in draft.variables:
+        holder = scopes.at(variable.at)
+        if holder and holder.kind in (*CALLABLE, "local") and variable.at not in defining:
+            local.add(variable.name, holder.start, holder.end)
+    taken = defining | {call.at for call in draft.calls}
+    return tuple(
+        dict.fromkeys(
+            Read(name, line, scopes.name_at(at), receiver)
+            for at, name, line, receiver, _, _ in found
+            if at not in taken and (receiver or not local.cover(name, at))
+        )
+    )
+
+
+def _variables(draft: Draft, scopes: Scopes, uses: tuple[Call | Read, ...]) -> tuple[Variable, ...]:
+    """Those that some use depends on. One that is assigned twice has a type only if it was declared or both agree."""
+    starts = {use.receiver or use.name for use in uses} | {found.detail for found in draft.variables}
     starts.update(found.type for found in scopes.definitions)
     wanted = {head[0] for start in starts if (head := _HEAD.match(start))}
     types: dict[tuple[str, str], str] = {}
     hiding: set[tuple[str, str]] = set()
-    for at, name, _, known, _ in sorted(found for found in draft.variables if found.name in wanted):
+    for at, name, _, known, _, _ in sorted(found for found in draft.variables if found.name in wanted):
         key = (name, scopes.name_at(at))
         if at not in draft.uncalled:
             hiding.add(key)

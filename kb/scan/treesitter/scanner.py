@@ -42,7 +42,7 @@ class TreeSitterScanner:
         tree, is_whole = self._parse(source)
         if tree.root_node.descendant_count > file.most_nodes:
             raise UnscannableError("too many syntax nodes")
-        draft = self.read(file.path, source, tree.root_node)
+        draft = read_captures(Draft(file.path, source, tree.root_node), self._query, self._settings)
         self.refine(draft)
         return Scanned(
             extract_outline(draft, LANGUAGES[self.language].separator),
@@ -51,9 +51,11 @@ class TreeSitterScanner:
             notice="" if is_whole else "syntax that the grammar cannot read: some symbols may be missing",
         )
 
-    def read(self, path: str, source: bytes, root: tree_sitter.Node) -> Draft:
-        """What the query finds under `root`."""
-        return read_captures(Draft(path, source, root), self._query, self._settings)
+    def read_part(self, draft: Draft, node: tree_sitter.Node) -> Draft:
+        """Parse as code what the grammar took for text, such as a macro's arguments."""
+        span = tree_sitter.Range(node.start_point, node.end_point, node.start_byte, node.end_byte)
+        root = tree_sitter.Parser(self.grammar, included_ranges=[span]).parse(draft.source).root_node
+        return read_captures(Draft(draft.path, draft.source, root), self._query, self._settings)
 
     @cached_property
     def _settings(self) -> list[dict[str, str]]:
