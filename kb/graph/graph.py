@@ -15,7 +15,7 @@ from .project import LinkedProject
 from .usage import Namesakes, site_of, uses_of
 
 _SEPARATORS = re.compile(r"::|->|[./\\#]")
-_KIND_ORDER = ("call", "dispatch", "reference", "template")
+_KIND_ORDER = ("dispatch", "call", "reference", "template")
 _MOST_FILES_TO_GUESS_FROM = 3
 
 

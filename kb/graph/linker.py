@@ -196,9 +196,11 @@ class _FileLinks:
             receiver = names.resolve(path, call.caller, call.receiver)
             target = names.member(path, receiver, call.name)
         elif calling and resolver.separator not in call.name:
-            target = names.lookup(path, call.caller, call.name, calling=True)
+            target = names.lookup(path, call.caller, call.name, "call")
         else:
             target = names.resolve(path, call.caller, call.name)
+            if isinstance(target, Value) and not calling:
+                target = names.lookup(path, call.caller, call.name, "read")
         if calling and isinstance(target, Module):  # a module that is itself called, as in CommonJS
             target = names.member(path, target, "default")
         if calling and isinstance(target, Parents):  # `super(...)`
@@ -212,7 +214,7 @@ class _FileLinks:
             yield from self._settled(call, target, receiver, calling)
         elif call.receiver and calling and (added := resolver.extension(path, call)) is not OUTSIDE:
             yield _Meaning(added, certain=True) if isinstance(added, Symbol) else _Meaning(None, UNKNOWN)
-        elif target is None and (calling or call.receiver):
+        elif target is None and (calling or (call.receiver and not isinstance(receiver, Module))):
             yield from self._unsettled(call, receiver)
 
     def _settled(self, call: Call, target: Symbol, receiver: Target | None, calling: bool) -> Iterator[_Meaning]:
@@ -271,12 +273,15 @@ class _FileLinks:
             is_certain = isinstance(found, Symbol)
             for method in [found] if isinstance(found, Symbol) else names.inherited(made, name)[:1]:
                 yield _Meaning(method, certain=is_certain, is_implied=True)
-        # A class with no constructor of its own still runs its parent's.
+        # A parent's constructor runs too: without being named, if it takes no arguments.
+        is_nearest = True
         for ancestor in filter(None, names.lineage(made)) if resolver.implicit_self else ():
             found = names.member(made.path, ancestor, last_part(ancestor.name))
             if isinstance(found, Symbol) and resolver.is_constructor(found):
-                yield _Meaning(resolver.implementation(self._path, found) or found, certain=True, is_implied=True)
-                break
+                rivals = names.index.symbols(found.path)[found.qualified_name]
+                if is_nearest or any(rival.parameters == 0 for rival in rivals):
+                    yield _Meaning(resolver.implementation(self._path, found) or found, "", is_nearest, is_implied=True)
+                is_nearest = False
 
     def _unsettled(self, call: Call, receiver: Target | None) -> Iterator[_Meaning]:
         names = self._names

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
+from typing import Literal
 
 from ..outline import BUILT_IN, UNKNOWN, Import, Outline, Symbol
 from .index import TABLES_KEPT, Index, last_part
@@ -9,6 +10,9 @@ from .resolver import OUTSIDE, Module, Namespace, Outside, Parents, Resolver, Ta
 
 CALLABLE = ("function", "method", "declaration")
 CONTAINERS = ("class", "module")
+
+Purpose = Literal["value", "call", "read"]
+"""Why a name is looked up. No variable hides a `read`: the scanner has dropped those that one does."""
 
 
 class Bindings:
@@ -58,7 +62,7 @@ class Names:
             target = self.member(path, target, part)
         return target
 
-    def lookup(self, path: str, scope: str, name: str, calling: bool = False) -> Target | None:
+    def lookup(self, path: str, scope: str, name: str, purpose: Purpose = "value") -> Target | None:
         """One name, from the innermost scope outwards."""
         resolver = self.resolver(path)
         if name in resolver.self_names:
@@ -70,7 +74,7 @@ class Names:
             is_class = holder and holder.kind == "class"
             if is_class and outer != scope and not (resolver.implicit_self or resolver.open_classes):
                 continue
-            found = self.bound(path, outer, name, calling)
+            found = self.bound(path, outer, name, purpose)
             if not holder and isinstance(found, Symbol) and found.kind == "method" and not resolver.implicit_self:
                 continue  # of an object literal, or of a type from outside the project
             if found is None and holder and resolver.implicit_self:
@@ -80,9 +84,9 @@ class Names:
                 return found
         return resolver.ambient(path, scope, name) or (OUTSIDE if name in resolver.builtins else None)
 
-    def bound(self, path: str, scope: str, name: str, calling: bool = False) -> Target | None:
+    def bound(self, path: str, scope: str, name: str, purpose: Purpose = "value") -> Target | None:
         """What exactly this scope binds `name` to."""
-        return self.index.once(self._bound, path, scope, name, calling)
+        return self.index.once(self._bound, path, scope, name, purpose)
 
     def global_name(self, path: str, qualified_name: str) -> Symbol | Namespace | None:
         """A definition in any file. Where several files have one, `path` must be or import exactly one of them."""
@@ -174,7 +178,7 @@ class Names:
         found = found or self.resolve(path, outer, last)
         return found if isinstance(found, Symbol) and found.kind in CONTAINERS else None
 
-    def _bound(self, path: str, scope: str, name: str, calling: bool) -> Target | None:
+    def _bound(self, path: str, scope: str, name: str, purpose: Purpose) -> Target | None:
         resolver, bindings = self.resolver(path), self._bindings(path)
         own = self.defined(path, resolver.join(scope, name))
         if own and resolver.is_constructor(own):
@@ -188,7 +192,8 @@ class Names:
         if own:
             return own
         variable = bindings.variables.get((scope, name))
-        if variable and (not calling or (resolver.variables_hide_functions and variable.hides_calls)):
+        hides_calls = variable and variable.hides_calls and resolver.variables_hide_functions
+        if variable and (purpose == "value" or (purpose == "call" and hides_calls)):
             return Value(path, scope, variable.type)
         holder = self.defined(path, scope)
         is_closed = holder and (holder.kind in CALLABLE or (holder.kind == "class" and resolver.closed_classes))

@@ -43,6 +43,9 @@ class PhpResolver(Resolver):
             target = self.names.member(path, target, member.lstrip("$"))
         return target
 
+    def ambient(self, path: str, scope: str, name: str) -> Target | None:
+        return OUTSIDE if name[:1].isupper() and not self.index.providers(f"name:{name}") else None
+
     def _declaring(self, path: str, name: str) -> str | None:
         for prefix, folder in self._autoloaded():
             file = join(folder, name.removeprefix(prefix).replace("\\", "/") + ".php")

@@ -31,6 +31,7 @@ def refine(draft: Draft) -> None:
     for index, found in enumerate(draft.variables):
         if found.name == "cls" and draft.source[max(0, found.at - 40) : found.at].rstrip().endswith(b"("):
             draft.variables[index] = found._replace(detail="Self")
+    draft.calls = [call for call in draft.calls if call.detail or call.name != "super"]  # it runs no constructor
     for call in draft.calls:
         if call.name in _LOADERS and (not call.detail or call.name not in ("eval", "exec")):
             draft.mark("dynamic", call.at)

@@ -45,6 +45,9 @@ class RubyResolver(Resolver):
         file = self.index.first_file(candidate for candidate in candidates if candidate != path)
         return [file] if file else ()
 
+    def ambient(self, path: str, scope: str, name: str) -> Target | None:
+        return OUTSIDE if name[:1].isupper() and not self.index.providers(f"name:{name}") else None
+
     def extension(self, path: str, call: Call) -> Target | None:
         """The project may reopen a class of Ruby's own."""
         added = (self.index.files_defining(self.family, f"{kind}::{call.name}") for kind in _CORE_CLASSES)

@@ -178,7 +178,7 @@ class _Reader:
         if declared and (name := type_name(self.text(declared[0]))) not in ("var", "auto"):
             return name
         made_by = self._chain(value[0]) if value else UNKNOWN
-        return "" if made_by == UNKNOWN else made_by
+        return "" if made_by == UNKNOWN else f"{made_by}()" if made_by.endswith(".new") else made_by
 
     def _chain(self, node: Node) -> str:
         if node.type in _LITERALS:
