@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-__all__ = ["render"]
+__all__ = ["exists", "render"]
 
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).parent),
@@ -13,6 +13,10 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+
+
+def exists(name: str) -> bool:
+    return Path(__file__).parent.joinpath(f"{name}.md").is_file()
 
 
 def render(name: str, /, **variables: object) -> str:

@@ -1,41 +1,50 @@
-"""The conversion agent: plan, then for each wave of files outline, convert and settle, then run the code and report."""
+"""The conversion agent: plan, convert each wave of files, compile, compare, and deliver. Each repair is a loop.
 
-# LangGraph's generics are partly untyped.
-# pyright: reportUnknownMemberType=false
+The state holds only where the run stands. The code is in the output folder's ledger.
+"""
 
-import logging
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+import operator
+from collections.abc import Sequence
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any, cast
+from typing import Annotated, Any, cast
 from uuid import uuid4
 
 import msgspec
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
-from langgraph.types import Send
+from langgraph.runtime import Runtime
+from langgraph.types import Overwrite, Send
 from typing_extensions import TypedDict
 
-from ...kb import InputError
+from ...kb import InputError, KnowledgeBase
 from ...kb.records import Progress, silent
 from ..model import DEFAULT_MAX_PROMPT_TOKENS, Gateway, Model
-from .job import Job
-from .output import exclusive
-from .plan.plan import make_plan
+from ..runs import Data, Services, compile_agent, run_stoppable
+from .job import MAX_JOBS, Job
+from .output import Output, check_output_folder, exclusive
+from .plan.plan import Group, make_plan
+from .project.delivery import deliver, prepare
+from .repair.blueprint import review_page
+from .repair.compiler import Compiler
+from .repair.mismatches import Behaviour
+from .repair.patches import Fault, Patch, propose_patch
 from .report.evidence import planned
 from .report.results import Conversion
-from .run import Run, check_output_folder
+from .translate.skeleton import settle_skeleton
+from .translate.translation import Retries, Translation
+from .workspace import Workspace
 
-if TYPE_CHECKING:
-    from ...kb import KnowledgeBase
+Context = Runtime[Services]
+Next = str | Sequence[Send]
 
-log = logging.getLogger(__name__)
-
-PARALLEL_FILES = 4
 MAX_STEPS = 1_000_000
+ROUNDS_PER_REPAIR = 4
+"""A repair that helps is not counted against `--repairs`, but the rounds are bounded all the same."""
+
+
+def _merged(old: dict[str, Data], new: dict[str, Data]) -> dict[str, Data]:
+    return old | new
 
 
 class Request(TypedDict, total=False):
@@ -45,9 +54,11 @@ class Request(TypedDict, total=False):
     output: str
     files: list[str]
     plan_only: bool
+    blueprint_only: bool
     run_code: bool
     test_command: str
     repairs: int
+    jobs: int
     max_output_tokens: int
     max_total_tokens: int | None
     run_seconds: float
@@ -60,96 +71,33 @@ class Outcome(TypedDict):
 
 class State(Request, total=False):
     run: str
-    job: dict[str, Any]
+    job: Data
+    cap: int
+    """On a prompt, where there is no model to say."""
+    line: int | None
+    """Of the blueprint, while it is reviewed."""
     wave: int
+    retries: Annotated[dict[str, Data], _merged]
+    """Of the wave's files."""
+    check: str
+    """`compile` or `compare`."""
+    round: int
+    patches: Annotated[list[Data], operator.add]
+    rejections: dict[str, list[str]]
+    """Why each patch for a file was not kept, during this check."""
     result: dict[str, Any]
 
 
-class Task(TypedDict):
-    run: str
-    job: dict[str, Any]
-    wave: int
+class Task(State, total=False):
     sources: list[str]
+    fault: Data
 
 
-Agent = CompiledStateGraph[State, None, Request, Outcome]
-
-
-class _Steps:
-    """The ledger holds the work, so a checkpoint needs only the job and the wave that it has reached."""
-
-    def __init__(
-        self, kb: "KnowledgeBase", gateway: Gateway | None, max_prompt_tokens: int, progress: Progress
-    ) -> None:
-        self.kb, self.gateway, self.progress = kb, gateway, progress
-        self.cap = gateway.limit if gateway else max_prompt_tokens
-        self.runs: dict[str, Run] = {}
-        self.interrupt = threading.Event()
-        self.starting = threading.Lock()
-
-    def plan(self, state: State) -> dict[str, Any]:
-        names = [field.name for field in fields(Job)]
-        given = {name: value for name in names if (value := state.get(name)) is not None}
-        # The request is cleared, so that the next one on this thread does not inherit from it.
-        return {**dict.fromkeys(names), "job": {"output": "", **given}, "run": uuid4().hex, "wave": 0}
-
-    def after_plan(self, state: State) -> str | list[Send]:
-        return "report" if self.gateway is None or _job(state).plan_only else self.next_wave(state)
-
-    def next_wave(self, state: State) -> str | list[Send]:
-        if groups := self._wave(state):
-            return [_send("outline", state, group) for group in groups]
-        return "compile" if _job(state).run_code and not self._run(state).work.asker.stopped else "report"
-
-    def outline(self, state: Task) -> None:
-        self._run(state).outline(tuple(state["sources"]))
-
-    def each_file(self, state: State) -> list[Send]:
-        return [_send("convert", state, (source,)) for group in self._wave(state) for source in group]
-
-    def convert(self, state: Task) -> None:
-        self._run(state).convert(state["sources"][0])
-
-    def settle(self, state: State) -> State:
-        for group in self._wave(state):
-            self._run(state).settle(group)
-        return {"wave": state.get("wave", 0) + 1}
-
-    def compile(self, state: State) -> None:
-        self._run(state).compile()
-
-    def each_module(self, state: State) -> str | list[Send]:
-        return [_send("propose", state, (source,)) for source in self._run(state).comparable] or "report"
-
-    def propose(self, state: Task) -> None:
-        self._run(state).propose(state["sources"][0])
-
-    def compare(self, state: State) -> None:
-        self._run(state).compare()
-
-    def report(self, state: State) -> State:
-        if self.gateway is None or _job(state).plan_only:
-            result = planned(make_plan(self.kb.snapshot(), _job(state), self.cap))
-        else:
-            result = self._run(state).finish()
-            del self.runs[state.get("run", "")]
-        return {"result": msgspec.to_builtins(result)}
-
-    def _wave(self, state: State) -> tuple[tuple[str, ...], ...]:
-        waves, wave = self._run(state).work.plan.waves, state.get("wave", 0)
-        return waves[wave] if wave < len(waves) else ()
-
-    def _run(self, state: State | Task) -> Run:
-        with self.starting:
-            if (key := state.get("run", "")) not in self.runs:
-                assert self.gateway is not None
-                self.runs[key] = Run(self.kb, self.gateway, _job(state), self.progress, self.interrupt)
-                self.runs[key].catch_up(state.get("wave", 0))
-            return self.runs[key]
+Agent = CompiledStateGraph[State, Any, Request, Outcome]
 
 
 def conversion_agent(
-    kb: "KnowledgeBase",
+    kb: KnowledgeBase,
     model: Model,
     *,
     max_prompt_tokens: int = DEFAULT_MAX_PROMPT_TOKENS,
@@ -157,64 +105,267 @@ def conversion_agent(
     progress: Progress = silent,
 ) -> Agent:
     """Invoke it with `{"to": "python", "output": "out"}`. With no model it gives the plan."""
-    return _graph(_Steps(kb, Gateway.of(model, max_prompt_tokens), max_prompt_tokens, progress), checkpointer)
 
+    def plan(state: State, runtime: Context) -> dict[str, Any]:
+        return {**_plan(state, runtime), "cap": max_prompt_tokens}
 
-def _graph(steps: _Steps, checkpointer: BaseCheckpointSaver[Any] | None) -> Agent:
-    graph = StateGraph(State, input_schema=Request, output_schema=Outcome)
-    for name in ("plan", "outline", "convert", "settle", "compile", "propose", "compare", "report"):
-        graph.add_node(name, getattr(steps, name))
-    graph.add_node("outlined", _wait)
+    graph: Any = StateGraph(State, Services, input_schema=Request, output_schema=Outcome)
+    for step in (plan, review, outline, outlined, convert, settle, mend, keep, stub, propose, compare, report):
+        graph.add_node(step)
+    graph.add_node("compile", compile_)
     graph.add_edge(START, "plan")
-    graph.add_conditional_edges("plan", steps.after_plan, ["outline", "report"])
+    graph.add_conditional_edges("plan", _after_plan, ["review", "outline", "report"])
+    graph.add_conditional_edges("review", _after_review, ["review", "report"])
     graph.add_edge("outline", "outlined")
-    graph.add_conditional_edges("outlined", steps.each_file, ["convert"])
+    graph.add_conditional_edges("outlined", _pending_files, ["convert", "settle"])
     graph.add_edge("convert", "settle")
-    graph.add_conditional_edges("settle", steps.next_wave, ["outline", "compile", "report"])
-    graph.add_conditional_edges("compile", steps.each_module, ["propose", "report"])
+    graph.add_conditional_edges("settle", _after_settle, ["convert", "outline", "compile", "report"])
+    graph.add_conditional_edges("compile", _after_compile, ["mend", "stub", "propose", "report"])
+    graph.add_edge("stub", "compile")
+    graph.add_edge("mend", "keep")
+    graph.add_conditional_edges("keep", _after_keep, ["compile", "compare"])
     graph.add_edge("propose", "compare")
-    graph.add_edge("compare", "report")
+    graph.add_conditional_edges("compare", _after_compare, ["mend", "report"])
     graph.add_edge("report", END)
-    compiled = graph.compile(checkpointer or InMemorySaver(), name="conversion")
-    return compiled.with_config(
-        configurable={"thread_id": "conversion"}, max_concurrency=PARALLEL_FILES, recursion_limit=MAX_STEPS
-    )
+    agent = compile_agent(graph, "conversion", kb, Gateway.of(model, max_prompt_tokens), checkpointer)
+    hooks = {} if progress is silent else {"progress": progress}
+    return agent.with_config(configurable=hooks, max_concurrency=MAX_JOBS, recursion_limit=MAX_STEPS)
 
 
 def convert_project(
-    kb: "KnowledgeBase",
+    kb: KnowledgeBase,
     model: Model,
     job: Job,
     max_prompt_tokens: int = DEFAULT_MAX_PROMPT_TOKENS,
     progress: Progress = silent,
 ) -> Conversion:
-    """Runs the agent, with the output folder closed to other conversions meanwhile."""
-    writes = model is not None and not job.plan_only
-    if writes:
-        check_output_folder(job, kb)
-    steps = _Steps(kb, Gateway.of(model, max_prompt_tokens), max_prompt_tokens, progress)
-    # The graph waits for its threads before it lets Ctrl-C through, so it runs where Ctrl-C does not land.
-    with exclusive(job.folder) if writes else nullcontext(), ThreadPoolExecutor(1) as beside:
-        running = beside.submit(lambda: _graph(steps, None).invoke(cast(Request, msgspec.to_builtins(job))))
-        try:
-            return msgspec.convert(running.result()["result"], Conversion)
-        except KeyboardInterrupt:
-            steps.interrupt.set()
-            log.warning("Stopping once the replies under way are saved.")
-            raise
+    agent = conversion_agent(kb, model, max_prompt_tokens=max_prompt_tokens)
+    return msgspec.convert(run_stoppable(agent, msgspec.to_builtins(job), progress)["result"], Conversion)
 
 
-def _wait(state: State) -> None:
+def _plan(state: State, runtime: Context) -> dict[str, Any]:
+    names = [field.name for field in fields(Job)]
+    job = {"output": "", **{name: value for name in names if (value := state.get(name)) is not None}}
+    start: State = {"job": job, "run": uuid4().hex, "line": 0, "wave": 0}
+    if _needs_model(start, runtime):
+        work = _work(start, runtime)
+        if work.job.run_code and not work.job.blueprint_only:
+            _compiler(start, runtime).require()
+            _behaviour(start, runtime).require()
+        prepare(work)
+    # The request is cleared, so that the next one on this thread does not inherit from it.
+    return {**dict.fromkeys(names), **start, **_start_check("compile"), "retries": Overwrite({})}
+
+
+def _after_plan(state: State, runtime: Context) -> Next:
+    if not _needs_model(state, runtime):
+        return "report"
+    return "review" if _job(state).blueprint_only else _next_wave(state, runtime)
+
+
+def review(state: State, runtime: Context) -> State:
+    """The model improves one page of the blueprint."""
+    return {"line": review_page(_work(state, runtime), state.get("line") or 0, runtime.context.progress)}
+
+
+def _after_review(state: State) -> Next:
+    return "report" if state.get("line") is None else "review"
+
+
+def outline(state: Task, runtime: Context) -> None:
+    """In turn, so that each member of a cycle sees the skeletons before its own."""
+    work = _work(state, runtime)
+    for file in (work.plan.project[source] for source in state.get("sources", ())):
+        settle_skeleton(work, file, Translation(work, file).pending())
+
+
+def outlined(state: State) -> None:
     """Runs once, when every skeleton of the wave is done."""
 
 
-def _job(state: State | Task) -> Job:
+def _pending_files(state: State, runtime: Context) -> Next:
+    sources = (source for group in _wave(state, runtime) for source in group)
+    pending = (source for source in sources if _translation(state, runtime, source).pending())
+    retries = state.get("retries", {})
+    tasks = [_send("convert", state, sources=[each], retries={each: retries.get(each, {})}) for each in pending]
+    return tasks or "settle"
+
+
+def convert(state: Task, runtime: Context) -> State:
+    [source] = state.get("sources", [])
+    translation, work = _translation(state, runtime, source), _work(state, runtime)
+    translation.convert()
+    runtime.context.progress("Converting", sum(map(work.is_converted, work.plan.files)), len(work.plan.files))
+    return {"retries": {source: msgspec.to_builtins(translation.retries)}}
+
+
+def settle(state: State, runtime: Context) -> dict[str, Any]:
+    """Checks each file whose units are all there. The wave ends when none has been sent back."""
+    work, retries, is_done = _work(state, runtime), dict[str, Data](), True
+    for group in _wave(state, runtime):
+        translations = {source: _translation(state, runtime, source) for source in group}
+        ready = [source for source, each in translations.items() if not each.pending()]
+        is_cycle_whole = len(ready) == len(group)
+        for source in ready:  # one member that is sent back may be enough to mend the cycle
+            translations[source].check(is_cycle_whole)
+            is_cycle_whole &= not translations[source].pending()
+        for source, each in translations.items():
+            is_done &= not each.pending()
+            if work.caller.stopped:
+                each.give_up_pending()
+            retries[source] = msgspec.to_builtins(each.retries)
+    if not (is_done or work.caller.stopped):
+        return {"retries": retries}
+    for source in retries:
+        work.write(work.plan.project[source])
+    return {"retries": Overwrite({}), "wave": state.get("wave", 0) + 1}
+
+
+def _after_settle(state: State, runtime: Context) -> Next:
+    if _work(state, runtime).caller.stopped:
+        return "report"
+    return _pending_files(state, runtime) if state.get("retries") else _next_wave(state, runtime)
+
+
+def _next_wave(state: State, runtime: Context) -> Next:
+    tasks = [_send("outline", state, sources=list(group)) for group in _wave(state, runtime)]
+    return tasks or ("compile" if _job(state).run_code else "report")
+
+
+def compile_(state: State, runtime: Context) -> None:
+    runtime.context.progress("Compiling", 0, 1)
+    _compiler(state, runtime).result()
+    runtime.context.progress("Compiling", 1, 1)
+
+
+def _after_compile(state: State, runtime: Context) -> Next:
+    if _work(state, runtime).caller.stopped:
+        return "report"
+    if tasks := _repairs(state, _compiler(state, runtime).faults()):
+        return tasks
+    if _compiler(state, runtime).has_new_errors():
+        return "stub"
+    return [_send("propose", state, sources=[source]) for source in _behaviour(state, runtime).sources] or "report"
+
+
+def stub(state: State, runtime: Context) -> None:
+    _compiler(state, runtime).give_up()
+
+
+def propose(state: Task, runtime: Context) -> None:
+    _behaviour(state, runtime).propose(*state.get("sources", ()))
+
+
+def compare(state: State, runtime: Context) -> dict[str, Any]:
+    runtime.context.progress("Comparing", 0, 1)
+    _behaviour(state, runtime).result()
+    runtime.context.progress("Comparing", 1, 1)
+    return {} if state.get("check") == "compare" else _start_check("compare")
+
+
+def _after_compare(state: State, runtime: Context) -> Next:
+    is_stopped = _work(state, runtime).caller.stopped
+    return (not is_stopped and _repairs(state, _behaviour(state, runtime).faults())) or "report"
+
+
+def _start_check(check: str) -> dict[str, Any]:
+    return {"check": check, "round": 0, "rejections": {}, "patches": Overwrite([])}
+
+
+def _repairs(state: State, faults: Sequence[Fault]) -> list[Send]:
+    repairs, rejections = _job(state).repairs, state.get("rejections", {})
+    return [
+        _send("mend", state, fault=msgspec.to_builtins(fault), rejections={fault.source: earlier})
+        for fault in faults
+        if len(earlier := rejections.get(fault.source, [])) < repairs
+        if state.get("round", 0) < ROUNDS_PER_REPAIR * repairs
+    ]
+
+
+def mend(state: Task, runtime: Context) -> State:
+    fault = msgspec.convert(state.get("fault"), Fault)
+    rejections = state.get("rejections", {})[fault.source]
+    patch = propose_patch(_work(state, runtime), fault, rejections, state.get("round", 0))
+    return {"patches": [msgspec.to_builtins(patch)]}
+
+
+def keep(state: State, runtime: Context) -> dict[str, Any]:
+    """Tries the round's patches one at a time, each on top of those that were kept."""
+    check = (_compiler if state.get("check") == "compile" else _behaviour)(state, runtime)
+    rejections = dict(state.get("rejections", {}))
+    for patch in msgspec.convert(state.get("patches"), list[Patch]):
+        if reason := check.try_patch(patch):
+            rejections[patch.source] = [*rejections.get(patch.source, []), reason]
+    return {"patches": Overwrite([]), "rejections": rejections, "round": state.get("round", 0) + 1}
+
+
+def _after_keep(state: State) -> Next:
+    return state.get("check", "compile")
+
+
+def report(state: State, runtime: Context) -> State:
+    services, job = runtime.context, _job(state)
+    if _needs_model(state, runtime) and not job.blueprint_only:
+        has_run = job.run_code and state.get("wave") == len(_work(state, runtime).plan.waves)
+        compiler = _compiler(state, runtime) if has_run else None
+        behaviour = _behaviour(state, runtime) if state.get("check") == "compare" else None
+        return {"result": msgspec.to_builtins(deliver(_work(state, runtime), compiler, behaviour))}
+    cap = services.gateway.limit if services.gateway else state.get("cap", DEFAULT_MAX_PROMPT_TOKENS)
+    plan = make_plan(services.kb.snapshot(), job, cap)
+    caller = _work(state, runtime).caller if _needs_model(state, runtime) else None
+    if job.blueprint_only and not job.plan_only:
+        _lock(job, services)
+        plan.draft.save(Output(job.folder), plan.blueprint())
+    return {"result": msgspec.to_builtins(planned(plan, job, caller))}
+
+
+def _needs_model(state: State, runtime: Context) -> bool:
+    return runtime.context.gateway is not None and not _job(state).plan_only
+
+
+def _job(state: State) -> Job:
     try:
         return msgspec.convert(state.get("job"), Job)
     except msgspec.ValidationError as error:
         raise InputError(f"the conversion's request is wrong: {error}") from error
 
 
-def _send(step: str, state: State, sources: tuple[str, ...]) -> Send:
-    place = {"run": state.get("run"), "job": state.get("job"), "wave": state.get("wave")}
-    return Send(step, {**place, "sources": list(sources)})
+def _lock(job: Job, services: Services) -> Job:
+    def hold() -> Job:
+        check_output_folder(job, services.kb)
+        services.hold(exclusive(job.folder))
+        return job
+
+    return services.shared(Job, hold)
+
+
+def _work(state: State, runtime: Context) -> Workspace:
+    services = runtime.context
+
+    def open_workspace() -> Workspace:
+        job, gateway = _lock(_job(state), services), cast(Gateway, services.gateway)
+        return Workspace(services.kb, gateway, job, state.get("run", ""), services.stop)
+
+    return services.shared(Workspace, open_workspace)
+
+
+def _compiler(state: State, runtime: Context) -> Compiler:
+    return runtime.context.shared(Compiler, lambda: Compiler(_work(state, runtime)))
+
+
+def _behaviour(state: State, runtime: Context) -> Behaviour:
+    return runtime.context.shared(Behaviour, lambda: Behaviour(_work(state, runtime)))
+
+
+def _translation(state: State, runtime: Context, source: str) -> Translation:
+    work, retries = _work(state, runtime), msgspec.convert(state.get("retries", {}).get(source, {}), Retries)
+    return Translation(work, work.plan.project[source], retries)
+
+
+def _wave(state: State, runtime: Context) -> tuple[Group, ...]:
+    waves, wave = _work(state, runtime).plan.waves, state.get("wave", 0)
+    return waves[wave] if wave < len(waves) else ()
+
+
+def _send(step: str, state: State, **task: object) -> Send:
+    return Send(step, {"run": state.get("run"), "job": state.get("job"), "round": state.get("round"), **task})

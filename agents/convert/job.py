@@ -6,6 +6,7 @@ from pathlib import Path
 from ...kb import InputError
 
 MAX_REPAIRS = 10
+MAX_JOBS = 64
 MIN_OUTPUT_TOKENS = 256
 
 
@@ -16,9 +17,12 @@ class Job:
     files: tuple[str, ...] = ()
     """Files or folders; the whole project when empty."""
     plan_only: bool = False
+    blueprint_only: bool = False
     run_code: bool = False
     test_command: str = ""
     repairs: int = 2
+    jobs: int = 4
+    """Requests under way at once."""
     max_output_tokens: int = 12_000
     max_total_tokens: int | None = None
     run_seconds: float = 300.0
@@ -27,6 +31,8 @@ class Job:
     def __post_init__(self) -> None:
         if not 0 <= self.repairs <= MAX_REPAIRS:
             raise InputError(f"--repairs must be between 0 and {MAX_REPAIRS}")
+        if not 1 <= self.jobs <= MAX_JOBS:
+            raise InputError(f"--jobs must be between 1 and {MAX_JOBS}")
         if self.max_output_tokens < MIN_OUTPUT_TOKENS:
             raise InputError(f"--max-output-tokens must be at least {MIN_OUTPUT_TOKENS}")
         if self.max_total_tokens is not None and self.max_total_tokens < 1:

@@ -10,10 +10,11 @@ from typing import Literal, TypeVar
 import msgspec
 
 from ...kb import CodekenError
+from ..model.caller import Completion
 from .targets.target import Block
 
 Value = TypeVar("Value")
-Shelf = Literal["units", "skeleton", "cases", "faults", "reply", "written"]
+Topic = Literal["units", "skeleton", "cases", "faults", "reply", "written", "blueprint", "run"]
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,19 @@ class Entry:
     blocks: tuple[Block, ...] = ()
     reason: str = ""
     best_attempt: str = ""
-    """Of a failed unit: the code that had the fewest problems."""
+    """Of a unit that failed: the code that had the fewest problems."""
     attempts: int = 0
     conventions: str = ""
-    """A digest of the mappings and rules that it was converted under."""
+    """A digest of the mappings and rules that it was converted under. Empty once it is known to be out of date."""
     relies_on: dict[str, str] = field(default_factory=dict[str, str])
     """The signatures, as they then were, of the converted functions that it calls."""
+    unit: str = ""
+    run: str = ""
+    """The last run that worked on it."""
+    kept: bool = False
+    """That run could not convert it again, for `reason`, and left the code of an earlier one."""
+    previous: "Entry | None" = None
+    """An earlier run's code, until the new code has passed every check."""
 
 
 class Ledger:
@@ -40,21 +48,21 @@ class Ledger:
         self._lock = threading.Lock()
         self._execute("CREATE TABLE IF NOT EXISTS ledger (shelf TEXT, key TEXT, value BLOB, PRIMARY KEY (shelf, key))")
 
-    def get(self, shelf: Shelf, key: str, shape: type[Value]) -> Value | None:
-        rows = self._execute("SELECT value FROM ledger WHERE shelf = ? AND key = ?", shelf, key)
+    def get(self, topic: Topic, key: str, shape: type[Value]) -> Value | None:
+        rows = self._execute("SELECT value FROM ledger WHERE shelf = ? AND key = ?", topic, key)
         try:
             return msgspec.json.decode(rows[0][0], type=shape) if rows else None
         except msgspec.DecodeError:
             return None
 
-    def put(self, shelf: Shelf, key: str, value: object) -> None:
-        self._execute("INSERT OR REPLACE INTO ledger VALUES (?, ?, ?)", shelf, key, msgspec.json.encode(value))
+    def put(self, topic: Topic, key: str, value: object) -> None:
+        self._execute("INSERT OR REPLACE INTO ledger VALUES (?, ?, ?)", topic, key, msgspec.json.encode(value))
 
-    def keys(self, shelf: Shelf) -> list[str]:
-        return [row[0].decode() for row in self._execute("SELECT CAST(key AS BLOB) FROM ledger WHERE shelf = ?", shelf)]
+    def keys(self, topic: Topic) -> list[str]:
+        return [row[0].decode() for row in self._execute("SELECT CAST(key AS BLOB) FROM ledger WHERE shelf = ?", topic)]
 
-    def clear(self, shelf: Shelf) -> None:
-        self._execute("DELETE FROM ledger WHERE shelf = ?", shelf)
+    def clear(self, topic: Topic) -> None:
+        self._execute("DELETE FROM ledger WHERE shelf = ?", topic)
 
     def _execute(self, statement: str, *values: object) -> list[tuple[bytes]]:
         try:
@@ -64,3 +72,16 @@ class Ledger:
             raise CodekenError(
                 f"the ledger {self._file} cannot be used ({error}); free some disk space, or choose another -o"
             ) from error
+
+
+@dataclass(frozen=True)
+class Replies:
+    """The replies of a run that has not finished."""
+
+    ledger: Ledger
+
+    def get(self, key: str) -> Completion | None:
+        return self.ledger.get("reply", key, Completion)
+
+    def put(self, key: str, completion: Completion) -> None:
+        self.ledger.put("reply", key, completion)

@@ -1,76 +1,55 @@
-"""The output folder. Nothing is written outside it, and nothing that a person wrote is overwritten."""
+"""A conversion's output folder, whose ledger records which files are ours."""
 
-import hashlib
-import os
-from collections.abc import Generator
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from uuid import uuid4
 
-from filelock import FileLock, Timeout
-
-from ...kb import BusyError, CodekenError, InputError
+from ...kb import InputError, KnowledgeBase
+from ..output import OutputFolder, locked
+from .job import Job
 from .ledger import Ledger
 
 STATE_FOLDER = ".codeken-convert"
 REPORT_FOLDER = "conversion-report"
+HANDOVER = "HANDOVER.md"
+LEDGER = f"{STATE_FOLDER}/ledger.sqlite"
 
 
-class Output:
+class Output(OutputFolder):
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.state = _state_folder(folder)
-        self.ledger = Ledger(self._inside(f"{STATE_FOLDER}/ledger.sqlite"))
+        super().__init__(folder, drafts=folder / STATE_FOLDER)
+        _state_folder(folder)
+        self.ledger = Ledger(folder / LEDGER)
 
-    def write(self, path: str, text: str) -> bool:
-        """False, with the file left as it is, if a person has made or changed it."""
-        file, data = self._inside(path), text.encode()
-        try:
-            present = [_digest(file.read_bytes())] if file.exists() else []
-            if present != [_digest(data)]:
-                if present and present[0] not in self._written(path):
-                    return False
-                # Both are ours until the swap is done, so a kill in between does not look like an edit.
-                self.ledger.put("written", path, [*present, _digest(data)])
-                file.parent.mkdir(parents=True, exist_ok=True)
-                draft = self.state / f"{uuid4().hex}.tmp"
-                draft.write_bytes(data)
-                os.replace(draft, file)
-        except OSError as error:
-            raise CodekenError(f"{file} could not be written: {error.strerror}; mend that and run again") from error
-        self.ledger.put("written", path, [_digest(data)])
-        return True
+    def recorded(self, name: str) -> Sequence[str]:
+        return self.ledger.get("written", name, list[str]) or []
 
-    def offer(self, path: str, text: str) -> bool:
-        """Puts `text` beside a person's file. False if they began from this very text, or have dealt with it."""
-        digest, beside = _digest(text.encode()), f"{path}.new"
-        if digest in self._written(path) or (digest in self._written(beside) and not self._inside(beside).exists()):
-            return False
-        self.write(beside, text)
-        return True
+    def record(self, name: str, digests: Sequence[str]) -> None:
+        if digests != self.recorded(name):
+            self.ledger.put("written", name, digests)
+
+    def is_edited(self, name: str) -> bool:
+        """Whether a person has made or changed the file."""
+        return (content := self.read_bytes(name)) is not None and not self.is_ours(name, content)
 
     def present(self) -> list[str]:
         """The files that this or an earlier run wrote."""
-        return [path for path in self.ledger.keys("written") if (self.folder / path).is_file()]
-
-    def _written(self, path: str) -> list[str]:
-        return self.ledger.get("written", path, list[str]) or []
-
-    def _inside(self, path: str) -> Path:
-        file = self.folder / path
-        if not file.resolve().is_relative_to(self.folder):
-            raise InputError(f"{file} leads outside the output folder; remove the link, or choose another -o")
-        return file
+        return [path for path in self.ledger.keys("written") if (self.path / path).is_file()]
 
 
-@contextmanager
-def exclusive(folder: Path) -> Generator[None]:
-    try:
-        held = FileLock(_state_folder(folder) / "lock").acquire(blocking=False)
-    except Timeout as error:
-        raise BusyError(f"another conversion is writing to {folder}; wait for it, or choose another -o") from error
-    with held:
-        yield
+def check_output_folder(job: Job, kb: KnowledgeBase) -> None:
+    if not job.output:
+        raise InputError("a conversion needs an output folder; give one with -o")
+    if job.folder.is_relative_to(kb.directory) or job.folder == kb.snapshot().root:
+        raise InputError(f"{job.folder} is the source's own folder or lies in the knowledge base; choose another -o")
+
+
+def existing_ledger(folder: Path) -> Ledger | None:
+    return Ledger(folder / LEDGER) if (folder / LEDGER).is_file() else None
+
+
+def exclusive(folder: Path) -> AbstractContextManager[None]:
+    return locked(_state_folder(folder) / "lock", folder, "conversion")
 
 
 def _state_folder(folder: Path) -> Path:
@@ -83,8 +62,3 @@ def _state_folder(folder: Path) -> Path:
     except OSError as error:
         raise InputError(f"{folder} cannot be the output folder: {error.strerror}; choose another -o") from error
     return state
-
-
-def _digest(data: bytes) -> str:
-    """Git may check a file out with other line ends, which is no edit."""
-    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()

@@ -9,9 +9,8 @@ from typing import Any, Literal, cast
 
 from ....prompts import render
 from ....tools.tokens import count_tokens, fit
-from ...model import ModelError
-from ..asker import StoppedError
-from ..plan.definitions import Definition
+from ...model import ModelError, StoppedError
+from ..blueprint.names import Definition
 from ..plan.plan import FilePlan
 from ..workspace import Workspace
 
@@ -74,7 +73,7 @@ def propose_cases(work: Workspace, file: FilePlan, subs: Sequence[Definition], r
         )
         room = min(work.job.max_output_tokens, 1_000 + 2 * TOKENS_PER_CASE * count)
         try:
-            said = work.asker.ask(system, task, lambda budget, g=group: _source(work, file, g, budget), room, round_)
+            said = work.ask(system, task, lambda budget, g=group: _source(work, file, g, budget), room, round_)
         except StoppedError:
             return None
         except ModelError:

@@ -35,7 +35,7 @@ class Suite:
 def is_comparable(work: Workspace, file: FilePlan) -> bool:
     """A test script is not: its output is that of Perl's own test library."""
     has_cases = bool(public_subs(file)) or (file.is_program and not file.source.endswith(".t"))
-    return work.plan.target.name == "python" and file.language == "perl" and has_cases
+    return work.plan.target.name == "python" and file.source_language.can_be_called and has_cases
 
 
 def build_suite(work: Workspace, file: FilePlan) -> Suite:

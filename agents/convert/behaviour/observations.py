@@ -62,7 +62,9 @@ def in_perl(work: Workspace, cases: Sequence[Case]) -> list[Observed]:
 
     def load(case: Case) -> list[str]:
         sources = [packages[step.on]["source"] for step in case if step.form in ("class", "function")]
-        needed = [other for source in sources for other in (source, *work.plan.project[source].cycle)]
+        needed = [
+            other for source in sources for other in (source, *sorted(work.plan.project[source].cycle - {source}))
+        ]
         return [modules.get(source, source) for source in needed if source.endswith(".pm")]
 
     task = {"roots": sorted(roots), "cases": [{"steps": case, "load": load(case)} for case in cases]}
@@ -77,7 +79,7 @@ def in_python(work: Workspace, cases: Sequence[Case], instead: Mapping[str, byte
     """With the files of `instead` in place of those in the output folder."""
     targets = {file.source: file.target for file in work.plan.files}
     task = {"packages": perl_packages(work), "targets": targets, "cases": [{"steps": case} for case in cases]}
-    with scratch(instead, work.output.folder) as folder:
+    with scratch(instead, work.output.path) as folder:
         return _drive(work, [*interpreter(), str(DRIVER), "call"], folder, task, len(cases))
 
 

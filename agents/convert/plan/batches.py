@@ -1,15 +1,15 @@
 """How much source goes into one request."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from ....kb import InputError
 from ....prompts import render
 from ....tools.tokens import count_tokens, fit
+from ..blueprint.names import Definition
 from ..job import Conventions
 from ..targets.target import Target
-from .definitions import Definition
 from .units import Part, Unit
 
 log = logging.getLogger(__name__)
@@ -28,10 +28,13 @@ class Sizes:
     batch_tokens: int
 
 
-def choose_sizes(target: Target, conventions: Conventions, from_perl: bool, cap: int, max_output_tokens: int) -> Sizes:
+def choose_sizes(
+    target: Target, conventions: Conventions, guides: Sequence[str], cap: int, max_output_tokens: int
+) -> Sizes:
+    """`guides` name the prompts on the source languages' traps."""
     needed = 0
-    for with_guide in (True, False) if from_perl and target.name == "python" else (False,):
-        system = render("convert/system", target=target, rules=conventions.rules, perl_guide=with_guide)
+    for with_guide in (True, False) if guides else (False,):
+        system = render("convert/system", target=target, rules=conventions.rules, guides=guides if with_guide else ())
         tokens = count_tokens(system)
         needed = tokens + FRAME_TOKENS + SHARES * SMALLEST_BATCH
         if cap >= needed + (tokens if with_guide else 0):
@@ -39,7 +42,7 @@ def choose_sizes(target: Target, conventions: Conventions, from_perl: bool, cap:
                 system, tokens, max(SMALLEST_BATCH, min(cap - tokens - FRAME_TOKENS, max_output_tokens) // SHARES)
             )
         if with_guide:
-            log.warning("the guide to Perl's traps is left out, as a cap of %d tokens has no room for it", cap)
+            log.warning("the guide to the source's traps is left out, as a cap of %d tokens has no room for it", cap)
     raise InputError(f"a conversion needs requests of at least {needed:,} tokens; raise --max-prompt-tokens")
 
 

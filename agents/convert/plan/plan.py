@@ -1,33 +1,35 @@
-"""Everything that is decided before a model is asked: order, paths, names, units and batches."""
+"""Everything that is decided before code is asked for: the blueprint, the order, the units and the batches."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from graphlib import TopologicalSorter
-from typing import TYPE_CHECKING
+from posixpath import commonpath
 
-from ....kb import InputError
-from ....kb.languages import family_of
-from ....kb.outline import Symbol
+from ....kb import InputError, Snapshot
 from ....kb.settings import read_section
+from ....prompts import exists
 from ....tools.structure import strong_components
 from ....tools.tokens import count_tokens
+from ..blueprint.blueprint import BLUEPRINT, FileEntry, blueprint_text
+from ..blueprint.draft import Draft
+from ..blueprint.names import Definition
+from ..blueprint.paths import is_test_case
 from ..job import Conventions, Job
+from ..sources import source_for
+from ..sources.source import Source, has_tree
 from ..targets import Target, target_named
 from .batches import FRAME_TOKENS, Sizes, choose_sizes, cost, pack, shown
-from .definitions import Definition, map_definitions
-from .paths import choose_paths, is_code
 from .units import Unit, split_file, split_unit
-
-if TYPE_CHECKING:
-    from ....kb import Snapshot
 
 BUILT_IN = re.compile(
     r"strict|warnings|utf8|vars|lib|feature|constant|overload|parent|base|integer|bytes|subs|diagnostics|mro|re|Carp"
     r"|Exporter|(?:Scalar|List)::Util|POSIX|java\.(?:lang|util)\b.*|__future__|typing|abc|dataclasses|enum"
 )
 """Modules that are part of their language, and need no library in another."""
+
+Group = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -39,15 +41,45 @@ class FilePlan:
     definitions: tuple[Definition, ...]
     is_program: bool
     """Loading it would run it."""
-    uses: tuple[str, ...] = ()
-    cycle: tuple[str, ...] = ()
-    """The other files of its import cycle."""
-    external: tuple[str, ...] = ()
-    bases: Mapping[str, tuple[str, ...]] = field(default_factory=dict[str, tuple[str, ...]])
+    is_test: bool
+    uses: tuple[str, ...]
+    external: tuple[str, ...]
+    bases: Mapping[str, tuple[str, ...]]
     """For each of its classes, the target names of its parents in the project."""
-    units: tuple[Unit, ...] = ()
-    batches: tuple[int, ...] = ()
+    units: tuple[Unit, ...]
+    batches: tuple[int, ...]
     """The tokens of each request, before context fills the rest of its cap."""
+    cycle: frozenset[str] = frozenset()
+    """The files of its import cycle, itself among them. They all share one set."""
+
+    @property
+    def source_language(self) -> Source:
+        return source_for(self.language)
+
+
+class Project(Mapping[str, FilePlan]):
+    """Every file that the blueprint converts. Each is planned when it is first asked for."""
+
+    def __init__(self, targets: Mapping[str, str], plan_file: Callable[[str], FilePlan]) -> None:
+        self.targets = targets
+        self.planned: dict[str, FilePlan] = {}
+        self._plan_file = plan_file
+
+    def __getitem__(self, source: str) -> FilePlan:
+        if source not in self.planned:
+            if source not in self.targets:
+                raise KeyError(source)
+            self.planned[source] = self._plan_file(source)
+        return self.planned[source]
+
+    def __contains__(self, source: object) -> bool:
+        return source in self.targets
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.targets)
+
+    def __len__(self) -> int:
+        return len(self.targets)
 
 
 @dataclass(frozen=True)
@@ -55,19 +87,26 @@ class Plan:
     target: Target
     conventions: Conventions
     sizes: Sizes
-    project: Mapping[str, FilePlan]
-    """Every file that could be converted. Those not chosen have names but no units."""
-    waves: tuple[tuple[tuple[str, ...], ...], ...]
-    """Groups of files. A group is a cycle or one file, and needs only the waves before its own."""
-    skipped: Mapping[str, str]
+    draft: Draft
+    project: Project
+    waves: tuple[tuple[Group, ...], ...]
+    """The files of this run. A group is a cycle or one file, and needs only the waves before its own."""
+    resources: tuple[str, ...]
+    """The files of this run that are copied, or converted as templates or data."""
 
     @cached_property
     def files(self) -> list[FilePlan]:
         return [self.project[path] for wave in self.waves for group in wave for path in group]
 
     @cached_property
-    def modules(self) -> dict[str, FilePlan]:
-        return {self.target.module(file.target): file for file in self.project.values()}
+    def chosen(self) -> set[str]:
+        return {file.source for file in self.files}
+
+    @cached_property
+    def modules(self) -> dict[str, str]:
+        """The source of each module that the output has, converted or not."""
+        written = ((source, entry.target) for source, entry in self.draft.files.items())
+        return {self.target.module(path): source for source, path in written if path.endswith(self.target.suffix)}
 
     @cached_property
     def packages(self) -> set[str]:
@@ -77,93 +116,122 @@ class Plan:
     def distributions(self) -> set[str]:
         return {self.target.distribution(module) for module in self.modules}
 
+    def counterpart(self, module: str) -> str | None:
+        return self.conventions.counterpart(module)
 
-def make_plan(snapshot: "Snapshot", job: Job, max_prompt_tokens: int) -> Plan:
+    def blueprint(self) -> str:
+        """The text to save, complete for the files of this run."""
+        saved = self.draft.saved
+        external = sorted({module for file in self.files for module in file.external} - saved.modules.keys())
+        stack = {"web": "", "database": "", "templates": "", **saved.stack}
+        return self.draft.text(stack, {module: "" for module in external if not self.conventions.counterpart(module)})
+
+
+def make_plan(snapshot: Snapshot, job: Job, max_prompt_tokens: int, blueprint: str | None = None) -> Plan:
+    """`blueprint` stands in for the text of the one in the output folder."""
     target = target_named(job.to)
-    chosen, others, skipped = _select(snapshot, job, target)
-    conventions = read_section(snapshot.root, "convert", Conventions)
-    from_perl = any(snapshot.files[path].language == "perl" for path in chosen)
-    sizes = choose_sizes(target, conventions, from_perl, max_prompt_tokens, job.max_output_tokens)
-
-    paths = choose_paths(chosen | others, target)
-    project = {source: _named(snapshot, source, path, target) for source, path in sorted(paths.items())}
-    project |= {source: _detailed(snapshot, project[source], project, sizes) for source in chosen}
-    waves = tuple(_waves({path: [used for used in project[path].uses if used in chosen] for path in sorted(chosen)}))
-    for group in (group for wave in waves for group in wave):
-        project |= {path: replace(project[path], cycle=tuple(p for p in group if p != path)) for path in group}
-    return Plan(target, conventions, sizes, project, waves, skipped)
-
-
-def _select(snapshot: "Snapshot", job: Job, target: Target) -> tuple[set[str], set[str], dict[str, str]]:
-    """The files to convert, the other code whose names they may need, and why the rest is left out."""
-    root = snapshot.root.resolve() if snapshot.root else None
-    reasons = {skip.path: f"not indexed: {skip.reason}" for skip in snapshot.skipped}
-    for path, file in snapshot.files.items():
-        if file.language == target.name:
-            reasons[path] = f"already in {target.title}"
-        elif root and job.output and root in job.folder.parents and (root / path).is_relative_to(job.folder):
-            reasons[path] = "inside the output folder"
-        elif not is_code(file):
-            reasons[path] = "not known as code; name it to convert it by windows"
-    code = snapshot.files.keys() - reasons.keys()
-    chosen = set[str]() if job.files else code
-    for typed in job.files:
-        found = snapshot.select(typed)
-        by_name = len(found) == 1 and found[0].lower().endswith(typed.replace("\\", "/").rpartition("/")[2].lower())
-        wanted = {path for path in found if path in code or (by_name and snapshot.files[path].language != target.name)}
-        if not wanted:
-            raise InputError(f"{typed} has no code to convert to {target.title}; name other files, or another --to")
-        chosen |= wanted
+    if blueprint is None:
+        blueprint = blueprint_text(job.folder) if job.output else ""
+    selected = {typed: snapshot.select(typed) for typed in job.files}
+    named = {found[0] for typed, found in selected.items() if _names_one_file(typed, found)}
+    draft = Draft(snapshot, job, target, blueprint, named)
+    targets = {source: entry.target for source, entry in draft.files.items() if entry.action == "convert"}
+    chosen = _choose(selected, draft.files, target) if job.files else set(targets)
     if not chosen:
         raise InputError(f"the project has no code to convert to {target.title}; name the files, or another --to")
-    return chosen, code - chosen, {} if job.files else dict(sorted(reasons.items()))
+
+    settings = read_section(snapshot.root, "convert", Conventions)
+    mappings = {module: counterpart for module, counterpart in draft.saved.modules.items() if counterpart}
+    conventions = replace(settings, mappings=mappings | settings.mappings)
+    languages = {source_for(snapshot.files[path].language).guide for path in chosen}
+    guides = sorted(filter(exists, (f"convert/{guide}_to_{target.name}" for guide in languages)))
+    sizes = choose_sizes(target, conventions, guides, max_prompt_tokens, job.max_output_tokens)
+
+    project = Project(targets, lambda source: _plan_file(snapshot, draft, targets, source, sizes))
+    waves = tuple(_waves({path: [used for used in project[path].uses if used in chosen] for path in sorted(chosen)}))
+    for cycle in (frozenset(group) for wave in waves for group in wave if len(group) > 1):
+        project.planned |= {path: replace(project[path], cycle=cycle) for path in cycle}
+    covered = {path for found in selected.values() for path in found}
+    folders = tuple(f"{commonpath(found)}/" for found in selected.values() if len(found) > 1)
+    resources = tuple(
+        path
+        for path, entry in draft.files.items()
+        if entry.target and path not in targets and (not job.files or path in covered or path.startswith(folders))
+    )
+    return Plan(target, conventions, sizes, draft, project, waves, resources)
 
 
-def _named(snapshot: "Snapshot", source: str, path: str, target: Target) -> FilePlan:
-    file = snapshot.files[source]
-    symbols = snapshot.outline(source).symbols if file.parsed else ()
-    definitions = map_definitions(symbols, snapshot.lines(source), file.language, target, path)
-    is_module = source.endswith(".pm") if file.language == "perl" else file.parsed and file.language != "bash"
-    return FilePlan(source, path, file.language, file.parsed, definitions, not is_module)
+def _names_one_file(typed: str, found: list[str]) -> bool:
+    return len(found) == 1 and found[0].lower().endswith(typed.replace("\\", "/").rpartition("/")[2].lower())
 
 
-def _detailed(snapshot: "Snapshot", file: FilePlan, project: Mapping[str, FilePlan], sizes: Sizes) -> FilePlan:
-    lines, links = snapshot.lines(file.source), snapshot.graph.links(file.source)
+def _choose(selected: Mapping[str, list[str]], files: Mapping[str, FileEntry], target: Target) -> set[str]:
+    chosen: set[str] = set()
+    for typed, found in selected.items():
+        entries = {path: files[path] for path in found if path in files}
+        if not (wanted := {path for path, entry in entries.items() if entry.action == "convert"}):
+            why = "".join(f" (its action is {entry.action}: {entry.reason})" for entry in entries.values())
+            remedy = f"name other files, or change its action in the {BLUEPRINT} that --blueprint writes"
+            raise InputError(f"{typed} has no code to convert to {target.title}{why * (len(found) == 1)}; {remedy}")
+        chosen |= wanted
+    return chosen
+
+
+def _plan_file(snapshot: Snapshot, draft: Draft, targets: Mapping[str, str], source: str, sizes: Sizes) -> FilePlan:
+    record, lines, links = snapshot.files[source], snapshot.lines(source), snapshot.links(source)
+    language, definitions = source_for(record.language), draft.mapped(source).definitions
 
     @cache
     def statement_starts() -> set[int]:
-        if file.parsed:
-            return {
-                chunk.start_line for chunk in snapshot.chunks(file.source, "ast_node") if not chunk.node_chunk_index
-            }
+        if record.parsed and (nodes := snapshot.chunks(source, "ast_node")):
+            return {chunk.start_line for chunk in nodes if not chunk.node_chunk_index}
         return {n + 1 for n in range(1, len(lines)) if lines[n][:1].strip() and not lines[n - 1].strip()}
 
-    uses = {edge.target for edge in links.edges}
-    if family_of(file.language) == "perl":  # a sub can be called by its full name with no import
-        uses |= {call.callee.path for call in snapshot.graph.calls_in(file.source) if call.certain}
-    units = split_file(lines, file.language, file.definitions, sizes.batch_tokens * 3 // 4, statement_starts)
-    return replace(
-        file,
-        uses=tuple(sorted(path for path in uses if path in project and path != file.source)),
-        external=tuple(sorted({found.module for found in links.external if not BUILT_IN.fullmatch(found.module)})),
-        bases=_bases(snapshot, file, project),
+    used = {edge.target for edge in links.edges if edge.source == source and edge.kind != "run"}
+    used |= language.uses_without_import(snapshot, source)
+    uses = tuple(sorted(path for path in used if path in targets and path != source))
+    replaced = (path for path in used if path in draft.files and draft.files[path].action in ("replace", "manual"))
+    external = {found.module for found in links.external} | {module_name(snapshot, path) for path in replaced}
+    units = split_file(lines, language, definitions, sizes.batch_tokens * 3 // 4, statement_starts)
+    return FilePlan(
+        source=source,
+        target=targets[source],
+        language=record.language,
+        parsed=has_tree(snapshot, source),
+        definitions=definitions,
+        is_program=language.is_program(record),
+        is_test=is_test_case(source),
+        uses=uses,
+        external=tuple(sorted(module for module in external if not BUILT_IN.fullmatch(module))),
+        bases=_bases(snapshot, draft, source, targets),
         units=units,
         batches=tuple(sizes.system_tokens + FRAME_TOKENS + size for size in _batch_sizes(units, sizes.batch_tokens)),
     )
 
 
-def _bases(snapshot: "Snapshot", file: FilePlan, project: Mapping[str, FilePlan]) -> dict[str, tuple[str, ...]]:
-    def class_for(symbol: Symbol | None) -> list[str]:
-        defined = project[symbol.path].definitions if symbol and symbol.path in project else ()
-        return [
-            each.target for each in defined if each.kind == "class" and symbol and each.name == symbol.qualified_name
-        ]
+def module_name(snapshot: Snapshot, path: str) -> str:
+    """What code calls a file that a dependency will replace."""
+    symbols = snapshot.outline(path).symbols
+    found = (
+        each.qualified_name for kinds in (("class", "type"), ("module",)) for each in symbols if each.kind in kinds
+    )
+    return next(found, path)
 
+
+def _bases(snapshot: Snapshot, draft: Draft, source: str, converted: Collection[str]) -> dict[str, tuple[str, ...]]:
+    def classes(path: str) -> dict[str, str]:
+        defined = draft.mapped(path).definitions if path in converted else ()
+        return {each.name: each.target for each in defined if each.kind == "class"}
+
+    own = classes(source)
+    links = snapshot.graph.inheritance(source) if snapshot.outline(source).parents else ()
+    pairs = [(x.child.qualified_name, classes(x.base.path).get(x.base.qualified_name)) for x in links if x.base]
+    pairs += [(each.name, own.get(base)) for each in draft.mapped(source).definitions for base in each.symbol.bases]
     bases: dict[str, tuple[str, ...]] = {}
-    for link in snapshot.graph.inheritance(file.source):
-        for child in class_for(link.child):
-            # A parent with its child's name is imported under some other.
-            bases[child] = (*bases.get(child, ()), *(base for base in class_for(link.base) if base != child))
+    for child, base in dict.fromkeys(pairs):
+        # A parent with its child's name is imported under some other.
+        if base and own.get(child, base) != base:
+            bases[own[child]] = (*bases.get(own[child], ()), base)
     return bases
 
 
@@ -175,14 +243,13 @@ def _batch_sizes(units: tuple[Unit, ...], limit: int) -> Iterator[int]:
             yield sum(map(cost, batch))
 
 
-def _waves(uses: Mapping[str, list[str]]) -> Iterator[tuple[tuple[str, ...], ...]]:
-    edges = [(path, other) for path, used in uses.items() for other in used]
-    group_of: dict[str, tuple[str, ...]] = {path: (path,) for path in uses}
-    group_of |= {path: tuple(sorted(group)) for group in strong_components(edges) for path in group}
-    sorter = TopologicalSorter[tuple[str, ...]]()
+def _waves(uses: Mapping[str, list[str]]) -> Iterator[tuple[Group, ...]]:
+    groups = {min(group): tuple(sorted(group)) for group in strong_components((a, b) for a in uses for b in uses[a])}
+    first = {path: path for path in uses} | {path: name for name, group in groups.items() for path in group}
+    sorter = TopologicalSorter[str]()
     for path, used in uses.items():
-        sorter.add(group_of[path], *({group_of[other] for other in used} - {group_of[path]}))
+        sorter.add(first[path], *({first[other] for other in used} - {first[path]}))
     sorter.prepare()
     while ready := sorter.get_ready():
-        yield tuple(sorted(ready))
+        yield tuple(groups.get(name, (name,)) for name in sorted(ready))
         sorter.done(*ready)

@@ -10,12 +10,11 @@ from typing import Literal
 
 from ....kb.records import text_hash
 from ....tools.tokens import clip, count_tokens
-from ..sources import perl
+from ..blueprint.names import Definition
+from ..sources.source import Source
 from ..targets.target import indentation
-from .definitions import Definition
 
 LONG_VARIABLE_LINES = 8
-HASH_COMMENTS = frozenset({"perl", "python", "notebook", "ruby", "bash"})
 
 Kind = Literal["definition", "code", "docs", "data", "filler"]
 
@@ -52,7 +51,7 @@ class Part:
 
 def split_file(
     lines: Sequence[str],
-    language: str,
+    language: Source,
     definitions: Sequence[Definition],
     limit: int,
     statement_starts: Callable[[], Collection[int]],
@@ -79,9 +78,9 @@ def split_file(
 
 
 def _stretches(
-    lines: Sequence[str], language: str, definitions: Sequence[Definition]
+    lines: Sequence[str], language: Source, definitions: Sequence[Definition]
 ) -> Iterator[tuple[Kind, int, int]]:
-    regions = perl.regions(lines) if language == "perl" else []
+    regions = language.regions(lines)
     region_ends = [region.end_line for region in regions]
 
     def lead(definition: Definition) -> int:
@@ -136,13 +135,8 @@ def _trimmed(lines: Sequence[str], start: int, end: int) -> tuple[int, int] | No
     return (start, end) if start <= end else None
 
 
-def _plain_kind(text: str, language: str) -> Kind:
-    comment = r"^[ \t]*#[^\n]*" if language in HASH_COMMENTS else r"^[ \t]*(?://[^\n]*|/\*.*?\*/)"
-    code = re.sub(comment, "", text, flags=re.M | re.S)
-    if not code.strip():
-        return "docs"
-    rest = perl.PRAGMA.sub("", text) if language == "perl" else text
-    return "code" if rest.strip("{}; \t\n") else "filler"
+def _plain_kind(text: str, language: Source) -> Kind:
+    return "docs" if language.is_comment(text) else "filler" if language.is_filler(text) else "code"
 
 
 def split_unit(whole: Unit | Part, limit: int) -> list[Part]:

@@ -1,18 +1,20 @@
-"""Compiles or imports the output with the target's own toolchain, and sends its errors back for repair."""
+"""Compiles or imports the output with the target's own toolchain, and traces its errors to units."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..assembly import shown_code
+from ..plan.plan import FilePlan
+from ..plan.units import Unit
 from ..process import Finished, run_limited, scratch
 from ..targets.target import Diagnostic
+from ..translate.attempts import Attempt
 from ..translate.imports import libraries_in
 from ..translate.translation import Translation
 from ..workspace import Workspace
-
-STUBBING_ROUNDS = 3
-"""A stub can uncover or cause other errors."""
+from .patches import Fault, Patch, can_mend, try_patch
 
 
 @dataclass(frozen=True)
@@ -22,74 +24,129 @@ class Compiled:
     problems: tuple[str, ...] = ()
 
 
-def compile_and_repair(work: Workspace, translations: Mapping[str, Translation]) -> dict[str, Compiled]:
-    by_target = {each.file.target: each for each in translations.values()}
-    for round_ in range(work.job.repairs + STUBBING_ROUNDS):
-        verdicts, diagnostics = compile_output(work)
-        faults = _faults(work, by_target, diagnostics)
-        if not faults:
-            return verdicts
-        for path, problems in faults.items():
-            by_target[path].repair(problems, may_retry=round_ < work.job.repairs)
-    return compile_output(work)[0]
+@dataclass(frozen=True)
+class Compilation:
+    files: dict[str, Compiled]
+    diagnostics: list[Diagnostic]
 
 
-def compile_output(work: Workspace) -> tuple[dict[str, Compiled], list[Diagnostic]]:
-    with scratch({}, work.output.folder) as folder:
-        finished = run_limited(compiler(work, folder), folder, work.job.run_seconds)
-    diagnostics = work.plan.target.diagnostics(finished.output)
-    verdicts: dict[str, Compiled] = {}
-    for file in work.plan.files:
-        own = [f"line {d.line}: {d.message}" if d.line else d.message for d in diagnostics if d.path == file.target]
-        if own:
-            verdicts[file.source] = Compiled(False, tuple(dict.fromkeys(own)))
-        elif finished.status == 0 or (work.plan.target.judges_each_file and finished.status == 1 and diagnostics):
-            verdicts[file.source] = Compiled(True)
-        elif any(d.path == other.target for d in diagnostics for other in work.plan.files):
-            verdicts[file.source] = Compiled(None)
-        else:
-            verdicts[file.source] = Compiled(
-                None, (f"the toolchain failed ({finished.summary}): {finished.output[-300:]}",)
+class Compiler:
+    def __init__(self, work: Workspace) -> None:
+        self._work = work
+        self._recent: list[tuple[dict[str, bytes], Compilation]] = []
+
+    def require(self) -> None:
+        """A missing program is better found before anything is paid for."""
+        with scratch({}) as folder:
+            self._command(folder)
+
+    def result(self) -> Compilation:
+        """Of the code as it now stands."""
+        texts = self._work.texts()
+        found = next((result for compiled, result in self._recent if compiled == texts), None) or self._compile(texts)
+        self._recent = [(texts, found), *(each for each in self._recent if each[1] is not found)][:2]
+        return found
+
+    def faults(self) -> list[Fault]:
+        return [
+            Fault(
+                "compile",
+                file.source,
+                "\n".join(f"u{number}: {error}" for number in errors for error in errors[number]),
+                tuple((file.source, number) for number in errors),
             )
-    return verdicts, diagnostics
+            for file, errors in self._errors()
+        ]
 
+    def try_patch(self, patch: Patch) -> str:
+        """One error may hide the next, so it is enough that the file's errors move on to other units."""
+        file, before = self._work.plan.project[patch.source], self.result()
 
-def compiler(work: Workspace, folder: Path) -> list[str]:
-    modules = [file.target for file in work.plan.files if not file.is_program]
-    return work.plan.target.compiler(folder, modules, [file.target for file in work.plan.files if file.is_program])
+        def errors() -> list[tuple[int, str]]:
+            own = (found for found in self.result().diagnostics if found.path == file.target)
+            return [(self._work.text(file).unit_at(found.line), found.message) for found in own]
 
+        def objection() -> str:
+            for source, compiled in self.result().files.items():
+                if compiled.passed is False and before.files[source].passed:
+                    return f"{source} then did not compile: {compiled.problems[0]}"
+            new = errors()
+            has_moved_on = len(new) == len(old) and {unit for unit, _ in new}.isdisjoint(unit for unit, _ in old)
+            return "" if len(new) < len(old) or has_moved_on else "; ".join(f"then: {error}" for _, error in new[:3])
 
-def run_test_command(work: Workspace) -> Finished:
-    with scratch({}, work.output.folder) as folder:
-        run_limited(compiler(work, folder), folder, work.job.run_seconds)
-        return run_limited(work.job.test_command, folder, work.job.run_seconds)
+        old = errors()
+        return try_patch(self._work, patch, objection)
 
+    def has_new_errors(self) -> bool:
+        return any(self._new_errors())
 
-def _faults(
-    work: Workspace, by_target: Mapping[str, Translation], diagnostics: list[Diagnostic]
-) -> dict[str, dict[int, list[str]]]:
-    """The errors that new code for a unit could mend, by file and unit."""
-    faults: dict[str, dict[int, list[str]]] = {}
-    for path, translation in by_target.items():
-        own = [found for found in diagnostics if found.path == path]
-        if not own or translation.is_edited or _lacks_something(work, translation, own):
-            continue
-        assembled, by_unit = translation.assembled(), defaultdict[int, list[str]](list)
-        lines = assembled.text.split("\n")
-        for found in own:
-            unit = translation.file.units[number - 1] if (number := assembled.unit_at(found.line)) else None
-            if unit and unit.needs_model and translation.entries[unit.key].status == "converted":
-                by_unit[number].append(f"{found.message}, at `{lines[found.line - 1].strip()[:120]}`")
-        if by_unit:
-            faults[path] = by_unit
-    return faults
+    def give_up(self) -> None:
+        """Takes out this run's code that does not compile, so that the rest can."""
+        for file, unit, errors in list(self._new_errors()):
+            translation, entry = Translation(self._work, file), self._work.entries(file)[unit.key]
+            retry = translation.retries.of(unit)
+            retry.asked, retry.best = entry.attempts, Attempt(shown_code(self._work.plan.target, entry.blocks))
+            translation.give_up(unit, "; ".join(errors[:3]))
 
+    def run_tests(self) -> Finished:
+        work = self._work
+        with scratch({}, work.output.path) as folder:
+            run_limited(self._command(folder), folder, work.job.run_seconds)
+            return run_limited(work.job.test_command, folder, work.job.run_seconds)
 
-def _lacks_something(work: Workspace, translation: Translation, diagnostics: list[Diagnostic]) -> bool:
-    """A library that is not installed, or a file that was not chosen, is no fault of the code."""
-    file, target = translation.file, work.plan.target
-    if any(not (work.output.folder / work.plan.project[path].target).exists() for path in file.uses):
-        return True
-    libraries = {target.distribution(name) for name in libraries_in(work, file, list(work.blocks(file)))}
-    missing = [found.missing for found in diagnostics if found.missing]
-    return any(target.distribution(name) in libraries or target.is_standard(name) for name in missing)
+    def _command(self, folder: Path) -> list[str]:
+        files = self._work.files
+        modules = [file.target for file in files if not file.is_program]
+        return self._work.plan.target.compiler(folder, modules, [file.target for file in files if file.is_program])
+
+    def _compile(self, texts: dict[str, bytes]) -> Compilation:
+        work, target = self._work, self._work.plan.target
+        with scratch(texts, work.output.path) as folder:
+            finished = run_limited(self._command(folder), folder, work.job.run_seconds)
+        diagnostics = target.diagnostics(finished.output)
+        errors: defaultdict[str, list[str]] = defaultdict(list)
+        for found in diagnostics:
+            errors[found.path].append(f"line {found.line}: {found.message}" if found.line else found.message)
+        if finished.status == 0 or (target.judges_each_file and finished.status == 1 and diagnostics):
+            others = Compiled(True)
+        elif any(file.target in errors for file in work.files):
+            others = Compiled(None)
+        else:
+            others = Compiled(None, (f"the toolchain failed ({finished.summary}): {finished.output[-300:]}",))
+        files = {
+            file.source: Compiled(False, tuple(dict.fromkeys(errors[file.target]))) if file.target in errors else others
+            for file in work.files
+        }
+        return Compilation(files, diagnostics)
+
+    def _errors(self) -> Iterator[tuple[FilePlan, dict[int, list[str]]]]:
+        """Those that new code for a unit could mend, by file and unit."""
+        work, diagnostics = self._work, self.result().diagnostics
+        for file in work.plan.files:
+            own = [found for found in dict.fromkeys(diagnostics) if found.path == file.target]
+            if not own or self._lacks_something(file, own):
+                continue
+            assembled, by_unit = work.text(file), dict[int, list[str]]()
+            lines = assembled.text.split("\n")
+            for found in own:
+                if (number := assembled.unit_at(found.line)) and can_mend(work, file, file.units[number - 1]):
+                    by_unit.setdefault(number, []).append(
+                        f"{found.message}, at `{lines[found.line - 1].strip()[:120]}`"
+                    )
+            if by_unit:
+                yield file, by_unit
+
+    def _new_errors(self) -> Iterator[tuple[FilePlan, Unit, list[str]]]:
+        for file, errors in self._errors():
+            for unit in (file.units[number - 1] for number in errors):
+                if (entry := self._work.entries(file)[unit.key]).run == self._work.run and not entry.kept:
+                    yield file, unit, errors[unit.number]
+
+    def _lacks_something(self, file: FilePlan, diagnostics: list[Diagnostic]) -> bool:
+        """A library that is not installed, or a file that was not chosen, is no fault of the code."""
+        work, target = self._work, self._work.plan.target
+        if any(not (work.output.path / work.plan.project.targets[path]).exists() for path in file.uses):
+            return True
+        libraries = {target.distribution(name) for name in libraries_in(work, file, list(work.blocks(file)))}
+        missing = [found.missing for found in diagnostics if found.missing]
+        return any(target.distribution(name) in libraries or target.is_standard(name) for name in missing)

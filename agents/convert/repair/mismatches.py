@@ -1,117 +1,92 @@
-"""Tests the Python against the Perl. Mismatches drive repair, except in the cases that are held back from it."""
+"""Compares the output with the original. Mismatches drive repair, except in the cases that are held back from it."""
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from ....prompts import render
-from ....tools.tokens import count_tokens, fit
-from ...model import ModelError
-from ..asker import StoppedError
-from ..behaviour.differential import Place, Suite, Trial
-from ..behaviour.observations import first_difference, in_python
-from ..plan.batches import cost, shown
-from ..plan.units import Unit
-from ..translate.assembly import shown_code
-from ..translate.attempts import judge, output_room
-from ..translate.briefing import briefing
-from ..translate.translation import Translation
+from ..behaviour.differential import Place, Suite, Trial, build_suite, is_comparable
+from ..behaviour.observations import first_difference, in_python, perl
 from ..workspace import Workspace
+from .patches import Fault, Patch, can_mend, try_patch
 
 SHOWN_MISMATCHES = 12
-MAX_SUSPECTS = 16
 
 
-class Comparison:
-    def __init__(self, work: Workspace, translations: Mapping[str, Translation], suites: Mapping[str, Suite]) -> None:
-        self._work, self._translations = work, translations
-        self._homes = [source for source, suite in suites.items() for _ in suite.trials]
-        trials = self._run([trial for suite in suites.values() for trial in suite.trials], {})
-        self._trials = [replace(trial, matched_at_first=not trial.difference) for trial in trials]
+class Behaviour:
+    def __init__(self, work: Workspace) -> None:
+        self._work = work
+        self.sources = [file.source for file in work.plan.files if is_comparable(work, file)]
+        self.suites: dict[str, Suite] = {}
+        self._recent: list[tuple[dict[str, bytes], dict[str, list[Trial]]]] = []
 
-    def trials(self, source: str) -> list[Trial]:
-        return [trial for home, trial in zip(self._homes, self._trials, strict=True) if home == source]
+    def require(self) -> None:
+        if self.sources:
+            perl()
 
-    def repair(self, source: str) -> None:
-        """Ends when the file's cases match, or after `repairs` requests that mended nothing."""
-        fruitless = Counter[str]()
-        for round_ in range(3 * self._work.job.repairs):
-            open_trials = [trial for trial in self.trials(source) if not trial.held_back]
-            suspects = self._suspects(open_trials)
-            if not suspects or fruitless.total() == self._work.job.repairs:
-                return
-            file = min(dict.fromkeys(path for path, _ in suspects), key=lambda path: fruitless[path])
-            numbers = [number for path, number in suspects if path == file]
-            failing = [trial for trial in open_trials if trial.difference and any(p == file for p, _ in trial.ran)]
-            try:
-                fruitless[file] += not self._mend(self._translations[file], numbers, failing, round_)
-            except StoppedError:
-                return
-            except ModelError:
-                fruitless[file] += 1
+    def propose(self, source: str) -> None:
+        file = self._work.plan.project[source]
+        entries = self._work.entries(file)
+        if source not in self.suites and any(
+            u.needs_model and entries[u.key].status == "converted" for u in file.units
+        ):
+            self.suites[source] = build_suite(self._work, file)
 
-    def _suspects(self, trials: Sequence[Trial]) -> list[Place]:
+    def result(self) -> dict[str, list[Trial]]:
+        """Each file's cases, run on the code as it now stands."""
+        texts = self._work.texts()
+        found = next((result for ran, result in self._recent if ran == texts), None) or self._run(texts)
+        self._recent = [(texts, found), *(each for each in self._recent if each[1] is not found)][:2]
+        return found
+
+    def faults(self) -> list[Fault]:
+        faults: dict[str, Fault] = {}
+        for trials in self.result().values():
+            failing = [
+                t for t in trials if t.difference and not t.held_back and " was not converted" not in t.difference
+            ]
+            if suspects := self._suspects(failing):
+                problems = "\n\n".join(trial.difference for trial in failing[:SHOWN_MISMATCHES])
+                faults.setdefault(suspects[0][0], Fault("compare", suspects[0][0], problems, tuple(suspects)))
+        return list(faults.values())
+
+    def try_patch(self, patch: Patch) -> str:
+        def mismatches() -> int:
+            return sum(bool(t.difference) and not t.held_back for trials in self.result().values() for t in trials)
+
+        before = mismatches()
+        return try_patch(self._work, patch, lambda: "" if mismatches() < before else "no more cases matched with it")
+
+    def _suspects(self, failing: Sequence[Trial]) -> list[Place]:
         """Ranked by Ochiai's measure: a unit that runs in the failing cases, and seldom in the others, comes first."""
-        failing = [trial for trial in trials if trial.difference and " was not converted" not in trial.difference]
         in_failing = Counter(place for trial in failing for place in trial.ran)
-        in_all = Counter(place for trial in self._trials if not trial.held_back for place in trial.ran)
+        in_all = Counter(place for each in self.result().values() for t in each if not t.held_back for place in t.ran)
         scores = {place: count / math.sqrt(len(failing) * in_all[place]) for place, count in in_failing.items()}
         ranked: list[tuple[float, Place]] = []
-        for source, translation in self._translations.items():
-            for unit in translation.file.units if (source, 0) in scores and not translation.is_edited else ():
+        for file in self._work.plan.files:
+            for unit in file.units if (file.source, 0) in scores else ():
                 is_top_level = all(each.kind != "function" for each in unit.definitions)
-                score = scores.get((source, unit.number), 0.0) or is_top_level * scores[source, 0] / 2
-                if score and unit.needs_model and translation.entries[unit.key].status == "converted":
-                    ranked.append((-score, (source, unit.number)))
+                score = scores.get((file.source, unit.number), 0.0) or is_top_level * scores[file.source, 0] / 2
+                if score and can_mend(self._work, file, unit):
+                    ranked.append((-score, (file.source, unit.number)))
         return [place for _, place in sorted(ranked)]
 
-    def _mend(self, translation: Translation, numbers: Sequence[int], failing: Sequence[Trial], round_: int) -> bool:
-        """Keeps the change only if more of the cases that are open to repair then match."""
-        work, file, limit = self._work, translation.file, self._work.plan.sizes.batch_tokens
-        mismatches = fit("\n\n".join(trial.difference for trial in failing[:SHOWN_MISMATCHES]), limit // 2)
-        units, texts, room = list[Unit](), list[str](), 2 * limit
-        for unit in (file.units[number - 1] for number in numbers[:MAX_SUSPECTS]):
-            code = shown_code(work.plan.target, translation.entries[unit.key].blocks)
-            text = f'{shown(unit)}\n<converted id="u{unit.number}">\n{code}\n</converted>'
-            if count_tokens(text) <= room:
-                room -= count_tokens(text) + 2
-                units.append(unit)
-                texts.append(text)
-        before = dict(translation.entries)
-        if file.units[numbers[0] - 1] not in units:  # too large to show beside its code, so it is converted again
-            changed = translation.revise(translation.redo(file.units[numbers[0] - 1], mismatches, round_))
-        else:
-            task = render("convert/mismatch", file=file, mismatches=mismatches, units=texts)
-            output = output_room(work, sum(map(cost, units)))
-            said = work.asker.ask(work.plan.sizes.system, task, briefing(work, file, units), output, round_)
-            changed = translation.revise(judge(work, file, [u for u in file.units if u in units], said))
-        if not changed:
-            return False
-        reached = [index for index, trial in enumerate(self._trials) if (file.source, 0) in trial.ran]
-        old = [self._trials[index] for index in reached]
-        new = self._run(old, {file.target: translation.assembled().text.encode()})
-        if _open_mismatches(new) >= _open_mismatches(old):
-            translation.restore(before)
-            return False
-        translation.write()
-        for index, trial in zip(reached, new, strict=True):
-            self._trials[index] = trial
-        return True
-
-    def _run(self, trials: Sequence[Trial], instead: Mapping[str, bytes]) -> list[Trial]:
-        maps = {each.file.target: (source, each.assembled()) for source, each in self._translations.items()}
+    def _run(self, texts: dict[str, bytes]) -> dict[str, list[Trial]]:
+        work = self._work
+        for source in self.sources:
+            self.propose(source)
+        trials = [(source, t) for source in self.sources if source in self.suites for t in self.suites[source].trials]
+        maps = {file.target: (file.source, work.text(file)) for file in work.plan.files}
         judged: list[Trial] = []
-        for trial, actual in zip(trials, in_python(self._work, [t.case for t in trials], instead), strict=True):
+        for (_, trial), actual in zip(trials, in_python(work, [t.case for _, t in trials], texts), strict=True):
             index, how = first_difference(trial.case, trial.expected, actual) or (len(trial.case), "")
-            entered = [
-                (*maps[path], line) for seen in actual.steps[: index + 1] for path, line in seen.ran if path in maps
-            ]
+            entered = [(*maps[p], line) for seen in actual.steps[: index + 1] for p, line in seen.ran if p in maps]
             ran = {(source, number) for source, text, line in entered for number in (0, text.unit_at(line))}
             difference = how and "; ".join(map(str, trial.case[: index + 1])) + f"\n  {how}"
             judged.append(replace(trial, difference=difference, ran=frozenset(ran)))
-        return judged
-
-
-def _open_mismatches(trials: Sequence[Trial]) -> int:
-    return sum(bool(trial.difference) for trial in trials if not trial.held_back)
+        at_first = work.output.ledger.get("run", work.run, list[bool]) or [not trial.difference for trial in judged]
+        work.output.ledger.put("run", work.run, at_first)
+        by_source: dict[str, list[Trial]] = {source: [] for source in self.suites}
+        for (source, _), trial, matched in zip(trials, judged, at_first, strict=False):
+            by_source[source].append(replace(trial, matched_at_first=matched))
+        return by_source

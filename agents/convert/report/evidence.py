@@ -5,33 +5,82 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ....kb.records import text_hash
+from ...model.caller import Caller
 from ..behaviour.differential import Suite, Trial
+from ..blueprint.blueprint import BLUEPRINT
+from ..job import Job
 from ..ledger import Entry
+from ..plan.estimate import estimate
 from ..plan.plan import FilePlan, Plan
 from ..plan.units import Unit
-from ..repair.compiler import Compiled
+from ..repair import mismatches
+from ..repair.compiler import Compilation, Compiled
 from ..targets.target import UnparsableError
 from ..translate.imports import libraries_in
-from ..translate.translation import Translation
+from ..translate.translation import check_file
 from ..workspace import Workspace
-from .results import Behaviour, Conversion, Estimate, ExternalModule, FileResult, Tally, UnitResult
+from .results import Behaviour, CommandResult, Conversion, ExternalModule, FileResult, OtherFile, Tally, UnitResult
 
-OUTPUT_PER_SOURCE_TOKEN = 1.2
 UNPARSED = "it has no syntax tree, so it is converted by windows and is unchecked for lost definitions"
+OUTDATED = "its source, its rules or a function that it calls has changed since it was converted"
+LARGEST_LISTED_CYCLE = 100
 
 
-def planned(plan: Plan) -> Conversion:
+def planned(plan: Plan, job: Job, caller: Caller | None = None, files: Sequence[FilePlan] = ()) -> Conversion:
+    """Of `files`, or else of this run's."""
+    files = files or plan.files
     users: defaultdict[str, list[str]] = defaultdict(list)
-    for file in plan.files:
+    for file in files:
         for module in file.external:
             users[module].append(file.source)
-    external = tuple(ExternalModule(m, plan.conventions.counterpart(m), tuple(users[m])) for m in sorted(users))
-    batches = [tokens for file in plan.files for tokens in file.batches]
-    source_tokens = sum(unit.tokens for file in plan.files for unit in file.units if unit.needs_model)
-    estimate = Estimate(
-        len(batches), sum(batches), int(source_tokens * OUTPUT_PER_SOURCE_TOKEN), max(batches, default=0)
+    external = tuple(ExternalModule(module, plan.counterpart(module), tuple(users[module])) for module in sorted(users))
+    listed, indexed = {file.source for file in files}, plan.draft.indexed
+    others = [
+        OtherFile(
+            source, entry.action, "not named in this run" if source in plan.project else entry.reason, entry.target
+        )
+        for source, entry in plan.draft.files.items()
+        if source not in listed
+    ]
+    others += [
+        OtherFile(source, "omit", "inside the output folder") for source in sorted(indexed - plan.draft.files.keys())
+    ]
+    result = Conversion(
+        to=plan.target.name,
+        files=tuple(map(_planned_file, files)),
+        estimate=estimate(plan, job),
+        external=external,
+        skipped={} if job.files else {each.source: each.reason for each in others},
+        others=tuple(each for each in others if each.source in indexed),
+        unindexed=tuple(each for each in others if each.source not in indexed),
+        blueprint=str(job.folder / BLUEPRINT) if job.output and (job.folder / BLUEPRINT).is_file() else None,
     )
-    return Conversion(plan.target.name, tuple(map(_planned_file, plan.files)), estimate, external, dict(plan.skipped))
+    return replace(result, usage=caller.usage, stopped=caller.stopped, ok=not caller.stopped) if caller else result
+
+
+def outcome(
+    work: Workspace,
+    compilation: Compilation | None,
+    behaviour: mismatches.Behaviour | None,
+    tested: CommandResult | None,
+) -> Conversion:
+    """Of the whole output folder, whichever of its files this run was for."""
+    trials = behaviour.result() if behaviour else {}
+    every = [trial for each in trials.values() for trial in each]
+    files = tuple(
+        _file_result(
+            work,
+            file,
+            compilation and compilation.files[file.source],
+            behaviour and behaviour.suites.get(file.source),
+            trials.get(file.source, ()),
+            every,
+        )
+        for file in work.files
+    )
+    result = planned(work.plan, work.job, work.caller, work.files)
+    ok = result.ok and all(file.status == "converted" for file in files) and (tested is None or tested.passed)
+    return replace(result, files=files, test_command=tested, ok=ok)
 
 
 def _planned_file(file: FilePlan) -> FileResult:
@@ -39,75 +88,95 @@ def _planned_file(file: FilePlan) -> FileResult:
         UnitResult(u.name, u.start_line, u.end_line, "planned", u.kind, tuple(d.full_target for d in u.definitions))
         for u in file.units
     )
-    notes = () if file.parsed else (UNPARSED,)
-    return FileResult(file.source, file.target, "planned", units, file.cycle, file.batches, notes=notes)
+    near = file.cycle if len(file.cycle) <= LARGEST_LISTED_CYCLE else file.cycle.intersection(file.uses)
+    cycle, notes = tuple(sorted(near - {file.source})), () if file.parsed else (UNPARSED,)
+    return FileResult(file.source, file.target, "planned", units, cycle, file.batches, notes=notes)
 
 
-def file_result(
-    translation: Translation,
+def _file_result(
+    work: Workspace,
+    file: FilePlan,
     compiled: Compiled | None,
     suite: Suite | None,
     trials: Sequence[Trial],
     ran: Sequence[Trial],
 ) -> FileResult:
     """`trials` are the file's own cases, and `ran` those of any file."""
-    work, file, result = translation.work, translation.file, _planned_file(translation.file)
-    text = translation.assembled().text
-    problems, notes = list(translation.problems), list(result.notes)
-    if notice := work.snapshot.files[file.source].notice:
-        notes.append(f"its scan may have missed definitions: {notice}")
-    if libraries := libraries_in(work, file, list(work.blocks(file))):
-        notes.append(f"it imports {', '.join(sorted(libraries))}, from outside the project")
-    if absent := [path for path in file.uses if not (work.output.folder / work.plan.project[path].target).exists()]:
-        notes.append(f"it needs files that are not converted yet: {', '.join(absent)}")
-    if translation.is_unfinished:
-        notes.append("the run stopped first, so the file that an earlier run wrote was left in place")
-    elif translation.is_edited and work.output.offer(file.target, text):
+    result, is_edited = _planned_file(file), work.output.is_edited(file.target)
+    problems = check_file(work, file).get(0, []) if work.is_converted(file) else []
+    notes = [*result.notes, *_notes(work, file)]
+    if is_edited and _has_offer(work, file):
         problems.append(f"a person made or edited it; merge {file.target}.new into it, then delete that file")
-    elif translation.is_edited:
+    elif is_edited:
         notes.append("a person has edited it, so it was left alone; its units are shown as they were converted")
-    text = (work.output.folder / file.target).read_text(encoding="utf-8-sig", errors="replace")
+    content = work.output.read_bytes(file.target)
+    text, parses = (content or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n"), content is not None
     try:
         work.plan.target.parse(text)
-        parses = True
+        problems += [] if parses else ["it is not in the output folder; convert it again"]
     except UnparsableError as error:
         parses = False
         problems.append(f"it {error}")
 
     behaviour = _behaviour(suite, trials) if suite and trials else None
-    faults = list(compiled.problems if compiled else ())
-    if behaviour and behaviour.mismatches:
-        faults.append(f"it differs from the original on {len(behaviour.mismatches)} of {len(trials)} cases")
-    problems += _with_earlier(work, file, text, faults if compiled else None)
+    differences = None
+    if behaviour:
+        differs = f"it differs from the original on {len(behaviour.mismatches)} of {len(trials)} cases"
+        differences = [differs] if behaviour.mismatches else []
+    problems += _with_earlier(work, f"{file.target} {text_hash(text)}", list(compiled.problems) if compiled else None)
+    problems += _with_earlier(work, f"{file.target} {text_hash(text)} behaviour", differences)
     if suite and not trials:
-        problems.append(
-            f"behaviour was not compared: {(*suite.discarded, 'the model proposed no usable case')[0][:300]}"
-        )
+        reason = (*suite.discarded, "the model proposed no usable case")[0]
+        problems.append(f"behaviour was not compared: {reason[:300]}")
     if behaviour and behaviour.uncovered:
         notes.append(f"no case calls {', '.join(behaviour.uncovered)}")
 
+    entries, outdated = work.entries(file), work.outdated(file)
     units = tuple(
-        _unit_result(base, file, unit, translation.entries[unit.key], ran if not translation.is_edited else ())
+        _unit_result(base, file, unit, entries.get(unit.key), unit.key in outdated, () if is_edited else ran)
         for base, unit in zip(result.units, file.units, strict=True)
     )
-    status = "failed" if problems or any(unit.status == "failed" for unit in units) else "converted"
+    is_failed = problems or any(unit.status == "failed" for unit in units)
+    status = "failed" if is_failed else "outdated" if outdated else "converted"
     checked = replace(result, parses=parses, compiles=compiled and compiled.passed, behaviour=behaviour)
     return replace(checked, status=status, units=units, problems=tuple(problems), notes=tuple(notes))
 
 
-def _with_earlier(work: Workspace, file: FilePlan, text: str, faults: list[str] | None) -> list[str]:
+def _has_offer(work: Workspace, file: FilePlan) -> bool:
+    if file.source in work.plan.chosen:
+        return work.output.offer(file.target, work.text(file).text)
+    return work.output.read_bytes(f"{file.target}.new") is not None
+
+
+def _notes(work: Workspace, file: FilePlan) -> Iterator[str]:
+    if notice := work.snapshot.files[file.source].notice:
+        yield f"its scan may have missed definitions: {notice}"
+    if libraries := libraries_in(work, file, list(work.blocks(file))):
+        yield f"it imports {', '.join(sorted(libraries))}, from outside the project"
+    if absent := [path for path in file.uses if not (work.output.path / work.plan.project.targets[path]).exists()]:
+        yield f"it needs files that are not converted yet: {', '.join(absent)}"
+
+
+def _with_earlier(work: Workspace, key: str, faults: list[str] | None) -> list[str]:
     """A run that runs no code must not forget what running the same code showed."""
-    key = f"{file.target} {text_hash(text)}"
     if faults is not None:
         work.output.ledger.put("faults", key, faults)
         return faults
     return [f"when it was last run: {fault}" for fault in work.output.ledger.get("faults", key, list[str]) or ()]
 
 
-def _unit_result(base: UnitResult, file: FilePlan, unit: Unit, entry: Entry, trials: Sequence[Trial]) -> UnitResult:
+def _unit_result(
+    base: UnitResult, file: FilePlan, unit: Unit, entry: Entry | None, is_outdated: bool, trials: Sequence[Trial]
+) -> UnitResult:
+    if entry is None:
+        return replace(base, status="failed", reason="it is new in the source, and has not been converted")
+    if is_outdated:
+        reason = f"the code of an earlier run was kept: {entry.reason}" if entry.kept else OUTDATED
+        return replace(base, status="outdated", reason=reason, attempts=entry.attempts)
+
     def evidence() -> Iterator[str]:
         if not unit.needs_model:
-            yield "copied whole, as a string" if unit.kind == "data" else "copied whole, as a comment"
+            yield "copied whole, as a string" if unit.kind == "data" else "carried over as documentation"
             return
         yield "parses"
         yield from [f"defines {', '.join(base.targets)}"] if base.targets else []

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ...model import Usage
+from ..plan.estimate import Estimate
 
-Status = Literal["planned", "converted", "omitted", "failed"]
+Status = Literal["planned", "converted", "omitted", "outdated", "failed"]
+"""`outdated` code is an earlier run's, left in place although its source, its rules or what it calls has changed."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class FileResult:
     status: Status
     units: tuple[UnitResult, ...]
     cycle: tuple[str, ...] = ()
+    """The other files of its import cycle; of a very large one, those that it uses itself."""
     batches: tuple[int, ...] = ()
     parses: bool | None = None
     compiles: bool | None = None
@@ -65,13 +68,13 @@ class FileResult:
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """Before context, skeletons, repairs and test cases."""
+class OtherFile:
+    """One that this run does not send to the model as code."""
 
-    requests: int
-    input_tokens: int
-    output_tokens: int
-    largest_request: int
+    source: str
+    action: str
+    reason: str
+    target: str = ""
 
 
 @dataclass(frozen=True)
@@ -95,9 +98,15 @@ class Conversion:
     estimate: Estimate
     external: tuple[ExternalModule, ...]
     skipped: dict[str, str]
+    others: tuple[OtherFile, ...] = ()
+    """With `files`, every indexed file once."""
+    unindexed: tuple[OtherFile, ...] = ()
+    """Files that the knowledge base does not hold, such as images."""
     usage: Usage = field(default_factory=Usage)
     ok: bool = True
     stopped: str = ""
     """Why the run ended before its work did."""
     test_command: CommandResult | None = None
     report: str | None = None
+    blueprint: str | None = None
+    handover: str | None = None

@@ -109,6 +109,17 @@ class BraceTarget(Target):
         hollow &= not re.search(r"\bconstructor ?\(.*\b(?:private|protected|public|readonly) ", signature)
         return replace(block, kind="function", signature=signature, hollow=hollow)
 
+    def docstring(self, text: str) -> str:
+        lines = self.commented(text.replace("*/", "*\\/")).split("\n")
+        return "\n".join(["/**", *(" *" + line.removeprefix(self.comment) for line in lines), " */"])
+
+    def documented(self, block: Block, text: str) -> Block:
+        doc, code = self.docstring(text), block.text
+        if own := re.match(r"(/\*\*.*?)\s*\*/\s*", code, re.S):
+            doc, code = f"{own[1]}\n *{doc.removeprefix('/**')}", code[own.end() :]
+        shift = doc.count("\n") + 1 + code.count("\n") - block.text.count("\n")
+        return replace(block, text=f"{doc}\n{code}", verbatim=tuple(row + shift for row in block.verbatim))
+
     def program(self, name: str, remedy: str) -> str:
         if found := shutil.which(name):
             return found

@@ -2,19 +2,31 @@
 
 import json
 import re
+import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
+from posixpath import commonpath
+from xml.sax.saxutils import escape
 
 from tree_sitter import Language
 
 from .braces import BraceTarget
-from .target import Diagnostic, Imported, Scope, words
+from .target import Diagnostic, Imported, Project, Scope, words
 
 RESERVED = """abstract assert boolean break byte case catch char class const continue default do double else enum
 extends false final finally float for goto if implements import instanceof int interface long native new null package
 private protected public return short static strictfp super switch synchronized this throw throws transient true try
 void volatile while _ getClass notify notifyAll wait String Object System Math Integer Long Double Boolean Exception"""
 DEFAULT_PACKAGE = "app"
+SPECIAL_METHODS = {
+    "__str__": "toString",
+    "__getitem__": "get",
+    "__setitem__": "put",
+    "__delitem__": "remove",
+    "__contains__": "containsKey",
+    "__len__": "size",
+}
+JUNIT = "org.junit.jupiter:junit-jupiter:5.11.4"
 
 
 class Java(BraceTarget):
@@ -24,6 +36,14 @@ class Java(BraceTarget):
     reserved = frozenset(RESERVED.split())
     overloads = True
     import_line = re.compile(r"^[ \t]*(?:import|package)\s+(?:static\s+)?[\w.]+\*?\s*;", re.M)
+    source_root = "src/main/java/"
+    test_root = "src/test/java/"
+    resource_root = "src/main/resources/"
+    test_library = "org.junit"
+    test_mark = re.compile(r"@\w*Test\b")
+    commands = ("mvn package",)
+    formatter_name = "google-java-format"
+    special_methods = SPECIAL_METHODS
     class_nodes = ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
     type_nodes = class_nodes
     function_nodes = ("method_declaration", "constructor_declaration", "compact_constructor_declaration")
@@ -40,6 +60,15 @@ class Java(BraceTarget):
         # A class outside any package cannot be imported.
         package = [self.identifier("".join(words(folder)).lower()) for folder in folders] or [DEFAULT_PACKAGE]
         return "/".join([*package, self.class_name(stem)]) + self.suffix
+
+    def test_path(self, folders: Sequence[str], stem: str) -> str:
+        return self.path(folders, f"{stem}_test" if stem[:1].isalpha() else f"test_{stem}", False)
+
+    def test_class_name(self, name: str) -> str:
+        return re.sub(r"^Test(?=[A-Z])|(?:Tests?|TestCase)$", "", self.class_name(name)) + "Test"
+
+    def module(self, path: str) -> str:
+        return super().module(path.removeprefix(self.source_root).removeprefix(self.test_root))
 
     def file_class(self, path: str) -> str:
         return PurePosixPath(path).stem
@@ -86,10 +115,48 @@ class Java(BraceTarget):
         # Java decodes \u escapes even in comments.
         return super().commented(text.replace("\\u", "\\ u"))
 
+    def formatter(self, path: str, style_from: Path | None) -> list[str] | None:
+        program = shutil.which("google-java-format")
+        return [program, "--aosp", "--skip-javadoc-formatting", "-"] if program else None
+
+    def manifest(self, project: Project) -> dict[str, str]:
+        def dependency(coordinates: str, scope: str = "") -> str:
+            tags = zip(("groupId", "artifactId", "version", "scope"), [*coordinates.split(":"), scope], strict=False)
+            inside = "".join(f"      <{tag}>{escape(text)}</{tag}>\n" for tag, text in tags if text)
+            return f"    <dependency>\n{inside}    </dependency>\n"
+
+        needed = [*map(dependency, project.requirements), *([dependency(JUNIT, "test")] if project.tests else [])]
+        packages = [self.module(path).rpartition(".")[0].replace(".", "/") for path in project.modules]
+        pom = Path(__file__).with_name("pom.xml").read_text(encoding="utf-8")
+        main = "".join(f"\n    <exec.mainClass>{self.module(path)}</exec.mainClass>" for path in project.programs[:1])
+        is_standard_layout = all(path.startswith(self.source_root) for path in project.modules)
+        fields = {
+            "group": commonpath(packages or [""]).replace("/", ".") or DEFAULT_PACKAGE,
+            "name": project.name,
+            "version": project.version,
+            "main": main,
+            "sources": "" if is_standard_layout else "\n    <sourceDirectory>.</sourceDirectory>",
+            "dependencies": f"\n  <dependencies>\n{''.join(needed)}  </dependencies>\n" if needed else "",
+        }
+        return {"pom.xml": pom.format_map(fields)}
+
+    def requirement(self, module: str) -> str:
+        return ""  # an import does not name its artifact
+
     def compiler(self, folder: Path, modules: Sequence[str], programs: Sequence[str]) -> list[str]:
         (folder / "sources.txt").write_text("\n".join([*modules, *programs]), encoding="utf-8")
         options = ["-J-Xmx1g", "-J-XX:TieredStopAtLevel=1", "-J-Duser.language=en", "-Xmaxerrs", "10000", "-proc:none"]
-        return [self.program("javac", "install a JDK"), *options, "-encoding", "UTF-8", "-cp", ".", "@sources.txt"]
+        return [
+            self.program("javac", "install a JDK"),
+            *options,
+            "-encoding",
+            "UTF-8",
+            "-cp",
+            ".",
+            "-d",
+            ".",
+            "@sources.txt",
+        ]
 
     def diagnostics(self, output: str) -> list[Diagnostic]:
         found: list[Diagnostic] = []

@@ -11,11 +11,25 @@ from ast import Import, ImportFrom, Name, walk
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
-from .python_syntax import parse, read
-from .target import Block, Diagnostic, Imported, Scope, Target, snake_case
+from ruff import find_ruff_bin
+
+from .python_syntax import docstring, documented, parse, read
+from .target import Block, Diagnostic, Imported, Project, Scope, Target, snake_case
 
 FUTURE = "from __future__ import annotations"
 SPECIAL_METHODS = {"toString": "__str__", "hashCode": "__hash__", "DESTROY": "__del__", "AUTOLOAD": "__getattr__"}
+LINE_LENGTH = 100
+PACKAGE_OF_MODULE = {
+    "bs4": "beautifulsoup4",
+    "Crypto": "pycryptodome",
+    "dateutil": "python-dateutil",
+    "dns": "dnspython",
+    "jwt": "PyJWT",
+    "ldap": "python-ldap",
+    "MySQLdb": "mysqlclient",
+    "PIL": "Pillow",
+    "yaml": "PyYAML",
+}
 PREDEFINED = {*dir(builtins), "__file__", "__path__", "__builtins__", "__annotations__", "__class__", "__module__"}
 DRIVER = Path(__file__).parents[1] / "behaviour" / "driver.py"
 
@@ -30,12 +44,27 @@ class Python(Target):
     empty_class = "pass"
     imports_run_modules = True
     judges_each_file = True
+    test_root = "tests/"
+    test_library = "pytest"
+    test_mark = re.compile(r"^\s*(?:async )?def test", re.M)
+    commands = ('pip install -e ".[test]"', "pytest")
+    formatter_name = "ruff"
+    special_methods = SPECIAL_METHODS
 
     def path(self, folders: Sequence[str], stem: str, has_children: bool) -> str:
         parts = [self.identifier(snake_case(part)) for part in (*folders, stem)]
         if parts[0] in sys.stdlib_module_names:
             parts[0] += "_"
         return "/".join(parts) + ("/__init__.py" if has_children else ".py")
+
+    def test_path(self, folders: Sequence[str], stem: str) -> str:
+        return self.path(folders, f"test_{stem}", False)
+
+    def test_class_name(self, name: str) -> str:
+        return "Test" + re.sub(r"^Test(?=[A-Z])|(?:Tests?|TestCase)$", "", self.class_name(name))
+
+    def test_name(self, name: str) -> str:
+        return name if name.startswith("test") else f"test_{name.lstrip('_')}"
 
     def module(self, path: str) -> str:
         return super().module(path).removesuffix(".__init__")
@@ -49,7 +78,9 @@ class Python(Target):
         return f"{name}_" if name in PREDEFINED and name != "_" else name
 
     def method_name(self, name: str) -> str:
-        return SPECIAL_METHODS.get(name) or self.identifier(snake_case(name))
+        if re.fullmatch(r"__[a-z]+__", name):
+            return name
+        return self.special_methods.get(name) or self.identifier(snake_case(name))
 
     def constructor_name(self, owner: str) -> str:
         return "__init__"
@@ -121,6 +152,45 @@ class Python(Target):
 
     def data(self, text: str) -> str:
         return "DATA = (\n" + "".join(f"    {line!r}\n" for line in text.splitlines(True) or [""]) + ")"
+
+    def docstring(self, text: str) -> str:
+        return docstring(text)
+
+    def documented(self, block: Block, text: str) -> Block:
+        return documented(block, text)
+
+    def formatter(self, path: str, style_from: Path | None) -> list[str] | None:
+        if style_from:
+            return [find_ruff_bin(), "format", "--no-cache", "--stdin-filename", str(style_from / path), "-"]
+        return [find_ruff_bin(), "format", "--isolated", "--no-cache", "--line-length", str(LINE_LENGTH), "-"]
+
+    def manifest(self, project: Project) -> dict[str, str]:
+        def listed(names: Iterable[str]) -> str:
+            rows = "".join(f"    {json.dumps(name, ensure_ascii=False)},\n" for name in sorted(set(names)))
+            return f"[\n{rows}]" if rows else "[]"
+
+        packages = {self.module(path) for path in self.support_files(project.modules)}
+        lone = [self.module(path) for path in project.modules if "/" not in path]
+        folders = tuple(f"{package}/" for package in packages if "." not in package)
+        data = [f"**/*{PurePosixPath(path).suffix}" for path in project.resources if path.startswith(folders)]
+        scripts = {PurePosixPath(path).stem.replace("_", "-"): self.module(path) for path in project.programs}
+        entry_points = [f'"{name}" = "{module}:main"' for name, module in scripts.items()]
+        tables = [
+            '[build-system]\nrequires = ["setuptools>=69"]\nbuild-backend = "setuptools.build_meta"',
+            f'[project]\nname = "{project.name}"\nversion = "{project.version}"\nrequires-python = ">=3.11"\n'
+            f"dependencies = {listed(project.requirements)}",
+            '[project.optional-dependencies]\ntest = ["pytest"]',
+            "\n".join(["[project.scripts]", *entry_points]) if entry_points else "",
+            f"[tool.setuptools]\npackages = {listed(packages)}" + (f"\npy-modules = {listed(lone)}" if lone else ""),
+            f'[tool.setuptools.package-data]\n"*" = {listed(data)}' if data else "",
+            '[tool.pytest.ini_options]\ntestpaths = ["tests"]\npythonpath = ["."]',
+            f"[tool.ruff]\nline-length = {LINE_LENGTH}",
+        ]
+        return {"pyproject.toml": "\n\n".join(table for table in tables if table) + "\n"}
+
+    def requirement(self, module: str) -> str:
+        name = self.distribution(module)
+        return PACKAGE_OF_MODULE.get(name, name.replace("_", "-"))
 
     def compiler(self, folder: Path, modules: Sequence[str], programs: Sequence[str]) -> list[str]:
         work = {"modules": {path: self.module(path) for path in modules}, "programs": list(programs)}

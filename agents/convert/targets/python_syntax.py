@@ -38,6 +38,33 @@ def read(code: str, scope: Scope) -> list[Block]:
     return list(reader.blocks(tree.body, 0, len(reader.lines), None))
 
 
+def docstring(text: str) -> str:
+    text = re.sub(r"[\0-\x08\x0b-\x1f]", " ", text).strip()
+    prefix, closing = "r" if "\\" in text else "", "\n" if "\n" in text or text.endswith(('"', "\\")) else ""
+    if '"""' in text:
+        prefix, text = "", text.replace("\\", "\\\\").replace('"""', r"\"\"\"")
+    return f'{prefix}"""{text}{closing}"""'
+
+
+def documented(block: Block, text: str) -> Block:
+    function = parse(block.text).body[0]
+    assert isinstance(function, Function)
+    lines, first = block.text.split("\n"), function.body[0]
+    opening = lines[first.lineno - 1].encode()[: first.col_offset].decode()
+    row = first.lineno - 1
+    if opening.strip():  # the body shares a line with the signature
+        lines[row : row + 1] = [opening.rstrip(), "    " + lines[row][len(opening) :]]
+        row, opening = row + 1, "    "
+    end = row
+    if own := ast.get_docstring(function):
+        text, end = f"{own}\n\n{text}", row + (first.end_lineno or 0) - first.lineno + 1
+    while not own and lines[row - 1].strip().startswith("#"):
+        row = end = row - 1
+    lines[row:end] = [opening + line if line else "" for line in docstring(text).split("\n")]
+    shift = len(lines) - block.text.count("\n") - 1
+    return replace(block, text="\n".join(lines), verbatim=tuple(at + shift * (at >= row) for at in block.verbatim))
+
+
 def _parse_leniently(code: str) -> tuple[str, ast.Module]:
     """A reply may indent a method as it will stand, below unindented imports, or end on a bare class header."""
     opening = _IMPORTS_AND_COMMENTS.match(code)

@@ -3,17 +3,20 @@
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+DOCSTRING = ('"""', "'''", 'r"""')
 
 
 @dataclass(frozen=True)
 class Block:
     """One import, class header, definition or statement of target code, unindented."""
 
-    kind: Literal["import", "header", "function", "type", "statement", "comment"]
+    kind: Literal["import", "header", "function", "type", "statement", "comment", "doc"]
+    """A `doc` is plain text for the docstring of the function with its name, or else of the file."""
     text: str
     name: str = ""
     owner: str = ""
@@ -51,6 +54,21 @@ class Diagnostic:
     """The module that could not be found, when that is the trouble."""
 
 
+@dataclass(frozen=True)
+class Project:
+    """What a manifest describes."""
+
+    name: str
+    version: str
+    modules: Sequence[str]
+    tests: Sequence[str]
+    programs: Sequence[str]
+    """The modules that have a `main`."""
+    resources: Sequence[str]
+    requirements: Sequence[str]
+    """As the target's package manager spells them."""
+
+
 class UnparsableError(ValueError):
     def __init__(self, code: str, line: int, reason: str) -> None:
         lines = code.split("\n")
@@ -72,12 +90,36 @@ class Target(ABC):
     """An import runs the module there and then, so a cycle of imports can fail."""
     judges_each_file = False
     """Its toolchain checks every file to the end, even when another has errors."""
+    source_root = ""
+    test_root: str
+    resource_root = "resources/"
+    test_library: str
+    test_mark: re.Pattern[str]
+    """Found in a file that holds a test which the runner would collect."""
+    commands: tuple[str, ...]
+    """Build the project and run its tests."""
+    formatter_name: str
+    special_methods: Mapping[str, str]
+    """Its names for the jobs that Python calls `__getitem__` and the like."""
 
     @abstractmethod
     def path(self, folders: Sequence[str], stem: str, has_children: bool) -> str: ...
 
+    @abstractmethod
+    def test_path(self, folders: Sequence[str], stem: str) -> str:
+        """Below `test_root`, under a name that the runner looks for."""
+
+    def test_class_name(self, name: str) -> str:
+        return self.class_name(name)
+
+    def test_name(self, name: str) -> str:
+        return name
+
     def module(self, path: str) -> str:
         return path.removesuffix(self.suffix).replace("/", ".")
+
+    def is_module_path(self, path: str) -> bool:
+        return all(part == self.identifier(part) for part in self.module(path).split("."))
 
     def support_files(self, paths: Collection[str]) -> set[str]:
         """Empty files that the language needs beside these."""
@@ -94,7 +136,7 @@ class Target(ABC):
         return self.identifier(camel_case(name))
 
     def method_name(self, name: str) -> str:
-        return self.function_name({"__str__": "toString"}.get(name, name))
+        return self.function_name(self.special_methods.get(name, name))
 
     def constructor_name(self, owner: str) -> str:
         return owner
@@ -157,6 +199,25 @@ class Target(ABC):
         return "\n".join(f"{self.comment} {line}".rstrip() for line in lines)
 
     @abstractmethod
+    def docstring(self, text: str) -> str: ...
+
+    @abstractmethod
+    def documented(self, block: Block, text: str) -> Block:
+        """A function or class header with this documentation, after any that it has."""
+
+    @abstractmethod
+    def formatter(self, path: str, style_from: Path | None) -> list[str] | None:
+        """The command that formats stdin, if it is installed. `style_from` is a project whose settings to use."""
+
+    @abstractmethod
+    def manifest(self, project: Project) -> dict[str, str]:
+        """The files that make the output a project, by path."""
+
+    def requirement(self, module: str) -> str:
+        """The likeliest name of the package that an imported module comes from, or empty if it can't be told."""
+        return self.distribution(module)
+
+    @abstractmethod
     def compiler(self, folder: Path, modules: Sequence[str], programs: Sequence[str]) -> list[str]:
         """The command that compiles these files in `folder`. It must not run the programs."""
 
@@ -168,7 +229,7 @@ def words(name: str) -> list[str]:
     """In any script: a letter that is not ASCII is read as an ASCII one of its case."""
     name = unicodedata.normalize("NFKC", name)
     shape = "".join(c if c.isascii() else "A" if c.isupper() else "a" if f"_{c}".isidentifier() else " " for c in name)
-    found = re.finditer(r"IPv\d|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z0-9]+", shape)
+    found = re.finditer(r"IPv\d|[A-Z]{2,}\d+|[A-Z]+\d*(?![a-z\d])|[A-Z]?[a-z0-9]+", shape)
     return [name[word.start() : word.end()] for word in found]
 
 

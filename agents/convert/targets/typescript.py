@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,13 +11,28 @@ from pathlib import Path
 from tree_sitter import Language
 
 from .braces import BraceTarget
-from .target import Block, Diagnostic, Imported, Scope, words
+from .target import Block, Diagnostic, Imported, Project, Scope, words
 
 RESERVED = """await break case catch class const continue debugger default delete do else enum export extends false
 finally for function if implements import in instanceof interface let new null package private protected public return
 static super switch this throw true try typeof var void while with yield arguments eval"""
 NODE_MODULES = """assert buffer child_process crypto events fs http https net os path process readline stream url util
 zlib"""
+SPECIAL_METHODS = {
+    "__str__": "toString",
+    "__getitem__": "get",
+    "__setitem__": "set",
+    "__delitem__": "delete",
+    "__contains__": "has",
+    "__len__": "size",
+}
+COMPILER_OPTIONS = {
+    "strict": True,
+    "target": "es2022",
+    "module": "nodenext",
+    "moduleDetection": "force",
+    "skipLibCheck": True,
+}
 NAMED_IMPORT = re.compile(r"import (type )?\{(.*)\} from ['\"](.+?)['\"];?")
 ANY_IMPORT = re.compile(r"^\s*(?:import|export)\b(?:[^;'\"(=]*?\bfrom)?\s*['\"]([^'\"\n]+)['\"]", re.M)
 
@@ -28,6 +44,12 @@ class TypeScript(BraceTarget):
     indent = "  "
     reserved = frozenset(RESERVED.split())
     import_line = re.compile(r"^import\b(?:[^;'\"(]*?\bfrom)?\s*['\"][^'\"\n]+['\"];?", re.M)
+    test_root = "test/"
+    test_library = "node:test"
+    test_mark = re.compile(r"\b(?:test|it)\(")
+    commands = ("npm install", "npm test")
+    formatter_name = "prettier"
+    special_methods = SPECIAL_METHODS
     class_nodes = ("class_declaration", "abstract_class_declaration")
     type_nodes = (*class_nodes, "interface_declaration", "enum_declaration", "type_alias_declaration")
     function_nodes = (
@@ -54,8 +76,14 @@ class TypeScript(BraceTarget):
         parts = (*folders, "index" if stem == "__init__" else stem)
         return "/".join("-".join(words(part)).lower() or "unnamed" for part in parts) + self.suffix
 
+    def test_path(self, folders: Sequence[str], stem: str) -> str:
+        return self.path(folders, stem, False).removesuffix(self.suffix) + ".test.ts"
+
     def module(self, path: str) -> str:
         return path.removesuffix(self.suffix)
+
+    def is_module_path(self, path: str) -> bool:
+        return bool(re.fullmatch(r"[\w./-]+", path))
 
     def method_name(self, name: str) -> str:
         name = super().method_name(name)
@@ -111,9 +139,35 @@ class TypeScript(BraceTarget):
         lines = "".join(f"  {json.dumps(line)},\n" for line in text.splitlines(True))
         return f'export const DATA: string = [\n{lines}].join("");'
 
+    def formatter(self, path: str, style_from: Path | None) -> list[str] | None:
+        program = shutil.which("prettier")
+        # A project's own settings may be a script, or load one.
+        return [program, "--no-config", "--parser", "typescript"] if program else None
+
+    def manifest(self, project: Project) -> dict[str, str]:
+        built = {path: f"./dist/{self.module(path)}.js" for path in project.modules}
+        main = min(built, key=lambda path: (path.count("/"), path), default="")
+        versions = (re.fullmatch(r"(@?[^@]+)@?(.*)", each) for each in project.requirements)
+        package = {
+            "name": project.name,
+            "version": ".".join(str(int(part)) for part in [*project.version.split("."), "0", "0"][:3]),
+            "type": "module",
+            "exports": {**({".": built[main]} if main else {}), "./*": "./dist/*"},
+            "files": ["dist"],
+            "scripts": {
+                **{posixpath.basename(self.module(path)): f"node {built[path]}" for path in project.programs},
+                "build": "tsc",
+                "test": 'tsc && node --test "dist/**/*.test.js"',
+            },
+            "dependencies": {found[1]: found[2] or "*" for found in versions if found},
+            "devDependencies": {"@types/node": "^22", "typescript": "^5.9"},
+        }
+        options = {**COMPILER_OPTIONS, "declaration": True, "rootDir": ".", "outDir": "dist"}
+        files = {"package.json": package, "tsconfig.json": {"compilerOptions": options}}
+        return {path: json.dumps(content, indent=2) + "\n" for path, content in files.items()}
+
     def compiler(self, folder: Path, modules: Sequence[str], programs: Sequence[str]) -> list[str]:
-        options = {"strict": True, "target": "es2022", "module": "nodenext", "moduleDetection": "force"}
-        project = {"compilerOptions": {**options, "skipLibCheck": True}, "files": [*modules, *programs]}
+        project = {"compilerOptions": COMPILER_OPTIONS, "files": [*modules, *programs]}
         (folder / "tsconfig.check.json").write_text(json.dumps(project), encoding="utf-8")
         return [self.program("tsc", "npm install -g typescript"), "--pretty", "false", "-p", "tsconfig.check.json"]
 

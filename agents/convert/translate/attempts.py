@@ -6,17 +6,16 @@ from dataclasses import dataclass, replace
 
 from ....prompts import render
 from ....tools.tokens import count_tokens, fit
-from ..asker import Said
+from ...model.caller import Completion
+from ..assembly import shown_code
 from ..plan.batches import SMALLEST_BATCH, cost, shown
 from ..plan.plan import FilePlan
 from ..plan.units import Part, Unit, split_unit
 from ..targets.target import Block, UnparsableError, indentation
 from ..workspace import Workspace
-from .assembly import shown_code
 from .briefing import briefing
 from .checks import check_abridged, check_unit, may_be_omitted
-from .placement import distribute, read_blocks
-from .replies import Answer, code_in, read_answers
+from .replies import Answer, code_in, distribute, read_answers, read_blocks
 
 CUT_OFF = "the reply was cut off"
 MISSING = "the reply has no code for it"
@@ -49,9 +48,9 @@ def try_batch(
 ) -> dict[int, Attempt]:
     limit = work.plan.sizes.batch_tokens
     texts = [f"{shown(unit)}\n{feedback(earlier.get(unit.number), limit)}".rstrip() for unit in units]
-    task = render("convert/batch", file=file, units=texts)
+    task = render("convert/batch", file=file, units=texts, target=work.plan.target)
     room = output_room(work, sum(map(cost, units)))
-    said = work.asker.ask(work.plan.sizes.system, task, briefing(work, file, units), room, tries)
+    said = work.ask(work.plan.sizes.system, task, briefing(work, file, units), room, tries)
     attempts = judge(work, file, units, said)
     unanswered = Attempt(problems=(CUT_OFF if said.cut_off else MISSING,))
     is_whole = bool(attempts) and not said.cut_off
@@ -59,7 +58,7 @@ def try_batch(
     return {u.number: attempts.get(u.number, unneeded if is_whole and may_be_omitted(u) else unanswered) for u in units}
 
 
-def judge(work: Workspace, file: FilePlan, units: Sequence[Unit], said: Said) -> dict[int, Attempt]:
+def judge(work: Workspace, file: FilePlan, units: Sequence[Unit], said: Completion) -> dict[int, Attempt]:
     """An attempt for each of the units that the reply speaks of."""
     asked = {unit.number: unit for unit in units}
     answers = read_answers(said.text, said.cut_off)
@@ -114,10 +113,16 @@ def try_parts(
         part = parts.pop(0)
         so_far = _ends(written, work.plan.sizes.batch_tokens * 2 // 3)
         task = render(
-            "convert/part", file=file, unit=shown(unit, part), so_far=so_far, is_last=not parts, feedback=problems
+            "convert/part",
+            target=work.plan.target,
+            file=file,
+            unit=shown(unit, part),
+            so_far=so_far,
+            is_last=not parts,
+            feedback=problems,
         )
         size = count_tokens(part.text)
-        said = work.asker.ask(
+        said = work.ask(
             work.plan.sizes.system, task, briefing(work, file, [unit], part.text), output_room(work, size), tries
         )
         answer = next(

@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ....kb import CodekenError
+from ....kb.outline import FUNCTION_KINDS
 from ....tools.tokens import count_tokens, fit
+from ..assembly import shown_code
 from ..plan.batches import expectation
-from ..plan.plan import FilePlan
+from ..plan.plan import FilePlan, module_name
 from ..plan.units import Unit
 from ..workspace import NOTES, Workspace, full_name
-from .assembly import shown_code
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +34,7 @@ def briefing(work: Workspace, file: FilePlan, units: Sequence[Unit], text: str =
             ("Settled in the skeleton", 0.25, _notes(work, file, used)),
             ("Names in this file", 0.5, _names(work, file, words)),
             ("Names in other files", 0.5, _elsewhere(work, used, words)),
+            ("Libraries that this file uses", 0.3, _libraries(work, file)),
             ("Already converted in this file (do not repeat it)", 0.4, _converted(work, file, units)),
             ("Code from the target project, whose conventions to follow", 0.5, _examples(work, file, units)),
             ("Source around these units (for reference only)", 0.7, _surroundings(file, units)),
@@ -60,13 +62,22 @@ def _fitted(entries: Iterable[str], budget: int) -> str:
 
 def _modules(work: Workspace, file: FilePlan, used: Sequence[FilePlan]) -> Iterator[str]:
     for module in file.external:
-        counterpart = work.plan.conventions.counterpart(module)
+        counterpart = work.plan.counterpart(module)
         yield f"- {module} (external): " + (
             f"use {counterpart}" if counterpart else "use the standard library if it can"
         )
     for other in used:
         cycle = "  (in an import cycle with this file)" if other.source in file.cycle else ""
         yield f"- {other.source}: {work.plan.target.import_hint(file.target, other.target)}{cycle}"
+
+
+def _libraries(work: Workspace, file: FilePlan) -> Iterator[str]:
+    """The signatures of a library in the project that nothing replaces yet, so that its use can be understood."""
+    snapshot = work.snapshot
+    for path in dict.fromkeys(edge.target for edge in snapshot.links(file.source).edges if edge.source == file.source):
+        if (name := module_name(snapshot, path)) in file.external and not work.plan.counterpart(name):
+            public = (each for each in snapshot.outline(path).symbols if each.public and each.kind in FUNCTION_KINDS)
+            yield fit("\n    ".join([f"- {name}:", *(each.signature for each in public)]), EXAMPLE_TOKENS)
 
 
 def _notes(work: Workspace, file: FilePlan, used: Sequence[FilePlan]) -> Iterator[str]:

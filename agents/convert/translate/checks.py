@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ....tools.tokens import count_tokens
-from ..plan.definitions import Definition, without_comments
+from ..blueprint.names import Definition
 from ..plan.plan import FilePlan
 from ..plan.units import Unit
+from ..sources.source import without_comments
 from ..targets.target import Block
 from ..workspace import Workspace
 from .imports import check_imports
@@ -27,6 +28,7 @@ INERT = re.compile(
     r"\b(?:use (?!overload|constant)|no |require |package |import |using |namespace )"
     r"[^;{\n]*(?:[({][^;]*?[)}][^;\n]*)?;?"
     r"|\bfrom \S+ import (?:\([^)]*\)|.*)|(?:our |push )?@(?:ISA|EXPORT\w*)\b[^;]*;|(?:our )?%EXPORT_TAGS[^;]*;"
+    r"|^\s*\w+:(?=\s*\{)|(?:our |push )?@[\w:]+::ISA\b[^;]*;"
     r"|__all__ *=\s*[(\[][^)\]]*[)\]]"
     r"|__PACKAGE__->meta->make_immutable|if (?:\w+\.)?TYPE_CHECKING:|[\"']use strict[\"']"
     r"|^\s*(?:\"[^\"\n]*\"|'[^'\n]*')$"
@@ -52,11 +54,11 @@ def check_unit(work: Workspace, file: FilePlan, unit: Unit, blocks: Sequence[Blo
     code = "\n".join(block.text for block in blocks if block.kind != "comment")
     problems = [problem for each in unit.definitions for problem in _counterpart(each, file, blocks, code, unit.text)]
     problems += check_abridged(unit.text, "\n".join(block.text for block in blocks))
-    # A Perl package line has no body of its own, so anything beside it is top-level code.
-    is_top_level = all(file.language == "perl" and each.kind == "class" for each in unit.definitions)
+    # A package line has no body of its own, so anything beside it is top-level code.
+    is_top_level = all(file.source_language.has_packages and each.kind == "class" for each in unit.definitions)
     if is_top_level and not (any(map(_does_something, blocks)) or _is_inert(unit)):
         problems.append("its source does something, but the reply has no code that does")
-    return [*problems, *check_imports(work, file, blocks)]
+    return [*problems, *check_imports(work, file, blocks, unsettled=file.cycle or {file.source})]
 
 
 def _does_something(block: Block) -> bool:
@@ -90,9 +92,9 @@ def _counterpart(
         kinds = ("header",) if definition.kind == "class" else ("header", "type")
         headers = [block.signature for block in blocks if block.kind in kinds and block.name == name]
         bases = [target for target in file.bases.get(name, ())[:1] if not re.search(rf"{target}\b", "".join(headers))]
-        if not headers:
+        if not (headers or any(block.owner == name for block in blocks)):
             yield f"{symbol.name} has no counterpart: define the {definition.kind} `{name}`"
-        elif bases:
+        elif headers and bases:
             yield f"`{name}` must inherit from `{bases[0]}`, as {symbol.name} does"
 
 

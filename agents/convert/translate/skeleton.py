@@ -6,16 +6,14 @@ from dataclasses import replace
 
 from ....prompts import render
 from ....tools.tokens import count_tokens, fit
-from ...model import ModelError
-from ..asker import StoppedError
+from ...model import ModelError, StoppedError
 from ..plan.batches import cost, pack, shown
 from ..plan.plan import FilePlan
 from ..plan.units import Part, Unit
 from ..targets.target import UnparsableError
 from ..workspace import NOTES, Skeleton, Workspace, full_name
 from .briefing import briefing
-from .placement import read_blocks
-from .replies import code_in, read_answers
+from .replies import code_in, read_answers, read_blocks
 
 OPENING_TOKENS = 200
 TOKENS_PER_OUTLINE = 120
@@ -40,7 +38,7 @@ def settle_skeleton(work: Workspace, file: FilePlan, pending: Sequence[Unit]) ->
         task = render("convert/skeleton", file=file, units=[texts[unit.number] for unit in batch])
         room = min(work.job.max_output_tokens, 1_000 + TOKENS_PER_OUTLINE * sum(len(u.definitions) for u in batch))
         try:
-            said = work.asker.ask(work.plan.sizes.system, task, briefing(work, file, batch), room, 0)
+            said = work.ask(work.plan.sizes.system, task, briefing(work, file, batch), room, 0)
         except (StoppedError, ModelError):
             return
         outlines = _outlines(work, file, batch, said.text)

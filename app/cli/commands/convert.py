@@ -30,6 +30,9 @@ def convert(
     ] = None,
     output: Annotated[Path | None, Option("-o", "--output", metavar="DIR", help="The folder to write.")] = None,
     plan: Annotated[bool, Option("--plan", help="Show the order, units and cost. Needs no model.")] = False,
+    blueprint: Annotated[
+        bool, Option("--blueprint", help="Only write DIR/blueprint.toml, to edit. A model, if any, improves the draft.")
+    ] = False,
     run_code: Annotated[
         bool, Option("--run-code", help="Compile and test the output. Runs your code and the model's, with no sandbox.")
     ] = False,
@@ -37,6 +40,7 @@ def convert(
         str, Option(metavar="COMMAND", help="With --run-code, run this in a copy of the output.")
     ] = "",
     repairs: Annotated[int, Option(metavar="N", help="Repairs for each kind of check.")] = Job.repairs,
+    jobs: Annotated[int, Option("--jobs", metavar="N", help="Requests under way at once.")] = Job.jobs,
     max_output_tokens: Annotated[int, Option(metavar="N", help="The longest reply.")] = Job.max_output_tokens,
     max_total_tokens: Annotated[
         int | None, Option(metavar="N", help="Stop before this run's requests and replies could pass N tokens.")
@@ -50,6 +54,8 @@ def convert(
         output=str(output or ""),
         files=tuple(files or ()),
         plan_only=plan,
+        blueprint_only=blueprint,
+        jobs=jobs,
         run_code=run_code,
         test_command=test_command,
         repairs=repairs,
@@ -60,7 +66,7 @@ def convert(
     kb = where.open()
     root = kb.snapshot().root
     gateway = None if plan else model.gateway(root)
-    if gateway is None and not plan:
+    if gateway is None and not (plan or blueprint):
         raise InputError("converting needs a model; set ANTHROPIC_API_KEY or --base-url, or see the plan with --plan")
 
     from ....agents.convert.graph import convert_project
@@ -71,7 +77,7 @@ def convert(
         result = convert_project(kb, gateway, job, cap, progress)
     if as_json:
         print_json(result)
-    elif plan:
+    elif plan or blueprint:
         _print_plan(result)
     else:
         _print_outcome(result, job)
@@ -85,15 +91,18 @@ def _print_plan(result: Conversion) -> None:
     rows = [(f.source, f.target, len(f.units), len(f.batches), "in a cycle" * bool(f.cycle)) for f in result.files]
     print_table(("Source, in order", "Target", "Units", "Batches", ""), rows)
     if result.external:
-        print_line("\nExternal modules that need a counterpart ([convert.mappings] in codeken.toml):", "bold")
+        print_line("\nExternal modules that need a counterpart ([modules] in the blueprint):", "bold")
         modules = [(m.module, m.counterpart or "no mapping", counted(len(m.used_by), "file")) for m in result.external]
         print_table(("Module", "Counterpart", "Used by"), modules)
     _print_notes(result)
     cost = result.estimate
+    work = f"{counted(len(result.files), 'file')} in {counted(cost.requests, 'batch', 'batches')}"
+    print_line(f"\n{work}: {cost.total} tokens, in and out.", "bold")
+    print_line("; ".join(f"{name} {tokens}" for name, tokens in cost.parts.items() if tokens.high) + ".")
+    if result.usage.requests:
+        print_line(f"Improving the blueprint took {result.usage}.")
     print_line(
-        f"\n{counted(len(result.files), 'file')} in {counted(cost.requests, 'request')}: about {cost.input_tokens:,}"
-        f" tokens in and {cost.output_tokens:,} out, before context, skeletons and repairs.",
-        "bold",
+        f"Blueprint: {result.blueprint}" if result.blueprint else "--blueprint -o DIR writes this to edit.", "dim"
     )
 
 
@@ -109,7 +118,7 @@ def _print_outcome(result: Conversion, job: Job) -> None:
         f"{file.source}:{unit.start_line}-{unit.end_line} {unit.name}: {unit.reason}"
         for file in result.files
         for unit in file.units
-        if unit.status == "failed" and not (result.stopped and result.stopped in unit.reason)
+        if unit.status in ("failed", "outdated") and not (result.stopped and result.stopped in unit.reason)
     ]
     for problem in problems[:SHOWN_PROBLEMS]:
         print_line(problem, "red")
@@ -120,8 +129,10 @@ def _print_outcome(result: Conversion, job: Job) -> None:
         print_line("The test command passed." if tested.passed else f"The test command failed: {tested.summary}")
     units = Counter(unit.status for file in result.files for unit in file.units)
     summary = ", ".join(f"{units[status]:,} {status}" for status in ("converted", "omitted", "failed"))
+    summary += f", {units['outdated']:,} out of date" if units["outdated"] else ""
     print_line(f"\nUnits: {summary}. {result.usage}.", "bold")
     print_line(f"Report: {result.report}")
+    print_line(f"What still needs a person: {result.handover}")
     if not job.run_code:
         print_line("No code was run; --run-code compiles and tests it.", "dim")
     print_line(f"`codeken index {job.output} --target` makes the output searchable beside the source.", "dim")
@@ -130,5 +141,6 @@ def _print_outcome(result: Conversion, job: Job) -> None:
 def _print_notes(result: Conversion) -> None:
     for note in [f"{file.source}: {note}" for file in result.files for note in file.notes][:SHOWN_PROBLEMS]:
         print_line(note, "yellow")
-    if result.skipped:
-        print_line(f"Left out: {counted(len(result.skipped), 'file')}; --json gives each with its reason.", "dim")
+    if actions := Counter(file.action for file in (*result.others, *result.unindexed)):
+        counts = ", ".join(f"{count:,} {action}" for action, count in actions.most_common())
+        print_line(f"Other files: {counts}; --json gives each with its reason.", "dim")

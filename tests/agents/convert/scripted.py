@@ -15,7 +15,8 @@ KINDS = {
     "Convert these units": "batch",
     "A unit of": "part",
     "Propose test cases": "cases",
-    "The Python converted": "mismatch",
+    "The code converted": "mismatch",
+    "Review this part": "blueprint",
 }
 
 

@@ -75,11 +75,13 @@ def test_ctrl_c_keeps_the_reply_under_way_and_asks_for_no_more(convert_shop):
 
 
 def test_another_agent_resumes_from_the_checkpoint(shop_kb, out):
-    saver = InMemorySaver()
+    saver, thread = InMemorySaver(), {"configurable": {"thread_id": "one"}}
     with MessagesServer(shop.model()) as server:
         first, second = (conversion_agent(shop_kb, server.model(), checkpointer=saver) for _ in range(2))
-        first.invoke({"to": "python", "output": str(out), "files": ["Text.pm", "Item.pm"]}, interrupt_after=["settle"])
-        result = second.invoke(None)["result"]
+        first.invoke(
+            {"to": "python", "output": str(out), "files": ["Text.pm", "Item.pm"]}, thread, interrupt_after=["settle"]
+        )
+        result = second.invoke(None, thread)["result"]
     assert [file["status"] for file in result["files"]] == ["converted", "converted"]
     assert (len(server.requests), result["usage"]["requests"]) == (2, 1)
 
@@ -194,4 +196,4 @@ def test_examples_mappings_the_report_and_the_output_as_a_target(make_kb, out, t
     assert "<script" not in report.with_suffix(".html").read_text()
     assert re.search(r"^````text\n# <script>.* ``` +\| import sqlalchemy$", report.read_text(), re.M)
     kb.index(out, target=True, vectors=False)
-    assert list(kb.snapshot(target=True).files) == ["db.py"]
+    assert list(kb.snapshot(target=True).files) == ["HANDOVER.md", "blueprint.toml", "db.py", "pyproject.toml"]

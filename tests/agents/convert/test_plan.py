@@ -1,8 +1,8 @@
 import pytest
 
 from codeken.agents import conversion_agent
+from codeken.agents.convert.blueprint.paths import choose_paths
 from codeken.agents.convert.job import Job
-from codeken.agents.convert.plan.paths import choose_paths
 from codeken.agents.convert.plan.plan import make_plan
 from codeken.agents.convert.plan.units import Part, split_unit
 from codeken.agents.convert.targets import TARGETS

@@ -1,4 +1,4 @@
-"""The report: source and target side by side, with each unit's evidence."""
+"""The pages for people. The report has source and target side by side, with each unit's evidence."""
 
 import logging
 import re
@@ -10,8 +10,9 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from ....tools.rendered import fenced
+from ..assembly import shown_code
+from ..ledger import Entry
 from ..output import REPORT_FOLDER
-from ..translate.assembly import shown_code
 from ..workspace import Workspace
 from .results import Conversion, FileResult, UnitResult
 
@@ -29,6 +30,20 @@ class Row:
 
 
 def write_report(work: Workspace, result: Conversion) -> Conversion:
+    counts = Counter(unit.status for file in result.files for unit in file.units)
+    rows = [(file, _rows(work, file)) for file in result.files]
+    work.output.write(f"{REPORT_FOLDER}/.gitignore", "*\n")  # which also keeps it out of `index OUT --target`
+    for name in ("report.md", "report.html"):
+        title, path = work.plan.target.title, f"{REPORT_FOLDER}/{name}"
+        text = render_page(name, result=result, files=rows, counts=counts, project=work.snapshot.name, title=title)
+        if not work.output.write(path, text):
+            log.warning("%s was edited, so the new report is beside it as new-%s", path, name)
+            work.output.write(path := f"{REPORT_FOLDER}/new-{name}", text)
+        result = replace(result, report=str(work.output.path / path))
+    return result
+
+
+def render_page(template: str, /, **variables: object) -> str:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         undefined=StrictUndefined,
@@ -36,25 +51,8 @@ def write_report(work: Workspace, result: Conversion) -> Conversion:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    counts = Counter(unit.status for file in result.files for unit in file.units)
-    rows = [(file, _rows(work, file)) for file in result.files]
-    helpers = {"plain": _plain, "fenced": _fenced, "side_by_side": _side_by_side, "verdict": _verdict}
-    work.output.write(f"{REPORT_FOLDER}/.gitignore", "*\n")  # which also keeps it out of `index OUT --target`
-    for name in ("report.md", "report.html"):
-        text = templates.get_template(name).render(
-            result=result,
-            files=rows,
-            counts=counts,
-            project=work.snapshot.name,
-            title=work.plan.target.title,
-            **helpers,
-        )
-        path = f"{REPORT_FOLDER}/{name}"
-        if not work.output.write(path, text):
-            log.warning("%s was edited, so the new report is beside it as new-%s", path, name)
-            work.output.write(path := f"{REPORT_FOLDER}/new-{name}", text)
-        result = replace(result, report=str(work.output.folder / path))
-    return result
+    helpers = {"plain": _plain, "code": _code, "fenced": _fenced, "side_by_side": _side_by_side, "verdict": _verdict}
+    return templates.get_template(template).render(variables, **helpers)
 
 
 def _verdict(passed: bool | None) -> str:
@@ -63,7 +61,7 @@ def _verdict(passed: bool | None) -> str:
 
 def _rows(work: Workspace, result: FileResult) -> list[Row]:
     file = work.plan.project[result.source]
-    entries = [work.entries(file)[unit.key] for unit in file.units]
+    entries = [work.entries(file).get(unit.key, Entry("failed")) for unit in file.units]
     return [
         Row(shown, unit.text, shown_code(work.plan.target, entry.blocks), entry.best_attempt)
         for shown, unit, entry in zip(result.units, file.units, entries, strict=True)
@@ -73,6 +71,10 @@ def _rows(work: Workspace, result: FileResult) -> list[Row]:
 def _plain(text: object) -> str:
     """Text that Markdown will not read as markup."""
     return re.sub(r"([\\`*_\[\]<>|&~!#])", r"\\\1", " ".join(str(text).split()))
+
+
+def _code(text: str) -> str:
+    return f"`{text}`" if re.fullmatch(r"[^`\n\r]+", text) else _plain(text)
 
 
 def _fenced(text: str) -> str:

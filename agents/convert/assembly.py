@@ -1,15 +1,19 @@
 """Builds a target file from its units' blocks, and knows which unit each line came from."""
 
 import re
+import subprocess
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
-from ..ledger import Entry
-from ..plan.plan import FilePlan
-from ..plan.units import Unit
-from ..targets.target import Block, Target
-from .placement import DOCSTRING
+from .ledger import Entry
+from .plan.plan import FilePlan
+from .plan.units import Unit
+from .targets.target import DOCSTRING, Block, Target
+
+FORMAT_SECONDS = 60
 
 Line = tuple[str, int]
 """Its text, and the number of its unit, or 0."""
@@ -40,9 +44,15 @@ def assemble(target: Target, file: FilePlan, entries: Mapping[str, Entry]) -> As
         _Item(block, unit.number) for unit in file.units if unit.key in entries for block in entries[unit.key].blocks
     ]
     imports = [item for item in items if item.block.kind == "import"]
-    body = _grouped(target, file, _with_docs_placed([item for item in items if item.block.kind != "import"], file))
+    about_file = _attach_docs(target, items)
+    code = [item for item in items if item.block.kind not in ("import", "doc")]
+    body = _grouped(target, file, _with_comments_placed(code, file))
     lines: list[Line] = []
-    if body and body[0].block.text.startswith(DOCSTRING):
+    if about_file and target.file_class(file.target):
+        body[0].block = target.documented(body[0].block, about_file)
+    elif about_file:
+        lines += [*((line, 0) for line in target.docstring(about_file).split("\n")), ("", 0)]
+    elif body and body[0].block.text.startswith(DOCSTRING):
         lines += [*_lines(target, [body.pop(0)], ""), ("", 0)]
     for line in target.prologue(file.target, (item.block.text for item in imports)):
         words = set(re.findall(r"\w+", line))
@@ -51,15 +61,51 @@ def assemble(target: Target, file: FilePlan, entries: Mapping[str, Entry]) -> As
     return Assembled("".join(f"{text}\n" for text, _ in lines), tuple(unit for _, unit in lines))
 
 
+def formatted(assembled: Assembled, command: Sequence[str] | None) -> Assembled:
+    """As it was, if the formatter is missing or refuses it."""
+    if command is None:
+        return assembled
+    try:
+        done = subprocess.run(command, input=assembled.text.encode(), capture_output=True, timeout=FORMAT_SECONDS)
+    except (OSError, subprocess.TimeoutExpired):
+        return assembled
+    text = done.stdout.decode(errors="replace").replace("\r\n", "\n")
+    if done.returncode or not text.strip():
+        return assembled
+
+    def words_before(code: str) -> list[int]:
+        return list(accumulate((len(re.findall(r"\w+", line)) for line in code.split("\n")), initial=0))
+
+    # A formatter moves line breaks but keeps the order of words, so a line is traced by its first word.
+    old = words_before(assembled.text)
+    rows = (bisect_right(old, words) for words in words_before(text)[:-2])
+    return Assembled(text, tuple(assembled.unit_at(min(row, len(assembled.units))) for row in rows))
+
+
 def shown_code(target: Target, blocks: Sequence[Block]) -> str:
     """One unit's blocks as they would stand in a file of their own."""
+    blocks = [replace(b, kind="comment", text=target.docstring(b.text)) if b.kind == "doc" else b for b in blocks]
     imports = "".join(f"{block.text}\n" for block in blocks if block.kind == "import")
     items = _classes_gathered(target, [_Item(block, 0) for block in blocks if block.kind != "import"], {})
     return "\n".join(filter(None, [imports, "\n".join(text for text, _ in _lines(target, items, ""))]))
 
 
-def _with_docs_placed(items: list[_Item], file: FilePlan) -> list[_Item]:
-    """Documentation stays with the member that follows it."""
+def _attach_docs(target: Target, items: list[_Item]) -> str:
+    """Gives each function its documentation, and returns the rest."""
+    functions = {(item.block.owner, item.block.name): item for item in items[::-1] if item.block.kind == "function"}
+    texts: dict[tuple[str, str], list[str]] = {}
+    for block in (item.block for item in items if item.block.kind == "doc"):
+        place = (block.owner, block.name)
+        titled = f"{block.name}: {block.text}" if block.name and place not in functions else block.text
+        texts.setdefault(place if place in functions else ("", ""), []).append(titled)
+    rest = texts.pop(("", ""), [])
+    for place, parts in texts.items():
+        functions[place].block = target.documented(functions[place].block, "\n\n".join(parts))
+    return "\n\n".join(rest)
+
+
+def _with_comments_placed(items: list[_Item], file: FilePlan) -> list[_Item]:
+    """A comment stays with the member that follows it."""
     docs = {unit.number for unit in file.units if unit.kind == "docs"}
     owner = ""
     for item in reversed(items):

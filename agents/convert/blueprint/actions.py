@@ -1,0 +1,171 @@
+"""Drafts what becomes of each file, and why."""
+
+import re
+from collections import Counter
+from functools import cached_property
+
+from ....kb import Snapshot
+from ....kb.languages import LANGUAGES, family_of
+from ....kb.outline import FUNCTION_KINDS
+from ....kb.records import FileRecord
+from ....kb.settings import SETTINGS_FILE
+from ..sources import source_for
+from ..targets.target import Target
+from .blueprint import Action, FileEntry
+
+_BY_PATH: tuple[tuple[Action, str, str], ...] = (
+    ("omit", "codeken's own settings", rf"^{SETTINGS_FILE}$"),
+    ("omit", "a build wrapper", r"(^|/)((gradlew|mvnw)(\.bat|\.cmd)?$|gradle/wrapper/|\.mvn/)|^inc/"),
+    (
+        "omit",
+        "a build file; the target's manifest takes its place",
+        r"(^|/)((Makefile|Build)\.PL|pom\.xml|build\.xml|[^/]+\.(gradle(\.kts)?|gemspec|csproj|sln))$"
+        r"|^(MANIFEST(\.SKIP|\.in)?|(MY)?META\.(yml|json)|cpanfile(\.snapshot)?|dist\.ini|composer\.(json|lock)"
+        r"|Gemfile(\.lock)?|Rakefile|setup\.(py|cfg)|pyproject\.toml|requirements[^/]*\.txt|go\.(mod|sum)"
+        r"|Cargo\.(toml|lock)|tsconfig\.json|package(-lock)?\.json|yarn\.lock|gradle\.properties)$",
+    ),
+    (
+        "omit",
+        "settings of the source's own tools",
+        r"(^|/)\.(git|bzr|hg|cvs)(ignore|attributes|modules)$|^\.(perltidyrc|perlcriticrc|mailmap)$|^\.(idea|vscode)/",
+    ),
+    (
+        "manual",
+        "it builds, tests or deploys the source; adapt it to the target",
+        r"^(\.github/workflows/|\.(travis|gitlab-ci|gitpod|appveyor)\.yml$|\.circleci/|\.devcontainer/|Jenkinsfile$"
+        r"|Makefile$|docker/)|(^|/)(Dockerfile[^/]*|docker-compose[^/]*\.ya?ml|\.htaccess|web\.config)$",
+    ),
+    ("manual", "native code", r"\.(xs|xsi|pyx|pxd|so|dll|dylib|jnilib)$|(^|/)(ppport\.h|typemap)$"),
+    ("replace", "a library kept in the project", r"\.(jar|phar|whl)$"),
+    ("omit", "it only declares types", r"(\.d\.ts|\.pyi|(package|module)-info\.java)$"),
+    ("omit", "a compiled file", r"\.(class|py[co]|o|obj)$"),
+)
+_VENDORED = re.compile(
+    r"(?:^|/)(?:_?vendor(?:ed|s)?|third[-_]?party|3rd[-_]?party|node_modules|extlib|local/lib)/", re.I
+)
+_LIBRARIES = re.compile(r"(?:libs|libraries|external)/[^/]+/")
+_TEMPLATE = re.compile(r"\.(tmpl|tt2?|ttml|ep|mas|mhtml|jsp[fx]?|ftlh?|vm|twig|tpl|erb|haml|cshtml|blade\.php|phtml)$")
+_VIEWS = re.compile(r"(^|/)(templates?|views?|layouts?|partials?)/", re.I)
+_LOCALE = re.compile(r"(^|/)(locales?|lang|languages?|i18n|l10n|translations?)/", re.I)
+_STATIC = re.compile(r"(^|/)(js|javascripts?|static|assets|public|www|htdocs|webapp|skins?|themes?|web)/", re.I)
+_MINIFIED = re.compile(r"[.-]min\.(js|css)$")
+_BROWSER = re.compile(r"\b(?:document\.(?:get|query|create|add|write|body|cookie)|window\.\w|jQuery\b)")
+_GENERATED = re.compile(
+    r"^\W*(?:@generated\b|Code generated .* DO NOT EDIT|(?:this (?:file|code) (?:is|was|has been) )"
+    r"(?:auto(?:matically)?[- ]?)?generated\b|(?:auto-?)?generated (?:by|from) .*do not (?:edit|modify))",
+    re.I | re.M,
+)
+_CODE_WITHOUT_GRAMMAR = re.compile(
+    r"\.(?:ad[abs]|awk|bas|cbl|clj|cob|dart|erl|ex|f|f77|f9[05]|for|groovy|hs|jl|kt|lisp|lua|m|ml|pas|ps1|r|rexx|rpg"
+    r"|sas|scala|swift|tcl|vb|vbs)$",
+    re.I,
+)
+_HEAD_BYTES = 1_000
+
+
+class Actions:
+    def __init__(self, snapshot: Snapshot, target: Target) -> None:
+        self._snapshot, self._target = snapshot, target
+
+    def of(self, path: str) -> FileEntry:
+        """Without its path in the target."""
+        file = self._snapshot.files[path]
+        if entry := _by_path(path):
+            return entry
+        if not self._is_browser_code(file) and (_VENDORED.search(path) or path in self._libraries):
+            return FileEntry("replace", "a library kept in the project")
+        has_host = file.language in LANGUAGES and LANGUAGES[file.language].host
+        if file.language in ("vue", "svelte"):
+            return FileEntry("copy", "it runs in the browser")
+        if has_host or _TEMPLATE.search(path) or (_VIEWS.search(path) and file.language == "html"):
+            return FileEntry("template", "a template")
+        if not is_code(file):
+            return FileEntry(
+                "copy", "not code; name it to convert it by windows" * (file.language == "text") or "not code"
+            )
+        return self._of_code(file)
+
+    def of_unindexed(self, path: str, reason: str) -> FileEntry:
+        if entry := _by_path(path):
+            return entry
+        if (_VENDORED.search(path) and not _STATIC.search(path)) or (self._libraries and _LIBRARIES.match(path)):
+            return FileEntry("replace", "part of a library kept in the project")
+        return FileEntry("copy" if reason.startswith("binary") else "manual", f"not indexed: {reason}")
+
+    def _of_code(self, file: FileRecord) -> FileEntry:
+        snapshot, path, family = self._snapshot, file.path, family_of(file.language)
+        if self._is_browser_code(file):
+            return FileEntry("copy", "it runs in the browser")
+        if file.language == self._target.name:
+            if source_for(file.language).is_old_dialect(snapshot, path):
+                return FileEntry("convert", "written for an older version of the language")
+            return FileEntry("copy", f"already in {self._target.title}")
+        if family == "bash" and self._main_family != family:
+            return FileEntry("copy", "a shell script; check the commands that it runs")
+        if family == "c" and self._has_bindings and self._main_family != family:
+            return FileEntry("manual", "native code")
+        if _GENERATED.search(snapshot.data(path)[:_HEAD_BYTES].decode("latin-1")):
+            return FileEntry("omit", "generated; generate it again for the target")
+        if (family == "php" or _LOCALE.search(path)) and file.parsed:
+            outline = snapshot.outline(path)
+            if not any(symbol.kind in (*FUNCTION_KINDS, "class", "type") for symbol in outline.symbols):
+                if _LOCALE.search(path) and not outline.calls:
+                    return FileEntry("data", "a locale table")
+                if family == "php" and _VIEWS.search(path):
+                    return FileEntry("template", "a view")
+                if family == "php" and not outline.calls and re.search(r"^return\b", snapshot.text(path), re.M):
+                    return FileEntry("data", "a table of constants")
+        return FileEntry("convert", f"{file.language} code" if file.language != "text" else "code")
+
+    def _is_browser_code(self, file: FileRecord) -> bool:
+        if _MINIFIED.search(file.path):
+            return True
+        if file.language != "javascript":
+            return False
+        text = self._snapshot.text(file.path)
+        if file.notice.startswith("minified") and re.search(r"\bfunction\b|=>", text):
+            return True
+        if self._main_family != "javascript":
+            return bool(_STATIC.search(file.path) or _BROWSER.search(text))
+        return self._target.name != "typescript" and bool(_BROWSER.search(text))
+
+    @cached_property
+    def _main_family(self) -> str:
+        """Browser code aside, which often outweighs the application."""
+        lines = Counter[str]()
+        for path, file in self._snapshot.files.items():
+            if is_code(file) and not (_VENDORED.search(path) or _by_path(path)):
+                lines[family_of(file.language)] += 0 if _STATIC.search(path) and path.endswith(".js") else file.lines
+        return max(lines, key=lambda family: lines[family], default="")
+
+    @cached_property
+    def _has_bindings(self) -> bool:
+        files = self._snapshot.files
+        native = (path for path, file in files.items() if family_of(file.language) == "c")
+        marks = rb'[<"](?:jni|Python|php|ruby|perl|XSUB|node_api)\.h[>"]'
+        return any(path.endswith(".xs") for path in files) or any(
+            re.search(marks, self._snapshot.data(p)) for p in native
+        )
+
+    @cached_property
+    def _libraries(self) -> set[str]:
+        """The files of `libs/*/`, where they are the smaller part of the project and use nothing of the rest."""
+        files = self._snapshot.files
+        inside = {path for path in files if _LIBRARIES.match(path)}
+        code = {path for path, file in files.items() if is_code(file) and not _VENDORED.search(path)}
+        if not inside or 2 * len(code & inside) >= len(code) or self._main_family == "javascript":
+            return set()
+        edges = (edge for path in inside for edge in self._snapshot.links(path).edges if edge.source == path)
+        own = {"/".join(edge.source.split("/")[:2]) for edge in edges if edge.target in code - inside}
+        return {path for path in inside if "/".join(path.split("/")[:2]) not in own}
+
+
+def is_code(file: FileRecord) -> bool:
+    """SQL and job control are run by something else, and stay as they are."""
+    if (language := LANGUAGES.get(file.language)) and language.is_code:
+        return not (language.is_markup or language.name in ("sql", "jcl"))
+    return bool(_CODE_WITHOUT_GRAMMAR.search(file.path))
+
+
+def _by_path(path: str) -> FileEntry | None:
+    return next((FileEntry(action, why) for action, why, pattern in _BY_PATH if re.search(pattern, path)), None)

@@ -1,0 +1,73 @@
+"""Chooses each file's path in the target."""
+
+import re
+from collections.abc import Collection, Mapping
+from itertools import count
+from pathlib import PurePosixPath
+
+from ....kb.paths import RESERVED_ON_WINDOWS, is_test
+from ..targets.target import Target
+
+SOURCE_ROOT = re.compile(r"^(?:src/(?:main|test)/\w+|src|lib)/")
+_TEST_ROOT = re.compile(r"^(?:t|tests?|spec)/(?:lib/)?")
+_TEST_WORD = re.compile(r"^[Tt]est_|^Test(?=[A-Z])|[._-](?:tests?|spec)$|(?<=[a-z\d])(?:Tests?|TestCase)$")
+
+
+def is_test_case(source: str) -> bool:
+    """A file of tests, and not one that only helps them."""
+    return is_test(source) and (source.endswith(".t") or bool(_TEST_WORD.search(PurePosixPath(source).stem)))
+
+
+def choose_paths(sources: Collection[str], target: Target, given: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Below the target's roots. No two paths, `given` among them, differ only in case or name the same module."""
+    parts = {source: _parts(source) for source in sources}
+    folders = {each[:depth] for source, each in parts.items() if not is_test(source) for depth in range(1, len(each))}
+    packages = {target.module(target.path(each[:-1], each[-1], False)).lower() for each in folders}
+    chosen = dict(given or {})
+    taken = {target.module(path).lower() for path in chosen.values()}
+    for source in sorted(parts.keys() - chosen.keys(), key=_claim):
+        *folder, stem = parts[source]
+        for attempt in count(1):
+            name = stem if attempt == 1 else f"{stem}_{attempt}"
+            if is_test_case(source):
+                path = target.test_root + target.test_path(folder, name)
+            elif is_test(source):
+                path = target.test_root + target.path(folder, name, False)
+            else:
+                path = target.path(folder, name, target.module(target.path(folder, name, False)).lower() in packages)
+            if (module := target.module(path).lower()) not in taken:
+                taken.add(module)
+                chosen[source] = path
+                break
+    return chosen
+
+
+def resource_paths(resources: Collection[str], code: Collection[str], target: Target) -> dict[str, str]:
+    """A file that lies among code follows it to its new folder. Any other keeps its path."""
+    folders = {parent for source in code for parent in PurePosixPath(source).parents[:-1]}
+
+    def placed(source: str) -> str:
+        if source.startswith("src/main/resources/"):
+            return target.resource_root + source.removeprefix("src/main/resources/")
+        home = next((parent for parent in PurePosixPath(source).parents if parent in folders), None)
+        if home is None:
+            return source
+        neighbour = f"{home}/file.txt"
+        folder = target.path(_parts(neighbour)[:-1], "file", False).rpartition("/")[0]
+        root = target.test_root if is_test(neighbour) else target.source_root
+        return str(
+            PurePosixPath(root.replace("/java/", "/resources/"), folder, PurePosixPath(source).relative_to(home))
+        )
+
+    return {source: placed(source) for source in resources}
+
+
+def _claim(source: str) -> tuple[bool, bool, bool, str]:
+    """Of several files that want one path, the first in this order gets it."""
+    return not source.endswith(".pm"), not SOURCE_ROOT.match(source), "/_" in f"/{source}", source
+
+
+def _parts(source: str) -> tuple[str, ...]:
+    path = PurePosixPath(SOURCE_ROOT.sub("", _TEST_ROOT.sub("", source)))
+    stem = _TEST_WORD.sub("", path.stem) if is_test_case(source) else path.stem
+    return tuple(f"{part}_1" if RESERVED_ON_WINDOWS.fullmatch(part) else part for part in (*path.parent.parts, stem))

@@ -1,0 +1,99 @@
+"""What a plan will cost, as a range."""
+
+from dataclasses import dataclass, field
+
+from ..job import Job
+from .plan import FilePlan, Plan
+
+MAX_CONTEXT_TOKENS = 8_000
+OUTPUT_PER_SOURCE_TOKEN = 1.2
+
+
+@dataclass(frozen=True)
+class Range:
+    low: float = 0
+    high: float = 0
+
+    def __add__(self, other: "Range") -> "Range":
+        return Range(self.low + other.low, self.high + other.high)
+
+    def __mul__(self, other: "Range | float") -> "Range":
+        factor = other if isinstance(other, Range) else Range(other, other)
+        return Range(self.low * factor.low, self.high * factor.high)
+
+    def __str__(self) -> str:
+        return f"{self.low:,.0f} to {self.high:,.0f}"
+
+
+REPLY = Range(0.6, 1.6)
+"""Tokens of code for each token of source."""
+CONTEXT = Range(0.3, 1.2)
+"""The share that a request takes of all that could be said of its file and of the files that it uses."""
+RESENT = Range(0, 0.4)
+"""The share of batches that fail a check and are asked for again."""
+REPAIRS_PER_BATCH = Range(0, 0.75)
+"""For each of `--repairs`, lookups included."""
+REPAIR_TOKENS = Range(2_500, 9_000)
+CASE_REQUESTS = Range(0.5, 2.5)
+CASE_REPLY = Range(500, 3_500)
+THINKING = Range(0, 2)
+"""For each token of a reply."""
+MODEL_TOKENS = Range(1, 1.3)
+"""For each token of cl100k_base."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    requests: int
+    input_tokens: int
+    output_tokens: int
+    """This and the two above count only the first request for each batch, with no context."""
+    largest_request: int
+    total: Range = Range()
+    """Tokens in and out, for a run into an empty folder."""
+    parts: dict[str, Range] = field(default_factory=dict[str, Range])
+
+
+def estimate(plan: Plan, job: Job) -> Estimate:
+    batches = [tokens for file in plan.files for tokens in file.batches]
+    source = sum(map(_source_tokens, plan.files))
+    code, context = Range(sum(batches), sum(batches)), Range()
+    skeletons = cases = repairs = Range()
+    replies = REPLY * source
+    for file in (file for file in plan.files if file.batches):
+        own = _context(plan, file)
+        context += own * len(file.batches)
+        if file.cycle or len(file.batches) > 1:
+            outlines = Range(15, 90) * len(file.definitions)
+            skeletons += Range(0.4, 1) * sum(file.batches) + own + outlines
+            replies += outlines * 0.5
+        if job.run_code:
+            repairs += REPAIRS_PER_BATCH * REPAIR_TOKENS * (job.repairs * len(file.batches))
+        if job.run_code and file.source_language.can_be_called and plan.target.name == "python":
+            requests = CASE_REQUESTS * len(file.batches)
+            cases += requests * (CASE_REPLY + Range(400, 700) + Range(1, 1) * min(_source_tokens(file), 4_000))
+            replies += requests * CASE_REPLY * 0.5
+    code += REPLY * source
+    repairs += (code + context) * RESENT * min(job.repairs, 1)
+    parts = {"code": code, "context": context, "skeletons": skeletons, "cases": cases, "repairs": repairs}
+    parts["thinking"] = THINKING * (replies + repairs * 0.1)
+    parts = {name: _rounded(part * MODEL_TOKENS) for name, part in parts.items()}
+    first_replies = int(source * OUTPUT_PER_SOURCE_TOKEN)
+    return Estimate(
+        len(batches), sum(batches), first_replies, max(batches, default=0), sum(parts.values(), Range()), parts
+    )
+
+
+def _source_tokens(file: FilePlan) -> int:
+    return sum(unit.tokens for unit in file.units if unit.needs_model)
+
+
+def _context(plan: Plan, file: FilePlan) -> Range:
+    names = len(file.definitions) + sum(len(plan.draft.mapped(path).definitions) for path in file.uses)
+    rest_of_file = _source_tokens(file) if len(file.batches) > 1 else 0
+    wanted = CONTEXT * (600 + 45 * names + rest_of_file)
+    return Range(min(wanted.low, MAX_CONTEXT_TOKENS / 2), min(wanted.high, MAX_CONTEXT_TOKENS))
+
+
+def _rounded(tokens: Range) -> Range:
+    return Range(int(round(tokens.low, -2)), int(round(tokens.high, -2)))

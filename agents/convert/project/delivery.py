@@ -1,0 +1,113 @@
+"""What a run writes before any code is converted, and after all of it is."""
+
+import logging
+import re
+import shutil
+from dataclasses import replace
+
+from ....kb.paths import is_test
+from ...latest import record_folder
+from ..plan.plan import FilePlan
+from ..repair.compiler import Compiler
+from ..repair.mismatches import Behaviour
+from ..report.evidence import outcome
+from ..report.pages import write_report
+from ..report.results import CommandResult, Conversion
+from ..targets.target import Project
+from ..translate.imports import libraries_in
+from ..translate.translation import Translation
+from ..workspace import Workspace
+from .handover import write_handover
+
+log = logging.getLogger(__name__)
+
+KEPT_OUTPUT_CHARACTERS = 4_000
+
+
+def prepare(work: Workspace) -> None:
+    """Resources come first, since converted code may read them as it loads."""
+    plan, output = work.plan, work.output
+    plan.draft.save(output, plan.blueprint())
+    if work.job.blueprint_only:
+        return
+    for source in plan.resources:
+        if plan.draft.files[source].action == "copy":
+            _copy(work, source, plan.draft.files[source].target)
+    targets = {entry.target for entry in plan.draft.files.values()}
+    for path in plan.target.support_files([file.target for file in plan.files]) - targets:
+        output.write(path, "")
+    targets |= plan.target.support_files(targets)
+    left = (path for path in output.ledger.keys("units") if path not in targets and (output.path / path).exists())
+    if names := ", ".join(sorted(left)[:10]):
+        log.warning("An earlier run wrote files that are not in this plan: %s", names)
+
+
+def deliver(work: Workspace, compiler: Compiler | None, behaviour: Behaviour | None) -> Conversion:
+    """Each check is given if the run got as far as it."""
+    for file in work.plan.files:
+        if work.caller.stopped:
+            Translation(work, file).give_up_pending()
+        work.write(file)
+    requirements = _requirements(work)
+    manifest = work.plan.target.manifest(_project(work, [each for each in requirements.values() if each]))
+    unwritten = [path for path, text in manifest.items() if not work.output.write(path, text)]
+    tested = None
+    if compiler and work.job.test_command:
+        finished = compiler.run_tests()
+        tested = CommandResult(finished.status == 0, finished.summary, finished.output[-KEPT_OUTPUT_CHARACTERS:])
+    result = outcome(work, compiler and compiler.result(), behaviour, tested)
+    result = replace(result, handover=write_handover(work, result, requirements, unwritten))
+    result = write_report(work, result)
+    record_folder(work.kb.directory, "conversion", work.output.path)
+    if not work.caller.stopped:  # all that was worth keeping is in the entries, and what failed deserves a new reply
+        work.output.ledger.clear("reply")
+        work.output.ledger.clear("run")
+    return result
+
+
+def _copy(work: Workspace, source: str, path: str) -> None:
+    """A binary file is not in the knowledge base, so it is read from the source's folder."""
+    snapshot = work.snapshot
+    original = snapshot.root / source if snapshot.root and not snapshot.rev else None
+    original = original if original and original.is_file() and not original.is_symlink() else None
+    try:
+        content = snapshot.data(source) if source in snapshot.files else original and original.read_bytes()
+        if content is not None and work.output.write(path, content) and original and content.startswith(b"#!"):
+            shutil.copymode(original, work.output.path / path)
+    except OSError as error:
+        log.warning("%s could not be copied: %s", source, error.strerror)
+
+
+def _requirements(work: Workspace) -> dict[str, str]:
+    """The package of each library that the code imports; empty where it is not known."""
+    target, named = work.plan.target, work.plan.draft.saved.requirements
+    found: dict[str, str] = {}
+    for file in work.files:
+        for module in libraries_in(work, file, list(work.blocks(file))):
+            covering = [name for name in named if re.match(rf"{re.escape(name)}(?:$|[./])", module)]
+            if name := max(covering, key=len, default=""):
+                found[name] = named[name]
+            elif not (module.startswith(target.test_library) or module in work.own_example_modules):
+                found[target.distribution(module)] = target.requirement(module)
+    return dict(sorted(found.items()))
+
+
+def _project(work: Workspace, requirements: list[str]) -> Project:
+    draft, suffix = work.plan.draft, work.plan.target.suffix
+    written = {s: e.target for s, e in draft.files.items() if e.target and (work.output.path / e.target).is_file()}
+    code = {source: path for source, path in written.items() if path.endswith(suffix)}
+    return Project(
+        name=draft.project["name"],
+        version=draft.project["version"],
+        modules=[path for source, path in code.items() if not is_test(source)],
+        tests=[path for source, path in code.items() if is_test(source)],
+        programs=[file.target for file in work.files if not file.is_test and _has_main(work, file)],
+        resources=[path for source, path in written.items() if source not in code],
+        requirements=sorted(set(requirements)),
+    )
+
+
+def _has_main(work: Workspace, file: FilePlan) -> bool:
+    owner = work.plan.target.file_class(file.target)
+    mains = (b for b in work.blocks(file) if (b.kind, b.name, b.owner) == ("function", "main", owner))
+    return any(owner or not re.search(r"\(\w+(?:: [^=,]+)?[,)]", block.signature) for block in mains)
