@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
@@ -13,20 +13,19 @@ from typing import TYPE_CHECKING, Self
 
 from .errors import InputError, StoreError, add_notice
 from .index.pipeline import Indexing
-from .index.refresh import folder_of, last_indexed, refresh
+from .index.refresh import folder_of, last_indexed, refresh, try_upgrade
 from .location import absolute, refuse_if_tracked
 from .readers import Readers, SnapshotInfo, choose_header, describe_snapshots
 from .records import IndexReport, Progress, silent
+from .search.embeddings.choice import EmbedderChoice
 from .settings import Selection
 from .snapshot import Snapshot
 from .store.store import Store
-from .store.vectors import Vector
 from .text import counted
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
 
-    from .index.embedding import Embedding
     from .index.upkeep import Verdict
 
 log = logging.getLogger(__name__)
@@ -37,6 +36,7 @@ class KnowledgeBase:
 
     `embedder` is a model's hub name or folder, or any LangChain `Embeddings`; by default, the one last used.
     With `chroma_url`, chunks go to that server under the name `project`, and an empty knowledge base attaches to it.
+    `exact_vectors` scores every vector in place of asking embedded Chroma, which suits a process that searches once.
     """
 
     def __init__(
@@ -46,18 +46,20 @@ class KnowledgeBase:
         embedder: str | os.PathLike[str] | Embeddings | None = None,
         chroma_url: str | None = None,
         project: str | None = None,
+        exact_vectors: bool = False,
     ) -> None:
         refuse_if_tracked(absolute(directory))
         self.directory = Path(os.path.realpath(absolute(directory)))
         self._store = Store(self.directory)
-        self._embedding = cache(partial(_embedding, self._store, embedder))
-        self._readers = Readers(self._store, partial(_embed_query, self._embedding))
+        self._embedders = EmbedderChoice(embedder)
+        self._readers = Readers(self._store, self._embedders.embed_query, exact_vectors)
         self._chroma_url = chroma_url
         self._project = project
         self._stale: dict[bool, str | None] = {}
         """For each side, why its last refresh failed."""
         self._target = False
         self._rev: str | None = None
+        self._upgrade_once = cache(partial(try_upgrade, self._store))
 
     def __enter__(self) -> Self:
         return self
@@ -90,6 +92,7 @@ class KnowledgeBase:
         is_target = self._side(target)
         if self._chroma_url is not None and not self._store.catalog_file.exists():
             self.refresh()
+        self._upgrade_once()
         snapshot = self._readers.snapshot(is_target, rev or (self._rev if is_target == self._target else None))
         if snapshot.rev is None and (cause := self._stale.get(is_target)):
             add_notice(f"The index may be out of date: {cause}.")
@@ -123,7 +126,7 @@ class KnowledgeBase:
         folder = Path(os.path.realpath(absolute(root)))
         with closing(Indexing(self._store, folder, is_target, rev, selection)) as indexing:
             self._join_server(folder)
-            report = indexing.run(self._embedding() if vectors else None, progress or silent)
+            report = indexing.run(self._embedders if vectors else None, progress or silent)
         if rev is None:
             self._stale[is_target] = None
         return report
@@ -148,7 +151,9 @@ class KnowledgeBase:
 
         Unless told to `wait` for another writer, it raises `BusyError`.
         """
-        return self._embedding().fill(progress or silent, limit, wait=wait)
+        from .index.embedding import embed_missing
+
+        return embed_missing(self._store, self._embedders, progress or silent, limit, wait=wait)
 
     def drop(self, rev: str | None, *, target: bool | None = None) -> SnapshotInfo:
         """Forget a git snapshot or, for None, a side's working tree. `gc` gives the disk back."""
@@ -199,16 +204,6 @@ class KnowledgeBase:
     def _join_server(self, root: Path | None) -> None:
         if self._chroma_url is not None:
             self._store.join_server(self._chroma_url, self._project, root)
-
-
-def _embedding(store: Store, embedder: str | os.PathLike[str] | Embeddings | None) -> Embedding:
-    from .index.embedding import Embedding
-
-    return Embedding(store, embedder)
-
-
-def _embed_query(embedding: Callable[[], Embedding], name: str | None, text: str) -> Vector:
-    return embedding().embed_query(name, text)
 
 
 def _globs(given: Sequence[str]) -> tuple[str, ...]:

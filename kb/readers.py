@@ -12,7 +12,7 @@ from .snapshot import Snapshot
 from .store.catalog import Catalog, log_size
 from .store.manifest import Header, snapshot_key
 from .store.store import Store
-from .store.vectors import EmbedQuery
+from .store.vectors import EmbedQuery, Vectors
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +27,10 @@ class Readers:
     Each holds a transaction, so outdated ones must not linger.
     """
 
-    def __init__(self, store: Store, embed_query: EmbedQuery) -> None:
+    def __init__(self, store: Store, embed_query: EmbedQuery, exact_vectors: bool) -> None:
         self._store = store
         self._embed_query = embed_query
+        self._exact_vectors = exact_vectors
         self._mutex = threading.RLock()
         self._state: tuple[str | None, str] | None = None
         self._current: dict[str, Snapshot] = {}
@@ -42,7 +43,8 @@ class Readers:
                 self._move_on(catalog)
             header = choose_header(self._store, catalog, is_target, rev)
             if header.key not in self._current:
-                self._current[header.key] = Snapshot(self._store, catalog, header, self._embed_query)
+                vectors = Vectors(self._store, catalog, header.key, self._embed_query, self._exact_vectors)
+                self._current[header.key] = Snapshot(catalog, header, self._store.root_of(header), vectors)
             return self._current[header.key]
 
     def close(self) -> None:

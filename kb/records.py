@@ -40,6 +40,8 @@ class FileRecord:
     """A grammar gave it a syntax tree and an outline."""
     notice: str = ""
     """Why its scan is less than whole: minified, timed out, syntax errors."""
+    secrets: int = 0
+    """How many values in it look like credentials."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from .errors import InputError
 from .outline import CallSite, CloneGroup, Coverage, Dependencies, Impact, Mention, Symbol, SyntaxNode, Unused
 from .paths import find_file, find_files
 from .records import Chunk, ChunkType, History, Hit, Match, Piece, SearchMode, Span
+from .scan.result import SCAN_VERSION
 from .store.catalog import Catalog
 from .store.chunks import place_pieces, tree_parts
 from .store.contents import Contents
 from .store.manifest import Header
-from .store.store import Store
-from .store.vectors import EmbedQuery, Vectors
+from .store.resolutions import Resolutions
+from .store.vectors import Vectors
 
 if TYPE_CHECKING:
     from .graph.graph import Graph
@@ -45,20 +47,20 @@ class Stats:
 
 
 class Snapshot(Contents):
-    def __init__(self, store: Store, catalog: Catalog, header: Header, embed_query: EmbedQuery) -> None:
+    def __init__(self, catalog: Catalog, header: Header, root: Path | None, vectors: Vectors) -> None:
         super().__init__(catalog, header)
         self.is_target = header.is_target
         self.rev = header.commit
         self.name = header.name
-        self.root = store.root_of(header)
-        self.vectors = Vectors(store, catalog, header.key, embed_query)
+        self.root = root
+        self.vectors = vectors
 
     @cached_property
     def graph(self) -> Graph:
         from .graph.graph import Graph
         from .graph.project import InMemory
 
-        return Graph(InMemory(self))
+        return Graph(self._resolutions or InMemory(self))
 
     @cached_property
     def searcher(self) -> Searcher:
@@ -128,6 +130,10 @@ class Snapshot(Contents):
 
     def symbols(self, path: str | None = None) -> list[Symbol]:
         return [symbol for each in (self.files if path is None else [path]) for symbol in self.outline(each).symbols]
+
+    def providers(self, key: str) -> Sequence[str]:
+        """The files that have this among their `provided_keys`, found without reading any outline."""
+        return self.graph.project.providers(key)
 
     def dependencies(self, path: str | None = None) -> Dependencies:
         """A file's edges both ways, or all of the project's."""
@@ -209,20 +215,30 @@ class Snapshot(Contents):
         return find_clones(self, min_score)
 
     def stats(self) -> Stats:
-        files = self.files.values()
+        files, stored = self.files.values(), self._resolutions
+        kinds = stored.symbol_counts() if stored else Counter(symbol.kind for symbol in self.symbols())
         return Stats(
             files=len(files),
             lines=sum(file.lines for file in files),
             bytes=sum(file.size for file in files),
             skipped=len(self.skipped),
             languages=_most_first(Counter(file.language for file in files)),
-            symbols=_most_first(Counter(s.kind for path in self.files for s in self.outline(path).symbols)),
+            symbols=_most_first(kinds),
             chunks=self.catalog.chunk_counts(self.header.key),
-            edges=len(self.dependencies().edges),
+            edges=stored.edge_count() if stored else len(self.dependencies().edges),
             vectors=self.vectors.count(),
             vectors_pending=self.vectors.backlog(),
             embedder=self.catalog.meta("embedder"),
         )
+
+    @cached_property
+    def _resolutions(self) -> Resolutions | None:
+        """None for a snapshot that another version scanned, and that could not be upgraded."""
+        return Resolutions(self, self._spelling) if self.header.is_scanned_by(SCAN_VERSION) else None
+
+    def _spelling(self, word: str) -> Iterable[str]:
+        """A commit seldom has a lexical index, and building one takes far longer than reading every file."""
+        return self.files if self.rev else self.searcher.files_with(word)
 
     @cached_property
     def _reasons(self) -> dict[str, str]:

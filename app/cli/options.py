@@ -64,20 +64,23 @@ class Where:
     def follows_edits(self) -> bool:
         return not self.no_refresh and self.rev is None
 
-    def locate(self, *, create: bool = False) -> tuple[KnowledgeBase, Path | None]:
+    def locate(self, *, create: bool = False, once: bool = False) -> tuple[KnowledgeBase, Path | None]:
         """The knowledge base, untouched, and the folder to index first if `create` and there is none yet."""
         here = Path.cwd()
         directory = self.kb or find_directory(here)
         if directory is None and not create and self.chroma_url is None:
             raise InputError("no knowledge base here or above; run `codeken index PATH`, or pass --kb DIR")
         directory = directory or current_project(here) / DEFAULT_FOLDER
-        kb = KnowledgeBase(directory, chroma_url=self.chroma_url, project=self.project)
+        kb = KnowledgeBase(directory, chroma_url=self.chroma_url, project=self.project, exact_vectors=once)
         is_needed = create and self.chroma_url is None and not self.target and kb.is_empty
         return kb.at(target=self.target, rev=self.rev), current_project(here) if is_needed else None
 
-    def open(self, *, create: bool = False) -> KnowledgeBase:
-        """The knowledge base, up to date. With `create`, the current project is indexed if there is none."""
-        kb, unindexed = self.locate(create=create)
+    def open(self, *, create: bool = False, once: bool = False) -> KnowledgeBase:
+        """The knowledge base, up to date. With `create`, the current project is indexed if there is none.
+
+        A command that searches only `once` need not load Chroma.
+        """
+        kb, unindexed = self.locate(create=create, once=once)
         if unindexed is not None:
             log.warning("Indexing %s first.", unindexed)
             with progress_bars() as progress:

@@ -1,70 +1,114 @@
-"""Which embedder a knowledge base uses, and embedding the summaries that have no vector yet."""
+"""Embedding the summaries that have no vector yet, in batches that each survive an interruption."""
 
+import os
+import sys
 import threading
-from contextlib import closing
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing, suppress
+from queue import SimpleQueue
+from typing import Self
 
+from ..errors import CodekenError
 from ..records import Progress
-from ..search.embeddings.embedders import Embedder, EmbedderSpec, embedder_name, load_embedder
+from ..search.embeddings.choice import EmbedderChoice
+from ..search.embeddings.protocols import Embedder
 from ..store.chroma.client import Record
 from ..store.chroma.records import embedder_record
 from ..store.store import Store
 from ..store.sync import writing
-from ..store.vectors import Vector, decode_vector, encode_vector
+from ..store.transaction import summary_key
+from ..store.vectors import decode_vector, encode_vector
 from .recovery import writer
 
 _PER_COMMIT = 1024
-_PER_STEP = 128
+_PER_STEP = 256
+_LOWEST_PRIORITY = 19
 _MISSING = "FROM summaries WHERE key NOT IN (SELECT key FROM vectors)"
 
 
-class Embedding:
-    """The embedder that was asked for comes first, then the one that made the stored vectors, then the default."""
-
-    def __init__(self, store: Store, asked: EmbedderSpec) -> None:
-        self._store = store
-        self._asked = asked
-        self._mutex = threading.Lock()
-        self._loaded: dict[str, Embedder] = {}
-
-    def load(self, name: str | None) -> Embedder:
-        """The embedder of this name, loaded once."""
-        chosen = self._choose(name)
-        name = name or chosen
-        with self._mutex:
-            if name not in self._loaded:
-                is_asked = self._asked is not None and chosen == name
-                self._loaded[name] = load_embedder(self._asked if is_asked else name)
-            return self._loaded[name]
-
-    def embed_query(self, name: str | None, text: str) -> Vector:
-        return self.load(name).embed_query(text)
-
-    def fill(self, progress: Progress, limit: int | None, *, wait: bool) -> int:
-        recorded = self._recorded()
-        name = self._choose(recorded)
-        if name != recorded:
-            embedder = self.load(name)
-            if recorded is not None:
-                embedder.embed_query("test")  # the stored vectors give way only to an embedder that works
-            adopt_embedder(self._store, name, replacing=recorded, wait=wait)
-        if self._recorded() != name or not backlog_size(self._store):
-            return 0
-        return embed_missing(self._store, name, self.load(name), progress, limit, wait=wait)
-
-    def _recorded(self) -> str | None:
-        with closing(self._store.read()) as catalog:
-            return catalog.meta("embedder")
-
-    def _choose(self, recorded: str | None) -> str:
-        return recorded if self._asked is None and recorded is not None else embedder_name(self._asked)
-
-
-def backlog_size(store: Store) -> int:
+def embed_missing(
+    store: Store,
+    choice: EmbedderChoice,
+    progress: Progress,
+    limit: int | None = None,
+    *,
+    wait: bool = True,
+    early: "EarlyEmbedding | None" = None,
+) -> int:
+    """The lock is held only to store a batch, so that edits are indexed in between."""
+    recorded = _recorded(store)
+    name = choice.name(recorded)
+    if name != recorded:
+        embedder = choice.load(name)
+        if recorded is not None:
+            embedder.embed_query("test")  # the stored vectors give way only to an embedder that works
+        _adopt(store, name, replacing=recorded, wait=wait)
     with closing(store.read()) as catalog:
-        return catalog.value(f"SELECT count(DISTINCT key) {_MISSING}")
+        # Shortest first: texts of like length waste no padding.
+        query = f"SELECT DISTINCT key, text {_MISSING} ORDER BY length(text), key LIMIT ?"
+        missing = catalog.rows(query, -1 if limit is None else limit) if catalog.meta("embedder") == name else []
+    ready = early.vectors if early and early.name == name else {}
+    stored = 0
+    for first in range(0, len(missing), _PER_COMMIT):
+        vectors: dict[str, bytes] = {}
+        for start in range(first, min(first + _PER_COMMIT, len(missing)), _PER_STEP):
+            progress("Embedding", start, len(missing))
+            texts = dict(missing[start : start + _PER_STEP])
+            vectors |= {key: ready.pop(key) for key in texts.keys() & ready.keys()}
+            vectors |= _embed(choice.load(name), {key: text for key, text in texts.items() if key not in vectors})
+        stored += _store_batch(store, name, vectors, wait=wait)
+        progress("Embedding", first + len(vectors), len(missing))
+    return stored
 
 
-def adopt_embedder(store: Store, name: str, replacing: str | None, *, wait: bool) -> None:
+class EarlyEmbedding:
+    """Embeds summaries in a `with` block, in the processor time that scanning and linking leave idle."""
+
+    def __init__(self, store: Store, choice: EmbedderChoice | None) -> None:
+        self.name: str | None = None
+        self._store = store
+        self.vectors: dict[str, bytes] = {}
+        self._choice = choice
+        self._queue: SimpleQueue[Sequence[str]] = SimpleQueue()
+        self._stopping = False
+        self._thread = threading.Thread(target=self._work, name="codeken-embedding", daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        self._stopping = True
+        self._queue.put(())
+        if error is None:
+            self._thread.join()
+
+    def add(self, texts: Iterable[str]) -> None:
+        self._queue.put(list(texts))
+
+    def _work(self) -> None:
+        texts: dict[str, str] = {}
+        with suppress(CodekenError, OSError):  # `embed_missing` meets the same failure, and reports it
+            while not self._stopping:
+                texts |= {key: text for text in self._queue.get() if (key := summary_key(text)) not in self.vectors}
+                while len(texts) >= _PER_STEP // 2 and self._choice and not self._stopping:
+                    self.name = self.name or self._choice.name(_recorded(self._store))
+                    embedder = self._choice.load(self.name)
+                    if sys.platform == "linux":  # where each thread has its own priority, and hands it on
+                        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _LOWEST_PRIORITY)
+                    self.vectors |= _embed(embedder, dict(texts.popitem() for _ in range(_PER_STEP // 2)))
+
+
+def _embed(embedder: Embedder, texts: Mapping[str, str]) -> dict[str, bytes]:
+    return dict(zip(texts, map(encode_vector, embedder.embed(list(texts.values()))), strict=True)) if texts else {}
+
+
+def _recorded(store: Store) -> str | None:
+    with closing(store.read()) as catalog:
+        return catalog.meta("embedder")
+
+
+def _adopt(store: Store, name: str, replacing: str | None, *, wait: bool) -> None:
     """Does nothing if another process or machine has meanwhile chosen one, whose vectors this would erase."""
     with writer(store, wait=wait) as catalog:
         if catalog.meta("embedder") != replacing:
@@ -76,30 +120,6 @@ def adopt_embedder(store: Store, name: str, replacing: str | None, *, wait: bool
         catalog.use_embedder(name)
         catalog.commit()
         store.mark_synced()
-
-
-def embed_missing(
-    store: Store, name: str, embedder: Embedder, progress: Progress, limit: int | None, *, wait: bool
-) -> int:
-    """The lock is held only to store a batch, so that edits are indexed in between."""
-    total = backlog_size(store) if limit is None else min(backlog_size(store), limit)
-    done = stored = 0
-    while done < total and (batch := _next_batch(store, min(_PER_COMMIT, total - done))):
-        vectors: dict[str, bytes] = {}
-        for start in range(0, len(batch), _PER_STEP):
-            progress("Embedding", done + start, total)
-            keys, texts = zip(*batch[start : start + _PER_STEP], strict=True)
-            vectors.update(zip(keys, map(encode_vector, embedder.embed(list(texts))), strict=True))
-        done += len(batch)
-        stored += _store_batch(store, name, vectors, wait=wait)
-        progress("Embedding", done, total)
-    return stored
-
-
-def _next_batch(store: Store, size: int) -> list[tuple[str, str]]:
-    """Shortest first: texts of like length waste no padding."""
-    with closing(store.read()) as catalog:
-        return catalog.rows(f"SELECT DISTINCT key, text {_MISSING} ORDER BY length(text), key LIMIT ?", size)
 
 
 def _store_batch(store: Store, name: str, vectors: dict[str, bytes], *, wait: bool) -> int:

@@ -1,44 +1,93 @@
-"""Resolving which file uses which, and storing the edges."""
+"""Resolving the files that a change can have affected, and storing their edges.
 
-from collections.abc import Mapping
+A file's resolution records the keys that it looked up. It stays valid until a changed file provides one differently.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from ..graph.linker import Linker
-from ..graph.project import InMemory
-from ..outline import Dependencies, Edge
-from ..records import Skip
+from ..graph.linker import Linker, provided_keys
+from ..outline import Dependencies, Edge, Resolution
+from ..records import Progress, Skip, silent
 from ..scan.describe import dependency_pieces, oversize_piece
-from ..store.catalog import Entry
+from ..store.codec import unpack
+from ..store.contents import Contents
+from ..store.resolutions import ResolutionWriter
 from ..store.update import Update
 from .scanning import optional
 
 
-def link(update: Update) -> None:
-    """Resolve every file again: a new or renamed file can change what an untouched import means."""
-    if _content(update.entries) == _content(update.reusable):
-        update.entries = {path: replace(e, links=update.before[path].links) for path, e in update.entries.items()}
-        return
+def link(update: Update, progress: Progress = silent) -> None:
+    old = {path: entry.scan for path, entry in update.reusable.items() if entry.scan is not None}
+    new = {path: entry.scan for path, entry in update.entries.items() if entry.scan is not None}
+    changed = sorted({path for path, _ in old.items() ^ new.items()})
     contents = update.contents()
-    linker = Linker(InMemory(contents))
-    outgoing = dict.fromkeys(contents.files, Dependencies())
-    incoming: dict[str, list[Edge]] = {}
-    for path in contents.files:
+    graph = ResolutionWriter(contents, update.catalog)
+    if not old:
+        graph.clear()
+
+    keys = _provide(graph, changed, is_first=not old)
+    stale = sorted({*changed, *graph.depending_on(keys)} & new.keys())
+    outgoing = dict.fromkeys(old.keys() - new.keys(), Dependencies())
+    linker = Linker(graph)
+    for done, path in enumerate(stale, 1):
+        resolution = Resolution()
         with optional(path, "edges"):
-            outgoing[path] = linker.resolve(path).dependencies
-        for edge in outgoing[path].edges:
-            incoming.setdefault(edge.target, []).append(edge)
+            resolution = linker.resolve(path)
+        graph.resolve(path, resolution)
+        outgoing[path] = resolution.dependencies
+        progress("Linking", done, len(stale))
+    _store_links(update, contents, outgoing)
+
+
+def _provide(graph: ResolutionWriter, changed: Collection[str], *, is_first: bool) -> set[str]:
+    """Store what the changed files provide. Returns the keys for which a lookup now finds something else."""
+    different: set[str] = set()
+    existed: dict[str, bool] = {}
+    for path in changed:
+        provided: dict[str, str] = {}
+        if path in graph.files:
+            with optional(path, "names"):
+                provided = provided_keys(graph.files[path], graph.outline(path))
+        for key, _ in () if is_first else graph.provided(path).items() ^ provided.items():
+            if not key.startswith("?"):
+                different.add(key)
+            elif key not in existed:  # such a key only tells whether any file provides it
+                existed[key] = graph.is_provided(key)
+        graph.remove(path)
+        if path in graph.files:
+            graph.add(path, provided)
+    return different | {key for key, did in existed.items() if graph.is_provided(key) != did}
+
+
+def _store_links(update: Update, contents: Contents, outgoing: Mapping[str, Dependencies]) -> None:
+    """A file's links list its edges both ways, so a change to an edge changes them at both ends."""
+
+    def stored(path: str) -> Dependencies:
+        entry = update.reusable.get(path)
+        return unpack(update.catalog.facts(entry.links), Dependencies) if entry and entry.links else Dependencies()
+
+    incoming: defaultdict[str, list[Edge]] = defaultdict(list)
+    touched = set(outgoing)
+    for path, uses in outgoing.items():
+        for edge in uses.edges:
+            incoming[edge.target].append(edge)
+        touched.update(edge.target for edge in {e for e in stored(path).edges if e.source == path} ^ set(uses.edges))
 
     for path, entry in update.entries.items():
-        stored = None
-        if file := contents.files.get(path):
-            links = Dependencies((*outgoing[path].edges, *incoming.get(path, ())), outgoing[path].external)
-            if file.parsed or links.edges or links.external:
-                stored = update.add_links(path, links, dependency_pieces(file, links, update.header.limits))
-        elif entry.oversize:
+        part = None
+        if entry.oversize:
             overview = oversize_piece(Skip(path, entry.reason or "", entry.oversize))
-            stored = update.add_links(path, Dependencies(), [overview])
-        update.entries[path] = replace(entry, links=stored)
-
-
-def _content(entries: Mapping[str, Entry]) -> dict[str, tuple[int | None, str | None, int]]:
-    return {path: (entry.scan, entry.reason, entry.oversize) for path, entry in entries.items()}
+            part = update.add_links(path, Dependencies(), [overview])
+        elif entry.scan is not None and path not in touched:
+            part = update.reusable[path].links
+        elif entry.scan is not None:
+            was, file = stored(path), contents.files[path]
+            uses = outgoing.get(path) or replace(was, edges=tuple(e for e in was.edges if e.source == path))
+            kept = [edge for edge in was.edges if edge.target == path and edge.source not in outgoing]
+            links = replace(uses, edges=(*uses.edges, *sorted(kept + incoming[path], key=lambda edge: edge.source)))
+            if file.parsed or links.edges or links.external:
+                part = update.add_links(path, links, dependency_pieces(file, links, update.header.limits))
+        if part != entry.links:
+            update.entries[path] = replace(entry, links=part)

@@ -6,10 +6,9 @@ A reading command only lists, and stops there if nothing has changed. So the oth
 import logging
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -19,6 +18,7 @@ from ..files.source import Listing, Source
 from ..files.tree import WorkingTree
 from ..records import IndexReport, Progress, silent
 from ..scan.result import SCAN_VERSION
+from ..search.embeddings.choice import EmbedderChoice
 from ..settings import Limits, Selection, read_encodings, read_section
 from ..store.catalog import Entry
 from ..store.contents import Contents
@@ -26,13 +26,9 @@ from ..store.manifest import Header, snapshot_key
 from ..store.store import Store
 from ..store.transaction import Transaction
 
-if TYPE_CHECKING:
-    from .embedding import Embedding
-
 log = logging.getLogger(__name__)
 
-LARGE_UPDATE_FILES = 150
-"""From here on, a second process for Chroma saves more time than it takes to start."""
+Embed = Callable[[list[str]], object]
 
 
 class Indexing:
@@ -63,23 +59,25 @@ class Indexing:
     def close(self) -> None:
         self._source.close()
 
-    def run(self, embedding: "Embedding | None", progress: Progress = silent) -> IndexReport:
+    def run(self, embedders: EmbedderChoice | None, progress: Progress = silent) -> IndexReport:
         """All the steps, after any other writer has finished."""
+        from .embedding import EarlyEmbedding, embed_missing
         from .lexical import build_lexical_index
 
         if self._is_empty and not self._repeats(self._stored()):
             raise self._nothing_to_index()
         self._store.check_chroma()
-        if self._store.is_remote or not self._is_current():
-            self._write_in_turn(progress)
-        with closing(self._store.read()) as catalog:
-            contents = Contents(catalog, catalog.headers()[self.header.key])
-            if self.header.commit is None:  # most commits are never searched, so theirs waits for the first query
-                build_lexical_index(contents, self._parsed)
-            files, skipped, chunks = contents.files, contents.skipped, catalog.chunk_counts(self.header.key)
+        with EarlyEmbedding(self._store, embedders) as early:
+            if self._store.is_remote or not self._is_current():
+                self._write_in_turn(progress, early.add if embedders else None)
+            with closing(self._store.read()) as catalog:
+                contents = Contents(catalog, catalog.headers()[self.header.key])
+                if self.header.commit is None:  # most commits are never searched, so theirs waits for the first query
+                    build_lexical_index(contents, self._parsed)
+                files, skipped, chunks = dict(contents.files), contents.skipped, catalog.chunk_counts(self.header.key)
         embedded = 0
         try:
-            embedded = embedding.fill(progress, None, wait=True) if embedding else 0
+            embedded = embed_missing(self._store, embedders, progress, early=early) if embedders else 0
         except StoreError:
             raise
         except CodekenError as error:
@@ -111,36 +109,37 @@ class Indexing:
             if stored is not None and stored.root == earlier.root:
                 self._write(catalog, silent)
 
-    def _write_in_turn(self, progress: Progress) -> None:
+    def _write_in_turn(self, progress: Progress, embed: Embed | None) -> None:
         from .recovery import writer
 
         with suppress(BusyError), writer(self._store, wait=False) as catalog:
-            return self._write(catalog, progress)
+            return self._write(catalog, progress, embed)
         with writer(self._store, wait=True) as catalog:
             self._listing = self._source.list()  # the folder may have changed during the wait
-            return self._write(catalog, progress)
+            return self._write(catalog, progress, embed)
 
-    def _write(self, catalog: Transaction, progress: Progress) -> None:
-        from ..store.sync import changing, publish
+    def _write(self, catalog: Transaction, progress: Progress, embed: Embed | None = None) -> None:
+        from ..store.sync import changing, publish, sync_chroma
         from ..store.update import Update
         from .lexical import build_lexical_index, is_huge
         from .linking import link
         from .scanning import scan
 
         stored = catalog.headers().get(self.header.key)
-        is_large = self._touched_files(catalog.entries(self.header.key)) >= LARGE_UPDATE_FILES
-        with changing(self._store, is_large=is_large) as chroma:
+        with changing(self._store, self._touched_files(catalog.entries(self.header.key))) as chroma:
             update = Update(catalog, chroma, self._succeeding(stored))
-            self._parsed = scan(update, self._source, self._listing, progress)
-            link(update)
+            self._parsed = scan(update, self._source, self._listing, progress, embed)
+            link(update, progress)
             header, self._removed = update.finish(), update.removed
             if stored is not None and replace(header, written_at=stored.written_at) == stored:
                 catalog.commit(announce=False)  # only stamps moved
                 return
             chroma.send()
-            if is_large and header.commit is None and not is_huge(contents := Contents(catalog, header)):
+            if header.commit is None and not is_huge(contents := Contents(catalog, header)):
                 build_lexical_index(contents, self._parsed)  # while Chroma catches up
             publish(catalog, chroma, header)
+        if stored is not None and stored.root is None:  # the server may hold another version's chunks
+            sync_chroma(self._store, catalog, afresh=False)
 
     @property
     def _is_empty(self) -> bool:
@@ -164,7 +163,7 @@ class Indexing:
 
     def _is_current(self) -> bool:
         """Told from names and stamps alone, with no lock and no file read."""
-        if self._store.needs_healing:
+        if self._store.needs_healing or is_outdated(self._store):
             return False
         with closing(self._store.read()) as catalog:
             stored = catalog.headers().get(self.header.key)
@@ -206,6 +205,14 @@ class Indexing:
                 literal = re.sub(r"[][*?\\]", r"\\\g<0>", inner.relative_to(root).as_posix())
                 exclude += (f"/{literal}/",)
         return Selection(selection.include or configured.include, exclude)
+
+
+def is_outdated(store: Store) -> bool:
+    """Whether another version scanned some snapshot. A writer's turn begins by scanning those again."""
+    if not store.catalog_file.exists():
+        return False
+    with closing(store.read()) as catalog:
+        return not all(header.is_scanned_by(SCAN_VERSION) for header in catalog.headers().values())
 
 
 def _refuse_unless_text(*stored: str) -> None:

@@ -1,27 +1,31 @@
-"""Opening the store for writing: heal what the last writer left, and take over what a shared server holds."""
+"""Opening the store for writing: take over what a server holds, heal what a writer left, and upgrade old snapshots."""
 
+import dataclasses
 import hashlib
 import logging
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from ..errors import StoreError
-from ..files.source import Candidate, Listing
+from ..scan.result import SCAN_VERSION
 from ..store.catalog import Catalog
 from ..store.chroma.records import read_blob, read_manifests
-from ..store.manifest import Manifest
+from ..store.contents import Contents
+from ..store.manifest import Header, Manifest
 from ..store.store import Store
-from ..store.sync import check_whole, restore_vectors, sync_chroma
+from ..store.sync import changing, check_whole, publish, restore_vectors, sync_chroma
 from ..store.transaction import Transaction, create_catalog, remove_catalog, replace_catalog
 from ..store.update import Update
 from ..store.vectors import is_intact
+from ..text import counted
 from .linking import link
-from .scanning import scan
+from .scanning import StoredFiles, scan
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +34,7 @@ Found = TypeVar("Found")
 
 @contextmanager
 def writer(store: Store, *, wait: bool = True, sync: bool = True) -> Generator[Transaction]:
-    """An open transaction on a sound store. What is not committed inside is rolled back."""
+    """An open transaction on a sound and current store. What is not committed inside is rolled back."""
     with store.locked(wait=wait):
         if not store.catalog_file.exists():
             _begin_catalog(store)
@@ -40,6 +44,9 @@ def writer(store: Store, *, wait: bool = True, sync: bool = True) -> Generator[T
             store.check_chroma()
             if store.needs_healing and (store.is_unsynced or catalog.headers() or store.is_dirty):
                 _heal(store, catalog)
+            for header in catalog.headers().values():
+                if not header.is_scanned_by(SCAN_VERSION):
+                    _upgrade(store, catalog, header)
             yield catalog
 
 
@@ -67,13 +74,15 @@ def pull(store: Store, catalog: Transaction) -> None:
         theirs = read_manifests(chroma)
         changed = False
         for key, manifest in theirs.items():
-            if key in ours and ours[key].state == manifest.header.state:
+            if key in ours and _is_same(ours[key], manifest):
                 continue
             changed = True
             root = ours[key].root if key in ours else None
-            if lost := restore_snapshot(catalog, manifest, root, partial(read_blob, chroma)):
+            if lost := _restore(catalog, manifest, root, partial(read_blob, chroma)):
                 if root is None:
                     raise StoreError(f"the server lacks {lost[0]}; try again, or have its owner run `codeken index`")
+                store.mark_unsynced()
+            if root is not None and not manifest.header.is_scanned_by(SCAN_VERSION):
                 store.mark_unsynced()
         for key in ours.keys() - theirs.keys():
             if ours[key].root is None and theirs:
@@ -87,35 +96,41 @@ def pull(store: Store, catalog: Transaction) -> None:
     catalog.commit(announce=changed)
 
 
-class _StoredSource:
-    def __init__(self, manifest: Manifest, read_blob: Callable[[str], bytes | None]) -> None:
-        self._manifest = manifest
-        self._read_blob = read_blob
-
-    def list(self) -> Listing:
-        candidates = [Candidate(path, 0, stamp=sha256) for path, sha256 in self._manifest.files.items()]
-        return Listing(candidates, list(self._manifest.skipped))
-
-    def read(self, candidate: Candidate) -> bytes:
-        data = self._read_blob(candidate.stamp)
-        if data is None:
-            raise OSError("lost from both the catalog and Chroma")
-        return data
-
-    def close(self) -> None:
-        """Nothing was opened."""
+def _is_same(ours: Header, theirs: Manifest) -> bool:
+    """Whether they hold the same files under the same settings, whichever version of the scanner read them."""
+    settings = attrgetter("revs", "limits", "encodings")
+    return settings(ours) == settings(theirs.header) and dataclasses.replace(theirs, header=ours).digest == ours.digest
 
 
-def restore_snapshot(
+def _upgrade(store: Store, catalog: Transaction, header: Header) -> None:
+    """Scan a snapshot again from its stored bytes, in one commit. Until then it is read as it was."""
+    manifest, old = catalog.manifest(header), Contents(catalog, header)
+    log.warning("Scanning %s again, once, for this version of codeken.", counted(len(manifest.files), "stored file"))
+    paths = {sha256: path for path, sha256 in manifest.files.items()}
+    is_ours = header.root is not None or not store.is_remote  # only a project's owner rewrites it on a server
+    with changing(store, len(paths)) as chroma:
+        update = Update(catalog, chroma if is_ours else None, header.for_scanner(SCAN_VERSION))
+        source = StoredFiles(manifest, lambda sha256: old.data(paths[sha256]))
+        scan(update, source, source.list())
+        update.inherit_vectors()
+        link(update)
+        if is_ours:
+            publish(catalog, chroma, update.finish())
+        else:
+            update.finish()
+            catalog.sweep()
+            catalog.commit()
+
+
+def _restore(
     catalog: Transaction, manifest: Manifest, root: str | None, read_blob: Callable[[str], bytes | None]
 ) -> list[str]:
     """Scan a manifest's files into the catalog. Returns the paths whose bytes could not be had."""
-    source = _StoredSource(manifest, read_blob)
-    update = Update(catalog, None, replace(manifest.header, root=root))
+    source = StoredFiles(manifest, read_blob)
+    update = Update(catalog, None, replace(manifest.header, root=root).for_scanner(SCAN_VERSION))
     scan(update, source, source.list())
     link(update)
-    header = update.finish()
-    return sorted(manifest.files.keys() - catalog.files(header.key).keys())
+    return sorted(manifest.files.keys() - catalog.files(update.finish().key).keys())
 
 
 def rebuild_catalog(store: Store) -> list[str]:
@@ -149,7 +164,7 @@ def _salvage_into(draft: Path, store: Store) -> list[str]:
         lost: list[str] = []
         for key, manifest in manifests.items():
             root = manifest.header.root if key in ours or not store.is_remote else None
-            paths = restore_snapshot(new, manifest, root, blob)
+            paths = _restore(new, manifest, root, blob)
             lost += [f"{path} ({key}) is lost from both stores; index its source again" for path in paths]
         if chroma:
             from_chroma(lambda: restore_vectors(new, chroma))

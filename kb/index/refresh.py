@@ -1,13 +1,16 @@
 """Catching up before a read: with the working tree, with a shared server, and with a write that was cut short."""
 
+import logging
 import os
 from contextlib import closing
 from pathlib import Path
 
-from ..errors import BusyError, CodekenError, DamageError, FormatError, InputError
+from ..errors import BusyError, CodekenError, DamageError, FormatError, InputError, StoreError
 from ..store.manifest import Header, snapshot_key
 from ..store.store import Store
-from .pipeline import Indexing
+from .pipeline import Indexing, is_outdated
+
+log = logging.getLogger(__name__)
 
 
 def refresh(store: Store, is_target: bool) -> CodekenError | None:
@@ -25,6 +28,15 @@ def refresh(store: Store, is_target: bool) -> CodekenError | None:
             raise
         return error
     return None
+
+
+def try_upgrade(store: Store) -> None:
+    """Never waits. What another version scanned can also be read as it is, only more slowly."""
+    if is_outdated(store) and not store.is_read_only:
+        try:
+            _catch_up(store)
+        except StoreError as error:
+            log.warning("The knowledge base is read as an earlier version left it: %s.", error)
 
 
 def last_indexed(store: Store, is_target: bool) -> Header | None:
@@ -68,8 +80,8 @@ def _follow(store: Store, is_target: bool) -> None:
 
 
 def _catch_up(store: Store) -> None:
-    """A writer's turn begins by taking over the server's changes, and by healing."""
-    if store.is_remote or store.needs_healing:
+    """A writer's turn begins by taking over the server's changes, healing and upgrading."""
+    if store.is_remote or store.needs_healing or is_outdated(store):
         from .recovery import writer
 
         with writer(store, wait=False):

@@ -1,5 +1,6 @@
 """Looking after the store: finding damage, repairing it, dropping snapshots and giving disk back."""
 
+import logging
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -9,15 +10,20 @@ from pathlib import Path
 
 from ..errors import DamageError, StoreError
 from ..records import text_hash
+from ..scan.result import SCAN_VERSION
 from ..store.catalog import Catalog
 from ..store.chroma.client import Chroma, Record
 from ..store.chroma.records import chunk_text_of, read_blob, read_embedder, read_manifests
 from ..store.codec import decompress, fingerprint
+from ..store.contents import Contents
+from ..store.resolutions import Resolutions
 from ..store.store import Store
 from ..store.sync import changing, check_whole, expected_ids, placements, publish, sync_chroma, vector_records
 from ..store.transaction import Transaction, summary_key
 from ..store.vectors import is_intact
 from .recovery import pull, rebuild_catalog, writer
+
+log = logging.getLogger(__name__)
 
 _IDENTITY = ("name", "content_hash", "chunk_type", "source_file_path", "is_target")
 _MOST_PROBLEMS = 50
@@ -115,6 +121,8 @@ def _examine_catalog(catalog: Catalog) -> dict[str, str]:
     for key, header in catalog.headers().items():
         if catalog.manifest(header).digest != header.digest:
             raise DamageError(f"the files of snapshot {key} are not those that were committed")
+        if header.is_scanned_by(SCAN_VERSION) and not Resolutions(Contents(catalog, header)).is_intact():
+            raise DamageError(f"the graph of snapshot {key} does not match its index")
     for part in catalog.column("SELECT id FROM bundles"):
         decompress(catalog.facts(part))
         if (tree := catalog.tree(part)) is not None:
@@ -152,6 +160,13 @@ def _examine_chroma(store: Store, catalog: Catalog, identities: dict[str, str]) 
 def _differences(catalog: Catalog, chroma: Chroma, identities: dict[str, str]) -> Iterator[str]:
     import numpy as np
 
+    manifests, headers = read_manifests(chroma), catalog.headers()
+    if any(
+        ours.root is None and key in manifests and manifests[key].header.scanner != ours.scanner
+        for key, ours in headers.items()
+    ):
+        log.warning("Another version of codeken wrote the project on the server, so only the catalog was checked.")
+        return
     expected = expected_ids(catalog)
     for collection, ids in expected.items():
         present = chroma.ids(collection)
@@ -165,8 +180,7 @@ def _differences(catalog: Catalog, chroma: Chroma, identities: dict[str, str]) -
     for sha256 in catalog.column("SELECT sha256 FROM blobs ORDER BY sha256"):
         if read_blob(chroma, sha256) is None:
             yield f"the bytes of file {sha256[:12]} are missing or do not have their hash"
-    manifests = read_manifests(chroma)
-    for key, header in catalog.headers().items():
+    for key, header in headers.items():
         if key not in manifests or manifests[key].digest != header.digest:
             yield f"the manifest of snapshot {key} is not the catalog's"
     if read_embedder(chroma) != catalog.meta("embedder"):

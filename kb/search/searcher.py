@@ -13,11 +13,12 @@ from typing import Literal, Protocol, get_args
 
 from ..errors import CodekenError, InputError, add_notice
 from ..records import Hit, SearchMode
-from .embeddings.embedders import Vectors
+from ..text import MAX_IDENTIFIER_CHARS, split
+from .embeddings.protocols import Vectors
 from .lexical.cache import open_index
 from .lexical.documents import Level, Project, file_of
 from .lexical.index import LexicalIndex, Scores
-from .lexical.terms import terms
+from .lexical.terms import stem, terms
 from .matches import Matches, Neighbour
 from .query import parse_query
 from .signals import file_signals, passage_signals, weigh
@@ -73,6 +74,14 @@ class Searcher:
         """For each line, the terms of the query that it holds."""
         wanted = set(parse_query(query).terms)
         return [wanted.intersection(terms(line).split()) for line in lines]
+
+    def files_with(self, word: str) -> list[str]:
+        """At least the files that hold this identifier as a whole word."""
+        parts = split(word) if word.isascii() and len(word) <= MAX_IDENTIFIER_CHARS else []
+        if not parts:
+            return list(self._snapshot.files)
+        index = self.prepare()
+        return sorted({index.path(file_of(passage)) for passage in index.every_holding(map(stem, parts))})
 
     def search(self, query: str, k: int = 10, within: Collection[str] | None = None, mode: str = "auto") -> list[Hit]:
         """Each file's best passage before any file's second."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..outline import Outline, Symbol
-from ..paths import role_of
+from ..paths import is_test, role_of
 from ..records import Piece
 from ..text import STOP_WORDS, words
 
@@ -51,7 +51,8 @@ def summaries(scan: "FileScan") -> list[Summary]:
     found = [Summary(_of_file(path, outline, code[0].text), 1, max(scan.file.lines, 1))]
     topic = _path_words(path)[-1:] if outline.symbols else _path_words(path)[-3:]
     definitions = [symbol for symbol in outline.symbols if _is_worth_a_vector(symbol)]
-    lines = _lines(code, scan.file.lines) if definitions else []
+    # A test's name says what it tests, and its body would double the time that embedding it takes.
+    lines = _lines(code, scan.file.lines) if definitions and not (scan.file.parsed and is_test(path)) else []
     found += [Summary(_of_definition(each, topic, lines), each.start_line, each.end_line) for each in definitions]
     if not definitions and len(code) > 1:
         # The later windows of a large data file say what the first ones did.

@@ -1,11 +1,11 @@
-"""The SQLite catalog, which is the commit point: its schema, and a consistent way to read it."""
+"""The SQLite catalog, which is the commit point, and a consistent way to read it."""
 
 import os
 import sqlite3
 import threading
 import weakref
-from collections.abc import Generator, Iterable, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,46 +14,8 @@ from urllib.parse import quote
 from ..errors import DamageError, StoreError
 from ..records import FileRecord, Piece, Skip
 from .codec import decompress, unpack
-from .manifest import FORMAT, Header, Manifest, check_format
+from .manifest import Header, Manifest, check_format
 
-# A file is stored in two parts, each a row of `bundles`: its scan, and its links to other files. Snapshots share the
-# parts that are equal. `placements` names the Chroma records that each part needs.
-SCHEMA = f"""
-BEGIN;
-CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE blobs (sha256 TEXT PRIMARY KEY, data BLOB NOT NULL);
-CREATE TABLE bundles (
-    id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, is_target INTEGER NOT NULL, path TEXT NOT NULL,
-    facts BLOB NOT NULL,  -- a scan's outline, or the file's dependencies
-    pieces BLOB NOT NULL,
-    tree BLOB
-);
-CREATE TABLE files (
-    bundle INTEGER PRIMARY KEY REFERENCES bundles ON DELETE CASCADE, key TEXT NOT NULL,
-    language TEXT NOT NULL, encoding TEXT NOT NULL, lines INTEGER NOT NULL, sha256 TEXT NOT NULL,
-    size INTEGER NOT NULL, parsed INTEGER NOT NULL, notice TEXT NOT NULL
-);
-CREATE TABLE placements (
-    bundle INTEGER NOT NULL REFERENCES bundles ON DELETE CASCADE, record TEXT NOT NULL, kind TEXT NOT NULL,
-    PRIMARY KEY (bundle, record)
-) WITHOUT ROWID;
-CREATE INDEX placements_by_record ON placements (record);
-CREATE TABLE summaries (
-    bundle INTEGER NOT NULL REFERENCES bundles ON DELETE CASCADE, start_line INTEGER NOT NULL,
-    end_line INTEGER NOT NULL, key TEXT NOT NULL, text TEXT NOT NULL
-);
-CREATE INDEX summaries_by_bundle ON summaries (bundle, key);
-CREATE INDEX summaries_by_key ON summaries (key);
-CREATE TABLE vectors (key TEXT PRIMARY KEY, data BLOB NOT NULL);
-CREATE TABLE snapshots (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, header BLOB NOT NULL);
-CREATE TABLE entries (
-    snapshot INTEGER NOT NULL REFERENCES snapshots ON DELETE CASCADE, path TEXT NOT NULL, stamp TEXT NOT NULL,
-    scan INTEGER, links INTEGER, reason TEXT, oversize INTEGER NOT NULL,
-    PRIMARY KEY (snapshot, path)
-) WITHOUT ROWID;
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_CONSTRAINT", "SQLITE_MISMATCH")
 _VARIABLES_PER_QUERY = 500
 _PATIENCE_SECONDS = 30
@@ -92,9 +54,9 @@ class Catalog:
 
     def _begin(self) -> None:
         self.rows(self._BEGIN)
-        found = self.value("PRAGMA user_version")
-        check_format(found)
-        if found < 1:
+        self.format: int = self.value("PRAGMA user_version")
+        check_format(self.format)
+        if self.format < 1:
             raise DamageError("the catalog is empty")
 
     @contextmanager
@@ -120,6 +82,12 @@ class Catalog:
         with self._guard():
             return self._db.execute(sql, values).fetchall()
 
+    def batches(self, sql: str, size: int, *values: object) -> Iterator[list[Any]]:
+        """The rows of a query whose result is too large to hold."""
+        with self._guard(), closing(self._db.execute(sql, values)) as cursor:
+            while rows := cursor.fetchmany(size):
+                yield rows
+
     def value(self, sql: str, *values: object) -> Any:
         found = self.rows(sql, *values)
         return found[0][0] if found else None
@@ -143,23 +111,24 @@ class Catalog:
     def snapshot_id(self, key: str) -> int | None:
         return self.value("SELECT id FROM snapshots WHERE key = ?", key)
 
-    def entries(self, key: str) -> dict[str, Entry]:
-        rows = self.rows(
-            "SELECT path, stamp, scan, links, reason, oversize FROM entries WHERE snapshot = ? ORDER BY path",
-            self.snapshot_id(key),
-        )
+    def entries(self, key: str, path: str | None = None) -> dict[str, Entry]:
+        """Of a snapshot, or only of one path in it."""
+        rows = self._of_snapshot("SELECT path, stamp, scan, links, reason, oversize FROM entries", key, path)
         return {row[0]: Entry(*row) for row in rows}
 
-    def files(self, key: str) -> dict[str, FileRecord]:
-        rows = self.rows(
-            "SELECT path, language, encoding, lines, sha256, size, parsed, notice"
-            " FROM entries JOIN files ON bundle = scan WHERE snapshot = ? ORDER BY path",
-            self.snapshot_id(key),
-        )
+    def files(self, key: str, path: str | None = None) -> dict[str, FileRecord]:
+        secrets = "secrets" if self.format > 1 else "0"
+        columns = f"path, language, encoding, lines, sha256, size, parsed, notice, {secrets}"
+        rows = self._of_snapshot(f"SELECT {columns} FROM entries JOIN files ON bundle = scan", key, path)
         return {
-            path: FileRecord(path, language, encoding, lines, sha256, size, bool(parsed), notice)
-            for path, language, encoding, lines, sha256, size, parsed, notice in rows
+            path: FileRecord(path, language, encoding, lines, sha256, size, bool(parsed), notice, secrets)
+            for path, language, encoding, lines, sha256, size, parsed, notice, secrets in rows
         }
+
+    def _of_snapshot(self, query: str, key: str, path: str | None) -> list[Any]:
+        if path is None:
+            return self.rows(f"{query} WHERE snapshot = ? ORDER BY path", self.snapshot_id(key))
+        return self.rows(f"{query} WHERE snapshot = ? AND path = ?", self.snapshot_id(key), path)
 
     def skipped(self, key: str) -> list[Skip]:
         rows = self.rows(
@@ -169,8 +138,10 @@ class Catalog:
         return [Skip(*row) for row in rows]
 
     def manifest(self, header: Header) -> Manifest:
-        hashes = {path: file.sha256 for path, file in self.files(header.key).items()}
-        return Manifest(header, hashes, tuple(self.skipped(header.key)))
+        query = "SELECT path, sha256, encoding FROM entries JOIN files ON bundle = scan"
+        rows = self._of_snapshot(query, header.key, None)
+        encodings = {path: encoding for path, _, encoding in rows if encoding != "utf-8"}
+        return Manifest(header, {path: sha256 for path, sha256, _ in rows}, tuple(self.skipped(header.key)), encodings)
 
     def chunk_counts(self, key: str) -> dict[str, int]:
         rows = self.rows(

@@ -1,9 +1,9 @@
 """The files of one snapshot, as one catalog transaction sees them."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, TypeVar
 
 from ..errors import DamageError, InputError
 from ..outline import Dependencies, Outline
@@ -20,6 +20,42 @@ else:
 
 _CACHED_OUTLINES = 2048
 _CACHED_TEXTS = 32
+_SINGLE_READS = 500
+
+Row = TypeVar("Row")
+
+
+class _ByPath(Mapping[str, Row]):
+    """A table of the snapshot. Its rows are read one at a time, until so many are wanted that all are read."""
+
+    def __init__(self, read: Callable[[str | None], dict[str, Row]]) -> None:
+        self._read = read
+        self._some: dict[str, dict[str, Row]] = {}
+        self._all: dict[str, Row] | None = None
+
+    def _holding(self, path: object) -> dict[str, Row]:
+        if self._all is not None or len(self._some) > _SINGLE_READS or not (isinstance(path, str) and path.isascii()):
+            return self._everything()
+        if path not in self._some:
+            self._some[path] = self._read(path)
+        return self._some[path]
+
+    def _everything(self) -> dict[str, Row]:
+        if self._all is None:
+            self._all = self._read(None)
+        return self._all
+
+    def __getitem__(self, path: str) -> Row:
+        return (self._all or self._holding(path))[path]
+
+    def __contains__(self, path: object) -> bool:
+        return path in (self._all or self._holding(path))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._everything())
+
+    def __len__(self) -> int:
+        return len(self._everything())
 
 
 class Contents:
@@ -35,7 +71,7 @@ class Contents:
 
     @cached_property
     def files(self) -> Mapping[str, FileRecord]:
-        return self.catalog.files(self.header.key)
+        return _ByPath(partial(self.catalog.files, self.header.key))
 
     @cached_property
     def skipped(self) -> list[Skip]:
@@ -43,7 +79,7 @@ class Contents:
 
     @cached_property
     def entries(self) -> Mapping[str, Entry]:
-        return self.catalog.entries(self.header.key)
+        return _ByPath(partial(self.catalog.entries, self.header.key))
 
     @cached_property
     def scan_keys(self) -> Mapping[str, str]:

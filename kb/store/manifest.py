@@ -9,7 +9,7 @@ from ..records import Skip, side_name
 from ..settings import Encodings, Limits, Selection
 from .codec import fingerprint
 
-FORMAT = 1
+FORMAT = 2
 
 
 def check_format(found: int) -> None:
@@ -46,12 +46,10 @@ class Header(msgspec.Struct, frozen=True):
         return snapshot_key(self.is_target, self.commit)
 
     def for_scanner(self, version: int) -> "Header":
-        return msgspec.structs.replace(self, scanner=fingerprint(version, self.limits, *self.encodings))
+        return msgspec.structs.replace(self, scanner=fingerprint(FORMAT, version, self.limits, *self.encodings))
 
-    @property
-    def state(self) -> tuple[str, tuple[str, ...]]:
-        """What the catalog and Chroma must agree on."""
-        return self.digest, self.revs
+    def is_scanned_by(self, version: int) -> bool:
+        return self == self.for_scanner(version)
 
 
 @dataclass(frozen=True)
@@ -61,6 +59,8 @@ class Manifest:
     header: Header
     files: dict[str, str]
     skipped: tuple[Skip, ...]
+    encodings: dict[str, str] | None = None
+    """Of the files that are not in UTF-8. Format 1 did not record them here."""
 
     @property
     def digest(self) -> str:

@@ -25,6 +25,8 @@ from .store import Store
 from .transaction import Transaction
 from .vectors import decode_vector, encode_vector
 
+LARGE_UPDATE_FILES = 150
+"""From here on, a second process for Chroma saves more time than it takes to start."""
 _BATCH_CHARACTERS = 6_000_000
 _BATCHES_IN_FLIGHT = 2
 
@@ -118,13 +120,13 @@ class BatchWriter:
 
 
 @contextmanager
-def changing(store: Store, *, is_large: bool = False) -> Generator[BatchWriter]:
-    """Until this ends well, a marker tells the next writer that the two stores may differ."""
+def changing(store: Store, files: int = 0) -> Generator[BatchWriter]:
+    """A write of so many `files`. Until it ends well, a marker tells the next writer that the stores may differ."""
 
     def connect() -> AbstractContextManager[Destination]:
         store.mark_unsynced()
         is_embedded = not store.is_remote and not store.lacks_chroma
-        return writer_process(store.directory) if is_large and is_embedded else writing(store)
+        return writer_process(store.directory) if files >= LARGE_UPDATE_FILES and is_embedded else writing(store)
 
     with BatchWriter(connect) as chroma:
         yield chroma

@@ -2,14 +2,17 @@
 
 import os
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..records import FileRecord, Piece, text_hash
-from .catalog import SCHEMA, Catalog, Entry
+from .catalog import Catalog, Entry
 from .codec import compress, pack
-from .manifest import Header
+from .manifest import FORMAT, Header
+from .schema import statements_after
+
+_CACHE_KILOBYTES = 16_000
 
 
 @dataclass(frozen=True)
@@ -22,13 +25,18 @@ class Unused:
 
 
 class Transaction(Catalog):
-    """Only the holder of the store's writer lock opens one."""
+    """Only the holder of the store's writer lock opens one. Its first commit also brings the tables to this format."""
 
     _BEGIN = "BEGIN IMMEDIATE"  # a later upgrade would fail, not wait, while a reader trims the log
 
     def _begin(self) -> None:
         self.rows("PRAGMA foreign_keys = ON")
+        self.rows(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
         super()._begin()
+        if self.format < FORMAT:
+            for statement in statements_after(self.format):
+                self.rows(statement)
+            self.format = FORMAT
 
     def write_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         with self._guard():
@@ -63,7 +71,7 @@ class Transaction(Catalog):
 
     def add_file(self, scan: int, key: str, file: FileRecord) -> None:
         row = (file.language, file.encoding, file.lines, file.sha256, file.size, file.parsed, file.notice)
-        self.rows("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", scan, key, *row)
+        self.rows("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", scan, key, *row, file.secrets)
 
     def add_blob(self, sha256: str, data: bytes) -> None:
         if self.value("SELECT 1 FROM blobs WHERE sha256 = ?", sha256) is None:
@@ -73,6 +81,9 @@ class Transaction(Catalog):
         """Each is a first line, a last line and the text to embed."""
         rows = ((scan, start, end, summary_key(text), text) for start, end, text in summaries)
         self.write_many("INSERT INTO summaries VALUES (?, ?, ?, ?, ?)", rows)
+
+    def unembedded(self, scan: int) -> list[str]:
+        return self.column("SELECT text FROM summaries WHERE bundle = ? AND key NOT IN (SELECT key FROM vectors)", scan)
 
     def place(self, part: int, record: str, kind: str) -> bool:
         """Note that a part needs a Chroma record. True if no other did."""
@@ -88,6 +99,19 @@ class Transaction(Catalog):
     def add_vectors(self, vectors: Iterable[tuple[str, bytes]]) -> None:
         self.write_many("INSERT OR REPLACE INTO vectors VALUES (?, ?)", vectors)
 
+    def inherit_vectors(self, old_scan: int, new_scan: int) -> list[tuple[str, bytes]]:
+        """Where two scans of the same bytes word a summary of the same lines differently, reuse the old vector."""
+        query = (
+            "SELECT start_line, end_line,"
+            " row_number() OVER (PARTITION BY start_line, end_line ORDER BY summaries.rowid),"
+            " key, data FROM summaries LEFT JOIN vectors USING (key) WHERE bundle = ?"
+        )
+        missing = {tuple(place): key for *place, key, data in self.rows(query, new_scan) if data is None}
+        old = self.rows(query, old_scan) if missing else []
+        inherited = {missing[tuple(place)]: data for *place, _, data in old if data and tuple(place) in missing}
+        self.add_vectors(inherited.items())
+        return list(inherited.items())
+
     def put_header(self, header: Header) -> None:
         self.rows(
             "INSERT INTO snapshots VALUES (NULL, ?, ?) ON CONFLICT (key) DO UPDATE SET header = excluded.header",
@@ -95,28 +119,35 @@ class Transaction(Catalog):
             pack(header),
         )
 
-    def put_entries(self, key: str, entries: dict[str, Entry]) -> None:
-        """Make these the snapshot's entries, writing only those that differ."""
-        snapshot, old = self.snapshot_id(key), self.entries(key)
+    def put_entries(self, key: str, entries: Mapping[str, Entry], old: Mapping[str, Entry]) -> None:
+        """Make these the snapshot's entries, writing only those that differ from the `old` ones."""
+        snapshot = self.snapshot_id(key)
         gone = [(snapshot, path) for path in old if path not in entries]
         self.write_many("DELETE FROM entries WHERE snapshot = ? AND path = ?", gone)
-        changed = (entry for path, entry in entries.items() if old.get(path) != entry)
+        changed = (entry for path, entry in entries.items() if old.get(path) is not entry and old.get(path) != entry)
         self.write_many(
             "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)",
             ((snapshot, e.path, e.stamp, e.scan, e.links, e.reason, e.oversize) for e in changed),
         )
 
     def drop_snapshot(self, key: str) -> None:
+        self.rows("DELETE FROM keys WHERE snapshot = ?", self.snapshot_id(key))
         self.rows("DELETE FROM snapshots WHERE key = ?", key)
 
     def sweep(self) -> Unused:
         """Delete what no snapshot refers to."""
         parts = self.column("SELECT id FROM bundles EXCEPT SELECT scan FROM entries EXCEPT SELECT links FROM entries")
         placed = set(self.rows_among("SELECT record, kind FROM placements WHERE bundle IN ({})", parts))
+        hashes = set(self.rows_among("SELECT sha256 FROM files WHERE bundle IN ({})", parts))
+        keys = set(self.rows_among("SELECT key FROM summaries WHERE bundle IN ({})", parts))
         self.write_many("DELETE FROM bundles WHERE id = ?", ((part,) for part in parts))
+
         dead = sorted(row for row in placed if not self.rows("SELECT 1 FROM placements WHERE record = ?", row[0]))
-        self.rows("DELETE FROM blobs WHERE sha256 NOT IN (SELECT sha256 FROM files)")
-        vectors = self.column("SELECT key FROM vectors EXCEPT SELECT key FROM summaries")
+        self.write_many(
+            "DELETE FROM blobs WHERE sha256 = ?1 AND NOT EXISTS (SELECT 1 FROM files WHERE sha256 = ?1)", hashes
+        )
+        unused = "SELECT key FROM vectors WHERE key IN ({}) AND key NOT IN (SELECT key FROM summaries)"
+        vectors = [key for (key,) in self.rows_among(unused, [key for (key,) in keys])]
         self.write_many("DELETE FROM vectors WHERE key = ?", ((key,) for key in vectors))
         return Unused(
             chunks=[record for record, kind in dead if kind != "blob"],
@@ -131,8 +162,8 @@ def summary_key(text: str) -> str:
 
 class _Creation(Catalog):
     def _begin(self) -> None:
-        with self._guard():
-            self._db.executescript(SCHEMA + "PRAGMA journal_mode = WAL;")
+        for statement in ("BEGIN", *statements_after(0), "COMMIT", "PRAGMA journal_mode = WAL"):
+            self.rows(statement)
 
 
 def create_catalog(file: Path) -> None:

@@ -7,12 +7,14 @@ from msgspec.structs import replace
 from ..outline import Dependencies, Outline
 from ..records import FileRecord, Piece
 from .catalog import Entry
+from .chroma.client import Record
 from .chroma.records import Placement, chunk_placements, scan_placements
 from .codec import fingerprint
 from .contents import Contents
 from .manifest import Header
 from .sync import BatchWriter
 from .transaction import Transaction
+from .vectors import decode_vector
 
 
 class Update:
@@ -27,6 +29,7 @@ class Update:
         self.reusable = self.before if self.stored and self.stored.scanner == header.scanner else {}
         """The earlier entries, unless another scanner made them."""
         self.entries: dict[str, Entry] = {}
+        self._written = self.before
         catalog.put_header(header)
 
     @property
@@ -52,13 +55,22 @@ class Update:
             self._place(part, chunk_placements(self.header, path, pieces))
         return part
 
+    def inherit_vectors(self) -> None:
+        """After the same bytes were scanned again, so that nothing is embedded twice."""
+        for path, entry in self.entries.items():
+            old = self.before[path].scan
+            for key, data in self.catalog.inherit_vectors(old, entry.scan) if old and entry.scan else ():
+                if self.chroma is not None:
+                    self.chroma.put("vectors", Record(key, vector=decode_vector(data).tolist()))
+
     def contents(self) -> Contents:
         """The snapshot as it stands so far."""
-        self.catalog.put_entries(self.header.key, self.entries)
+        self.catalog.put_entries(self.header.key, self.entries, self._written)
+        self._written = dict(self.entries)
         return Contents(self.catalog, self.header)
 
     def finish(self) -> Header:
-        self.catalog.put_entries(self.header.key, self.entries)
+        self.catalog.put_entries(self.header.key, self.entries, self._written)
         self.header = replace(self.header, digest=self.catalog.manifest(self.header).digest)
         self.catalog.put_header(self.header)
         return self.header

@@ -1,9 +1,9 @@
-"""A snapshot's vectors: found through Chroma, scored exactly from the catalog."""
+"""A snapshot's vectors. Chroma or a scan of the catalog finds the nearest, and the catalog's copies are scored."""
 
 import zlib
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..errors import DamageError, StoreError
@@ -21,6 +21,7 @@ EmbedQuery: TypeAlias = Callable[[str | None, str], Vector]
 _OF_SNAPSHOT = "FROM entries JOIN summaries ON bundle = scan"
 _SCORED = f"SELECT path, start_line, end_line, data {_OF_SNAPSHOT} JOIN vectors USING (key) WHERE snapshot = ?"
 _MOST_CANDIDATES = 20_000
+_VECTORS_PER_BLOCK = 2048
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,14 +53,18 @@ def is_intact(stored: object) -> bool:
 
 
 class Vectors:
-    def __init__(self, store: Store, catalog: Catalog, key: str, embed_query: EmbedQuery) -> None:
+    def __init__(self, store: Store, catalog: Catalog, key: str, embed_query: EmbedQuery, exact: bool) -> None:
         self._store = store
         self._catalog = catalog
         self._snapshot = catalog.snapshot_id(key)
         self._embed_query = embed_query
+        self._exact = exact
 
     @cached_property
     def _counts(self) -> tuple[int, int]:
+        """Of distinct summaries, and of those with a vector. A lone snapshot has all that are stored."""
+        if self._catalog.value("SELECT count(*) FROM snapshots") == 1:
+            return self._catalog.rows("SELECT count(DISTINCT key), (SELECT count(*) FROM vectors) FROM summaries")[0]
         query = (
             "SELECT count(*), coalesce(sum(key IN (SELECT key FROM vectors)), 0)"
             f" FROM (SELECT DISTINCT key {_OF_SNAPSHOT} WHERE snapshot = ?)"
@@ -76,28 +81,47 @@ class Vectors:
         return self._embed_query(self._catalog.meta("embedder"), text)
 
     def nearest(self, vector: Vector, k: int) -> list[Neighbour]:
-        """Chroma's vectors serve every side and snapshot, so ask for more until k of them are this one's."""
-        if self._store.lacks_chroma:
-            return _scored(vector, self._catalog.rows(_SCORED, self._snapshot))[:k]
-        asked = k
+        if self._store.lacks_chroma or (self._exact and not self._store.is_remote):
+            return self._nearest_among(self._ranking(vector), vector, k)
         with self._store.chroma.reading() as chroma:
-            while True:
-                keys = chroma.nearest(vector, asked)
-                if not keys and self.count():
-                    raise StoreError("Chroma has lost its vectors; run `codeken verify --repair`")
-                # CROSS JOIN fixes the order: SQLite would otherwise walk the whole snapshot.
-                rows = self._catalog.rows_among(
-                    "SELECT entries.path, start_line, end_line, data FROM summaries"
-                    " CROSS JOIN bundles ON id = bundle"
-                    " CROSS JOIN entries ON snapshot = ? AND entries.path = bundles.path AND scan = bundle"
-                    " CROSS JOIN vectors ON vectors.key = summaries.key WHERE summaries.key IN ({})",
-                    keys,
-                    self._snapshot,
-                )
-                found = _scored(vector, rows)
-                if len(found) >= min(k, self.count()) or len(keys) < asked or asked >= _MOST_CANDIDATES:
-                    return found[:k]
-                asked = min(asked * 4, _MOST_CANDIDATES)
+            return self._nearest_among(partial(chroma.nearest, vector), vector, k)
+
+    def _nearest_among(self, best_keys: Callable[[int], list[str]], vector: Vector, k: int) -> list[Neighbour]:
+        """The vectors serve every side and snapshot, so ask for more until k of them are this one's."""
+        asked = k
+        while True:
+            keys = best_keys(asked)
+            if not keys and self.count():
+                raise StoreError("Chroma has lost its vectors; run `codeken verify --repair`")
+            # CROSS JOIN fixes the order: SQLite would otherwise walk the whole snapshot.
+            rows = self._catalog.rows_among(
+                "SELECT entries.path, start_line, end_line, data FROM summaries"
+                " CROSS JOIN bundles ON id = bundle"
+                " CROSS JOIN entries ON snapshot = ? AND entries.path = bundles.path AND scan = bundle"
+                " CROSS JOIN vectors ON vectors.key = summaries.key WHERE summaries.key IN ({})",
+                keys,
+                self._snapshot,
+            )
+            found = _scored(vector, rows)
+            if len(found) >= min(k, self.count()) or len(keys) < asked or asked >= _MOST_CANDIDATES:
+                return found[:k]
+            asked = min(asked * 4, _MOST_CANDIDATES)
+
+    def _ranking(self, vector: Vector) -> Callable[[int], list[str]]:
+        """Scores every stored vector, which takes less time than importing Chroma."""
+        import numpy as np
+
+        keys: list[str] = []
+        scores = [np.empty(0, np.float32)]
+        for rows in self._catalog.batches("SELECT key, data FROM vectors", _VECTORS_PER_BLOCK):
+            try:
+                block = np.frombuffer(b"".join([data for _, data in rows]), "<f2").reshape(len(rows), -1)
+                scores.append(np.einsum("ij,j->i", block[:, :-2].astype(np.float32), vector))  # less the checksum
+            except (TypeError, ValueError) as error:
+                raise DamageError("a vector has the wrong length") from error
+            keys += [key for key, _ in rows]
+        order = np.argsort(-np.concatenate(scores))
+        return lambda count: [keys[row] for row in order[:count].tolist()]
 
     def exact(self, vector: Vector, paths: Collection[str]) -> list[Neighbour]:
         """Every vector of these files, best first."""

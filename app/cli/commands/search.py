@@ -41,7 +41,7 @@ def search(
     if (query is None) == (queries is None):
         raise InputError("give either a query or --queries FILE")
     batch = None if queries is None else read_queries(queries)
-    snapshot = where.open(create=True).snapshot()
+    snapshot = where.open(create=True, once=batch is None).snapshot()
     within = None if file is None else snapshot.select(file)
     if batch is not None:
         for line in batch:
@@ -104,7 +104,7 @@ def context(
         raise InputError("give either a query or --queries FILE")
     check_budget(budget)
     batch = None if queries is None else read_queries(queries)
-    snapshot = where.open(create=True).snapshot()
+    snapshot = where.open(create=True, once=batch is None).snapshot()
 
     def answer(question: str) -> Context:
         if file is None:
@@ -134,7 +134,7 @@ def similar(
     line = lines.partition("-")[0]  # a citation's range may be pasted as it is
     if not file or not line.isdecimal() or len(line) > 18:
         raise InputError(f"give a place as FILE:LINE, such as app.py:120, not {place}")
-    snapshot = where.open().snapshot()
+    snapshot = where.open(once=True).snapshot()
     hits = snapshot.similar(file, int(line), k)
     if as_json:
         print_json({"results": hits})

@@ -7,7 +7,6 @@ from typing import TypeAlias
 
 from ...errors import CodekenError, InputError
 from .protocols import Embedder, Embeddings
-from .protocols import Vectors as Vectors
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 LANGCHAIN_PREFIX = "langchain:"

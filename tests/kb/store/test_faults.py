@@ -57,6 +57,7 @@ DAMAGE = {
     "text garbled": in_catalog("UPDATE files SET language = CAST(x'ff' AS TEXT)"),
     "summary altered": in_catalog("UPDATE summaries SET text = 'other'"),
     "file record lost": in_catalog("DELETE FROM placements WHERE kind = 'blob'"),
+    "graph's index lost": in_catalog("DELETE FROM keys WHERE key % 2"),
     "chroma deleted": lambda directory: shutil.rmtree(directory / "chroma"),
     "chroma scrambled": scramble("chroma/chroma.sqlite3"),
     "chunk deleted": in_chroma("chunks", lambda records, ids: records.delete(ids[:1])),
@@ -97,6 +98,21 @@ def test_index_files_that_would_crash_chroma_are_repaired(tmp_path, catalog_too)
     assert verdict.repaired
     assert verdict.problems == ()
     assert project.version_in(kb.snapshot(), faults.FILES) == 1
+
+
+@pytest.mark.parametrize("healer", ["refresh", "index"])
+def test_index_files_that_would_crash_chroma_cost_a_search_only_its_vectors(tmp_path, caplog, healer):
+    files = {"many.py": "".join(f"def job_{n}(x):\n    return step_{n}(x)\n" for n in range(1100))}
+    with project.open_kb(tmp_path / "kb") as kb:
+        kb.index(write_files(tmp_path / "project", files))
+    for file in kb.directory.glob("chroma/*/data_level0.bin"):
+        file.write_bytes(random.Random(0).randbytes(file.stat().st_size))
+    if healer == "refresh":
+        assert kb.snapshot().search("the job step")[0].path == "many.py"
+        assert "This search is lexical" in caplog.text
+    assert getattr(kb, healer)()
+    vectors = kb.snapshot().vectors
+    assert len(vectors.nearest(vectors.embed_query("job"), 5)) == 5
 
 
 def test_what_both_stores_lost_is_reported_and_comes_back_from_the_source(kb, root):

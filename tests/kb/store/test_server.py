@@ -1,9 +1,13 @@
+import random
 import shutil
 import socket
 import subprocess
 import sys
 import threading
 import time
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -12,7 +16,11 @@ import pytest
 
 from codeken.evals.store.project import HashedWords
 from codeken.kb import CodekenError, InputError, KnowledgeBase
+from codeken.kb.index import pipeline, recovery, scanning
+from codeken.kb.search.summaries import summaries
 from codeken.kb.store.chroma import server as server_module
+from codeken.kb.store.chroma.records import read_manifests
+from codeken.kb.store.store import Store
 from tests.kb.store.conftest import everything
 from tests.support.projects import WordEmbeddings, commit_all, write_files
 
@@ -204,3 +212,74 @@ def test_a_server_that_never_answers_is_given_up(tmp_path, root, monkeypatch):
 def test_a_bad_url_is_refused(tmp_path, root, url):
     with pytest.raises(InputError, match="--chroma-url"):
         KnowledgeBase(tmp_path / "kb", chroma_url=url).index(root)
+
+
+@contextmanager
+def proxy(server, limit):
+    """Passes requests on, but for those whose body is over `limit` bytes. Yields its URL and the sizes it refused."""
+    refused = []
+
+    class Proxy(BaseHTTPRequestHandler):
+        def forward(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if len(body) > limit:
+                refused.append(len(body))
+                return self.send_error(413)
+            with closing(HTTPConnection("127.0.0.1", server.port)) as upstream:
+                upstream.request(self.command, self.path, body, {"Content-Type": "application/json"})
+                reply = upstream.getresponse()
+                self.send_response(reply.status)
+                self.end_headers()
+                return self.wfile.write(reply.read())
+
+        do_GET = do_POST = do_PUT = do_DELETE = forward
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Proxy) as running:
+        threading.Thread(target=running.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{running.server_port}", refused
+        running.shutdown()
+
+
+@pytest.mark.parametrize("limit", [1_000_000, 200_000])
+def test_requests_fit_through_a_proxy(server, tmp_path, limit):
+    files = {f"{n}.txt": "é" + random.Random(n).randbytes(30_000).hex("\n", 40) for n in range(15)}
+    with proxy(server, limit) as (url, refused):
+        kb = KnowledgeBase(tmp_path / "kb", chroma_url=url, project=f"proxied-{limit}")
+        kb.index(write_files(tmp_path / "project", files), vectors=False)
+        assert kb.verify().ok
+    assert bool(refused) == (limit < 1_000_000)
+    assert refused == sorted(set(refused), reverse=True), "each try is smaller than the last"
+
+
+def test_a_record_that_cannot_fit_names_the_cause(server, tmp_path):
+    root = write_files(tmp_path / "project", {"a.txt": random.Random(0).randbytes(30_000).hex("\n", 40)})
+    with proxy(server, 5_000) as (url, _), pytest.raises(CodekenError, match=r"too large \(413\)"):
+        KnowledgeBase(tmp_path / "kb", chroma_url=url).index(root, vectors=False)
+
+
+def test_a_project_of_another_scanner_is_rewritten_by_its_owner_alone(connect, root, monkeypatch):
+    with monkeypatch.context() as earlier:
+        for module in (pipeline, recovery):
+            earlier.setattr(module, "SCAN_VERSION", 0)
+        earlier.setattr(scanning, "summaries", lambda scan: [replace(s, text=f"{s.text}!") for s in summaries(scan)])
+        connect("owner", "upgraded").index(root)
+    shutil.rmtree(root)
+
+    def on_server():
+        with Store(connect("owner", "upgraded").directory).chroma.reading() as chroma:
+            return read_manifests(chroma)["source-tree"].header.is_scanned_by(pipeline.SCAN_VERSION)
+
+    colleague = connect("colleague", "upgraded")
+    assert colleague.snapshot().callers("round_cents")
+    assert colleague.verify().ok
+    assert not on_server()
+    owner = connect("owner", "upgraded")
+    assert owner.snapshot().vectors.backlog() == 0
+    assert on_server()
+    assert colleague.refresh()
+    assert everything(colleague.snapshot()) == everything(owner.snapshot())
+    assert colleague.snapshot().vectors.backlog() == 0
+    assert owner.verify().ok and colleague.verify().ok

@@ -5,6 +5,7 @@ import random
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import chromadb
@@ -226,3 +227,27 @@ def test_a_knowledge_base_of_format_1_still_opens(tmp_path):
         write_files(tmp_path, {**SHOP, "new.py": "x = 1\n"})
         assert kb.index().files == 5
         assert kb.verify().ok
+
+
+def test_scoring_every_vector_ranks_as_chroma_does_and_needs_no_chroma(kb, root, embedder):
+    kb.index(write_files(root.with_name("port"), {"basket.py": "def prices_in_basket():\n    pass\n"}), target=True)
+    queries = ("add up the prices in the basket", "round an amount", "zebra")
+    expected = [kb.snapshot().search(query, mode="vector") for query in queries]
+    kb.close()
+    shutil.rmtree(kb.directory / "chroma")
+    exact = KnowledgeBase(kb.directory, embedder=embedder, exact_vectors=True).snapshot()
+    assert [exact.search(query, mode="vector") for query in queries] == expected
+
+
+def test_summaries_are_embedded_during_the_scan_and_only_once(tmp_path, embedder):
+    files = {"many.py": "".join(f"def job_{n}(x):\n    return x\n" for n in range(300))}
+
+    def wait_for_vectors(stage, *_):
+        deadline = time.monotonic() + 60
+        while stage == "Linking" and not embedder.embedded:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+
+    kb = KnowledgeBase(tmp_path / "kb", embedder=embedder)
+    report = kb.index(write_files(tmp_path / "project", files), progress=wait_for_vectors)
+    assert report.embedded == len(embedder.embedded) == len(set(embedder.embedded)) == 301

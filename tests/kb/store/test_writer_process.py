@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from codeken.kb.errors import BusyError, StoreError
-from codeken.kb.index import pipeline
+from codeken.kb.store import sync
 from codeken.kb.store.chroma.client import Record
 from codeken.kb.store.chroma.process import writer_process
 from codeken.kb.store.store import Store
@@ -37,7 +37,7 @@ def test_a_failure_inside_chroma_is_reported_and_healed(kb, root):
 
 
 def test_its_death_commits_nothing_and_the_next_run_heals(kb, root, monkeypatch):
-    monkeypatch.setattr(pipeline, "LARGE_UPDATE_FILES", 1)
+    monkeypatch.setattr(sync, "LARGE_UPDATE_FILES", 1)
     before = everything(kb.snapshot())
     write_files(root, {"new.py": "x = 1\n"})
 
