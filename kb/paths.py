@@ -30,6 +30,15 @@ _TEST = re.compile(
 )
 # Unlike `tests/`, a `test/` inside a library (`django/test/client.py`) is usually a tool that it ships.
 _SHIPPED_TEST_TOOL = re.compile(r"(^|/)lib/(.+/)?Test/[^/]+\.pm$|^(?!src/)[^/]+/test/(?!test)[a-z_]+(?<!_test)\.py$")
+# By their endings these are data, but an application keeps its queries, wiring and screens in them.
+_APPLICATION_CODE = re.compile(
+    r"""
+      (?: mapper | mappings? | dao | sqlmap\w* | \.hbm | context | beans | (^|/)(web|struts[\w-]*|persistence) | -servlet ) \.xml$
+    | (^|/) (mappers?|sqlmaps?|WEB-INF) / .* \.xml$
+    | (^|/) (templates?|views?) / .* \.html?$
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 _OTHERS: tuple[tuple[Role, re.Pattern[str]], ...] = (
     ("vendored", re.compile(r"(^|/)(vendor(ed)?|_vendor|third_?party|node_modules)/|[.-]min\.(js|css)$|\.map$", re.I)),
     ("history", re.compile(r"(^|/)(changes|changelog|history|news|releases?)(/[^/]+)?\.(md|rst|txt)$", re.I)),
@@ -54,7 +63,7 @@ def role_of(path: str) -> Role:
         return "test"
     for role, pattern in _OTHERS:
         if pattern.search(path):
-            return role
+            return "source" if role == "data" and _APPLICATION_CODE.search(path) else role
     return "source"
 
 

@@ -24,6 +24,15 @@ _ASKS_FOR: dict[Role, str] = {
     "history": "changelog release",
     "data": "yaml yml toml css html",
 }
+_KINDS_OF_FILE = {
+    "sql": r"\.(sql|ddl|pk[sb])$|(mapper|dao|sqlmap\w*)\.xml$",
+    "column schema": r"\.(sql|ddl|dcl)$|schema|migrat",
+    "job dataset jcl": r"\.(jcl|prc|proc)$",
+    "copybook layout": r"\.(cpy|copy)$",
+    "page screen": r"\.(jspf?|tmpl|tt2?|ep|erb|twig|cshtml|vue|bms|blade\.php)$|(templates?|views?)/.*\.(html?|php)$",
+    "configured setting": r"\.(properties|ini|conf|cfg)$|(application|context|config|settings)[\w-]*\.(xml|ya?ml)$",
+}
+"""Words by which a question asks for a kind of file, which seldom holds the word itself."""
 # Rare in code, so BM25 would take them for the point of the question.
 _FILLER = STOP_WORDS | frozenset(
     """actually also any decides doesn don each every happen happens implemented instead isn just longer more much only
@@ -56,6 +65,8 @@ class Query:
     """As typed, with their qualifiers: `Flask.run`, `Mojo::URL`, `app.py`."""
     roles: frozenset[Role]
     """The kinds of file that it asks for, which then do not rank lower."""
+    asked_paths: str = ""
+    """A pattern for the paths of the kind of file that it names, such as SQL or a page. Those rank higher."""
 
 
 def parse_query(text: str) -> Query:
@@ -85,6 +96,9 @@ def parse_query(text: str) -> Query:
         words=tuple(dict.fromkeys(meant)),
         identifiers=_identifiers(text, is_name),
         roles=frozenset(role for role, cues in _ASKS_FOR.items() if any(stem(cue) in kept for cue in cues.split())),
+        asked_paths="|".join(
+            paths for cues, paths in _KINDS_OF_FILE.items() if not is_name and {*map(stem, cues.split())} & {*kept}
+        ),
     )
 
 

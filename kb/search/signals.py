@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -37,7 +38,10 @@ def file_signals(matches: Matches) -> Signals:
     paths = {file: matches.index.path(file) for file in shortlist}
     for file, path in paths.items():
         signals["size"][file] = math.log(matches.project.files[path].size + 200) / 10
-        if (role := role_of(path)) != "source" and role not in query.roles:
+        is_asked_for = bool(query.asked_paths and re.search(query.asked_paths, path, re.IGNORECASE))
+        if is_asked_for:
+            signals["is_asked_for"][file] = 1
+        if (role := role_of(path)) not in ("source", *query.roles) and not (is_asked_for and role == "data"):
             signals[f"is_{role}"][file] = 1
     if not matches.has_words:
         return signals

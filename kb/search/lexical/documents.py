@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple, Protocol
 
 import tantivy
 
+from ...languages import LANGUAGES
 from ...outline import FUNCTION_KINDS, Outline, Symbol
+from ...paths import role_of
 from ...records import FileRecord
 from ...text import lines_of
 from .passages import TYPE_KINDS, Passage, cut
@@ -85,14 +87,15 @@ def documents(project: Project, path: str, file: int, row: int) -> Iterator[tupl
     lines, outline = lines_of(project.text(path)), project.outline(path)
     opening: list[str] = []
     first_row, room = row, FILE_CHARS
-    for passage in cut(lines, outline.symbols):
+    is_script = _is_script(project.files[path], outline)
+    for passage in cut(lines, outline.symbols, is_script):
         # The index holds a document in memory whole, so minified lines become several documents with one place.
         for part in slices("\n".join(lines[passage.start_line - 1 : passage.end_line])):
             text = terms(part)
             if not text and row > first_row:
                 continue  # closing braces
             fields = _passage_fields(passage, text)
-            yield _document("passages", passage_id(file, row), file, fields), _place(file, passage)
+            yield _document("passages", passage_id(file, row), file, fields), _place(file, passage, is_script)
             row += 1
             if room > 0:
                 opening.append(fields[0])
@@ -100,6 +103,16 @@ def documents(project: Project, path: str, file: int, row: int) -> Iterator[tupl
     if opening:
         names = " ".join(dict.fromkeys(symbol.name for symbol in outline.symbols))
         yield _document("files", file, file, (" ".join(opening)[:FILE_CHARS], terms(path), terms(names))), None
+
+
+def _is_script(file: FileRecord, outline: Outline) -> bool:
+    """Whether its statements do the work that functions do elsewhere, as in a CGI program, a schema or a page."""
+    if file.language == "xml":
+        return role_of(file.path) == "source"
+    language = LANGUAGES.get(file.language)
+    is_copybook = file.language == "cobol" and all(symbol.kind != "module" for symbol in outline.symbols)
+    is_program = 1 in outline.entry_points or file.language == "sql"
+    return is_copybook or is_program or bool(language and language.host)
 
 
 def _passage_fields(passage: Passage, text: str) -> tuple[str, str, str]:
@@ -123,10 +136,12 @@ def _definition_terms(symbol: Symbol) -> str:
     return f"e{''.join(name.split())[:100]} {kind}{folded(name)} q{folded(qualified)}"
 
 
-def _place(file: int, passage: Passage) -> Place:
+def _place(file: int, passage: Passage, is_script: bool) -> Place:
     start, end, owner = passage.start_line, passage.end_line, passage.owner
     if owner and owner.kind in FUNCTION_KINDS:
         return Place(file, start, end, min(owner.lead_line, start), owner.end_line, owner.start_line, FUNCTION)
+    if is_script and (owner.kind != "module" if owner else start > 1):  # its first lines are a heading and imports
+        return Place(file, start, end, start, end, max(owner.start_line, start) if owner else start, FUNCTION)
     if owner and start <= owner.start_line <= end:
         return Place(file, start, end, start, end, owner.start_line, TYPE if owner.kind in TYPE_KINDS else OTHER)
     return Place(file, start, end, start, end, start, OTHER)

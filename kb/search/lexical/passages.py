@@ -8,6 +8,8 @@ from itertools import chain, groupby
 from ...outline import FUNCTION_KINDS, Symbol
 
 MAX_LINES = 60
+STATEMENT_LINES = 12
+"""A script's statements stay together until they are this long."""
 TYPE_KINDS = ("class", "type", "module")
 VALUE_KINDS = ("constant", "variable", "property", "declaration")
 
@@ -21,12 +23,13 @@ class Passage:
     defined: list[Symbol] = field(default_factory=list[Symbol])
 
 
-def cut(lines: Sequence[str], symbols: Sequence[Symbol]) -> list[Passage]:
-    """In order, without overlap, and covering every line that is not blank."""
+def cut(lines: Sequence[str], symbols: Sequence[Symbol], is_script: bool = False) -> list[Passage]:
+    """In order, without overlap, and covering every line that is not blank. A script works outside definitions too."""
     passages = [
         Passage(first, last, owner)
         for start, stop, owner in _runs(len(lines), list(_units(symbols)))
-        for first, last in _windows(lines, start, stop)
+        for part in (_statements(lines, start, stop) if is_script and owner is None else [(start, stop)])
+        for first, last in _windows(lines, *part)
     ]
     starts = [passage.start_line for passage in passages]
     for symbol in symbols if passages else ():
@@ -59,6 +62,16 @@ def _runs(count: int, units: Sequence[Symbol]) -> Iterator[tuple[int, int, Symbo
         last = first + len(list(run))
         yield edges[first], edges[last], units[number] if number >= 0 else None
         first = last
+
+
+def _statements(lines: Sequence[str], start: int, stop: int) -> Iterator[tuple[int, int]]:
+    """Cut after a blank line; inside an indented block, only once the part has grown long."""
+    for at in range(start + 1, stop):
+        line = lines[at]
+        depth = len(line) - len(line.lstrip())
+        if line.strip() and not lines[at - 1].strip() and at - start >= STATEMENT_LINES * (1 + min(depth, 2)):
+            yield start, (start := at)
+    yield start, stop
 
 
 def _windows(lines: Sequence[str], start: int, stop: int) -> Iterator[tuple[int, int]]:

@@ -186,3 +186,21 @@ def test_a_name_lookup_imports_nothing_heavy(kb):
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_question_about_sql_finds_the_mappers_statement(make_kb):
+    statements = "".join(
+        f'  <update id="{name}">\n    UPDATE {name} SET n = 1\n  </update>\n' for name in ("fee", "stock")
+    )
+    files = {
+        "shop/ItemMapper.xml": f'<mapper namespace="shop.ItemMapper">\n{statements}</mapper>\n',
+        "shop/Item.java": "class Item {\n  /** Whether it is in stock. */\n  boolean inStock() {\n    return true;\n  }\n}\n",
+    }
+    hit = make_kb(files).snapshot().search("What SQL changes the stock?")[0]
+    assert (hit.path, hit.start_line, hit.end_line) == ("shop/ItemMapper.xml", 5, 7)
+
+
+def test_a_script_is_cut_between_its_statements(make_kb):
+    blocks = ["".join(f"my ${word}{n} = {n};\n" for n in range(14)) for word in ("login", "collision", "mail")]
+    hit = make_kb({"save.cgi": "#!/usr/bin/perl\n" + "\n".join(blocks)}).snapshot().search("a collision happens")[0]
+    assert (hit.start_line, hit.end_line) == (17, 30)
