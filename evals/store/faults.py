@@ -1,9 +1,11 @@
 """Kill the writer, or fill its disk, and check that the store still answers and then heals.
 
-python -m codeken.evals.store.faults --kills 100 --full-disks 10 [--small-disk FOLDER]
+python -m codeken.evals.store.faults --kills 100 --full-disks 10 [--small-disk FOLDER] [--upgrade-from PYTHON]
 
 FOLDER is on a file system of about 100 MB that may be filled to the last byte. Without it, a limit on the size of the
 writer's files stands in for a full disk, which needs no privileges and works on any Unix.
+
+PYTHON has an earlier codeken installed. It makes the store, the source is deleted, and each fault hits the upgrade.
 """
 
 import argparse
@@ -12,6 +14,7 @@ import multiprocessing
 import os
 import random
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -25,12 +28,13 @@ from pathlib import Path
 import psutil
 
 from ...kb import CodekenError
+from ...kb.scan.result import SCAN_VERSION
 from ...kb.store.chroma.client import chromadb
 from .project import open_kb, version_in, write_version
 
 REFUSED = 3
 FILES = 180
-"""Enough that a delegate writes the chunks, and that Chroma flushes its index while it does."""
+"""Enough that a second process writes the chunks, and that Chroma flushes its index while it does."""
 
 
 @dataclass
@@ -39,7 +43,7 @@ class Tally:
     failures: list[str] = field(default_factory=list[str])
 
 
-def _write(directory: Path, root: Path, ready: Event, largest_file: int | None) -> None:
+def _write(directory: Path, root: Path | None, ready: Event, largest_file: int | None) -> None:
     logging.disable()
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
     chromadb()
@@ -49,7 +53,10 @@ def _write(directory: Path, root: Path, ready: Event, largest_file: int | None) 
 
         resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
     try:
-        open_kb(directory).index(root)
+        if root is not None:
+            open_kb(directory).index(root)
+        elif not open_kb(directory).snapshot().header.is_scanned_by(SCAN_VERSION):
+            sys.exit(REFUSED)
     except CodekenError:
         sys.exit(REFUSED)
 
@@ -68,7 +75,8 @@ class Harness:
         self._random = random.Random(seed)
         self._version = 0
         write_version(root, FILES, 0)
-        open_kb(directory).index(root)
+        self._create()
+        self._prepare()
         writer, started = self._start(), time.monotonic()
         writer.join()
         self._seconds = time.monotonic() - started
@@ -76,6 +84,7 @@ class Harness:
     def kill(self, *, in_flush: bool, with_children: bool) -> None:
         """A kill that comes after the writer has finished proves nothing, and is tried again."""
         while True:
+            self._prepare()
             before = self._index_files()
             writer, started = self._start(), time.monotonic()
             if in_flush:
@@ -108,6 +117,7 @@ class Harness:
         filler = self._directory.with_name("filler")
         room = self._random.randrange(8_000_000 if really else 2_000_000)
         while True:
+            self._prepare()
             if really:
                 filler.write_bytes(bytes(max(shutil.disk_usage(self._directory).free - room, 0)))
             writer = self._start(largest_file=None if really else room)
@@ -120,12 +130,18 @@ class Harness:
             self.tally.failures.append(f"on a full disk the writer ended with {writer.exitcode}, not a clear error")
         self._check("disk filled" if really else "file size limited", filler)
 
-    def _start(self, largest_file: int | None = None) -> BaseProcess:
+    def _create(self) -> None:
+        open_kb(self._directory).index(self._root)
+
+    def _prepare(self) -> None:
         self._version += 1
         write_version(self._root, FILES, self._version)
+
+    def _start(self, largest_file: int | None = None) -> BaseProcess:
+        root = self._root if self._root.exists() else None
         spawn = multiprocessing.get_context("spawn")
         ready = spawn.Event()
-        writer = spawn.Process(target=_write, args=(self._directory, self._root, ready, largest_file))
+        writer = spawn.Process(target=_write, args=(self._directory, root, ready, largest_file))
         writer.start()
         ready.wait(60)
         return writer
@@ -151,9 +167,51 @@ class Harness:
             self.tally.failures.append(f"version {self._version}, {fault}: {error}")
 
 
-def run(folder: Path, kills: int, full_disks: int, seed: int = 0, small_disk: Path | None = None) -> Tally:
+class UpgradeHarness(Harness):
+    _INDEX = (
+        "import sys; from pathlib import Path; from codeken.evals.store.project import open_kb;"
+        "kb = open_kb(Path(sys.argv[1])); kb.index(sys.argv[2]); kb.index(sys.argv[2], target=True)"
+    )
+
+    def __init__(self, root: Path, directory: Path, seed: int, python: Path) -> None:
+        self._python, self._original = python, root.with_name("original")
+        super().__init__(root, directory, seed)
+
+    def _create(self) -> None:
+        subprocess.run([self._python, "-P", "-c", self._INDEX, self._original, self._root], check=True)
+        shutil.rmtree(self._root)
+
+    def _prepare(self) -> None:
+        shutil.rmtree(self._directory, ignore_errors=True)
+        shutil.copytree(self._original, self._directory)
+
+    def _check(self, fault: str, filler: Path | None = None) -> None:
+        self.tally.faults[fault] += 1
+        if filler is not None:
+            filler.unlink(missing_ok=True)
+        try:
+            with open_kb(self._directory) as kb:
+                for snapshot in (kb.snapshot(), kb.snapshot(target=True)):
+                    assert snapshot.header.is_scanned_by(SCAN_VERSION), "the next use did not upgrade it"
+                    assert version_in(snapshot, FILES) == 0 and snapshot.vectors.backlog() == 0, "vectors were lost"
+                kb.refresh()
+                verdict = kb.verify()
+                assert verdict.ok, verdict.problems
+        except (AssertionError, CodekenError) as error:
+            self.tally.failures.append(f"{fault}: {error}")
+
+
+def run(
+    folder: Path,
+    kills: int,
+    full_disks: int,
+    seed: int = 0,
+    small_disk: Path | None = None,
+    earlier: Path | None = None,
+) -> Tally:
     """One kill in four waits for Chroma to begin flushing its index, and one spares the writer's children."""
-    harness = Harness(folder / "project", (small_disk or folder) / "kb", seed)
+    root, directory = folder / "project", (small_disk or folder) / "kb"
+    harness = UpgradeHarness(root, directory, seed, earlier) if earlier else Harness(root, directory, seed)
     for _ in range(full_disks):
         harness.fill_disk(really=small_disk is not None)
     for round_ in range(kills):
@@ -167,10 +225,13 @@ def main() -> None:
     parser.add_argument("--full-disks", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--small-disk", type=Path, metavar="FOLDER")
+    parser.add_argument("--upgrade-from", type=Path, metavar="PYTHON")
     options = parser.parse_args()
     logging.disable()
     with tempfile.TemporaryDirectory() as folder:
-        tally = run(Path(folder), options.kills, options.full_disks, options.seed, options.small_disk)
+        tally = run(
+            Path(folder), options.kills, options.full_disks, options.seed, options.small_disk, options.upgrade_from
+        )
     for fault, count in sorted(tally.faults.items()):
         print(f"{count:4} {fault}")
     print(f"{len(tally.failures):4} failures", *tally.failures, sep="\n")
