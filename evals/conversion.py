@@ -61,6 +61,7 @@ def judge_conversion(result: Conversion) -> bool:
         "cases discarded": sum(each.discarded for each in compared),
         "public subs with no case": ", ".join(uncovered) or "none",
         "usage": result.usage,
+        "tokens that the plan gave": result.estimate.total,
     }
     print("\n".join(f"{name}: {value}" for name, value in figures.items()))
     print("\n".join([*(text for each in compared for text in each.mismatches), result.stopped]).strip())
@@ -72,6 +73,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("library", type=Path)
     parser.add_argument("output", type=Path, nargs="?")
+    parser.add_argument("--to", default="python")
+    parser.add_argument("--only", nargs="+", default=(), metavar="FILE", help="files or folders to convert")
+    parser.add_argument("--jobs", type=int, default=Job.jobs)
     parser.add_argument("--plan", action="store_true")
     parser.add_argument("--kb", type=Path, help="keep the index here, not in a temporary folder")
     parser.add_argument("--model", default=DEFAULT_MODEL)
@@ -93,7 +97,7 @@ def main() -> None:
             model = stack.enter_context(MessagesServer(Relay(options.relay))).model("relayed", TIMEOUT_SECONDS)
         else:
             model = connect(options.model, options.base_url, key, TIMEOUT_SECONDS)
-        job = Job("python", str(options.output), run_code=True)
+        job = Job(options.to, str(options.output), tuple(options.only), run_code=True, jobs=options.jobs)
         sys.exit(not judge_conversion(convert_project(kb, Gateway(model, options.max_prompt_tokens), job)))
 
 

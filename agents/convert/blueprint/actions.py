@@ -13,6 +13,8 @@ from ..sources import source_for
 from ..targets.target import Target
 from .blueprint import Action, FileEntry
 
+UNKNOWN = "not known as code"
+"""Such a file is converted, by windows, if it is named."""
 _BY_PATH: tuple[tuple[Action, str, str], ...] = (
     ("omit", "codeken's own settings", rf"^{SETTINGS_FILE}$"),
     ("omit", "a build wrapper", r"(^|/)((gradlew|mvnw)(\.bat|\.cmd)?$|gradle/wrapper/|\.mvn/)|^inc/"),
@@ -80,9 +82,7 @@ class Actions:
         if has_host or _TEMPLATE.search(path) or (_VIEWS.search(path) and file.language == "html"):
             return FileEntry("template", "a template")
         if not is_code(file):
-            return FileEntry(
-                "copy", "not code; name it to convert it by windows" * (file.language == "text") or "not code"
-            )
+            return FileEntry("copy", UNKNOWN if file.language == "text" else "not code")
         return self._of_code(file)
 
     def of_unindexed(self, path: str, reason: str) -> FileEntry:

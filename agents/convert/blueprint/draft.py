@@ -13,7 +13,7 @@ from ..ledger import Entry
 from ..output import HANDOVER, REPORT_FOLDER, STATE_FOLDER, Output, existing_ledger
 from ..sources import source_for
 from ..targets.target import Target
-from .actions import Actions, is_code
+from .actions import UNKNOWN, Actions, is_code
 from .adoption import adopted_names, adopted_paths
 from .blueprint import BLUEPRINT, WRITES, Blueprint, FileEntry, Key, Name, edited, parse
 from .names import Mapper
@@ -121,7 +121,7 @@ class Draft:
                 files[path] = FileEntry("convert", "converted earlier", self._adopted[path])
             else:
                 files[path] = actions.of(path) if path in snapshot.files else actions.of_unindexed(path, skipped[path])
-            if path in named and files[path].action == "copy" and files[path].reason.startswith("not code; name"):
+            if path in named and files[path].action == "copy" and files[path].reason == UNKNOWN:
                 files[path] = FileEntry("convert", "named on the command line")
             if path in skipped and files[path].action in ("convert", "template", "data"):
                 raise self.saved.error(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from itertools import count
 from pathlib import PurePosixPath
+from posixpath import commonpath
 
 from ....kb.paths import RESERVED_ON_WINDOWS, is_test
 from ..targets.target import Target
@@ -20,7 +21,8 @@ def is_test_case(source: str) -> bool:
 
 def choose_paths(sources: Collection[str], target: Target, given: Mapping[str, str] | None = None) -> dict[str, str]:
     """Below the target's roots. No two paths, `given` among them, differ only in case or name the same module."""
-    parts = {source: _parts(source) for source in sources}
+    prefix = _domain(sources, target)
+    parts = {source: _parts(source, prefix) for source in sources}
     folders = {each[:depth] for source, each in parts.items() if not is_test(source) for depth in range(1, len(each))}
     packages = {target.module(target.path(each[:-1], each[-1], False)).lower() for each in folders}
     chosen = dict(given or {})
@@ -44,7 +46,8 @@ def choose_paths(sources: Collection[str], target: Target, given: Mapping[str, s
 
 def resource_paths(resources: Collection[str], code: Collection[str], target: Target) -> dict[str, str]:
     """A file that lies among code follows it to its new folder. Any other keeps its path."""
-    folders = {parent for source in code for parent in PurePosixPath(source).parents[:-1]}
+    folders = {PurePosixPath(source).parent for source in code if "/" in source}
+    prefix = _domain(code, target)
 
     def placed(source: str) -> str:
         if source.startswith("src/main/resources/"):
@@ -53,7 +56,7 @@ def resource_paths(resources: Collection[str], code: Collection[str], target: Ta
         if home is None:
             return source
         neighbour = f"{home}/file.txt"
-        folder = target.path(_parts(neighbour)[:-1], "file", False).rpartition("/")[0]
+        folder = target.path(_parts(neighbour, prefix)[:-1], "file", False).rpartition("/")[0]
         root = target.test_root if is_test(neighbour) else target.source_root
         return str(
             PurePosixPath(root.replace("/java/", "/resources/"), folder, PurePosixPath(source).relative_to(home))
@@ -67,7 +70,14 @@ def _claim(source: str) -> tuple[bool, bool, bool, str]:
     return not source.endswith(".pm"), not SOURCE_ROOT.match(source), "/_" in f"/{source}", source
 
 
-def _parts(source: str) -> tuple[str, ...]:
-    path = PurePosixPath(SOURCE_ROOT.sub("", _TEST_ROOT.sub("", source)))
+def _domain(sources: Collection[str], target: Target) -> str:
+    """The reversed domain that Java puts above a project's own package, which other languages do without."""
+    folders = [SOURCE_ROOT.sub("", source).rpartition("/")[0] for source in sources if source.endswith(".java")]
+    shared = commonpath(folders).rpartition("/")[0] if folders and not target.source_root else ""
+    return f"{shared}/" if re.match(r"(?:com|org|net|io|edu|gov|[a-z]{2})(?:/|$)", shared) else ""
+
+
+def _parts(source: str, prefix: str) -> tuple[str, ...]:
+    path = PurePosixPath(SOURCE_ROOT.sub("", _TEST_ROOT.sub("", source)).removeprefix(prefix))
     stem = _TEST_WORD.sub("", path.stem) if is_test_case(source) else path.stem
     return tuple(f"{part}_1" if RESERVED_ON_WINDOWS.fullmatch(part) else part for part in (*path.parent.parts, stem))

@@ -11,8 +11,8 @@ OUTPUT_PER_SOURCE_TOKEN = 1.2
 
 @dataclass(frozen=True)
 class Range:
-    low: float = 0
-    high: float = 0
+    low: int | float = 0
+    high: int | float = 0
 
     def __add__(self, other: "Range") -> "Range":
         return Range(self.low + other.low, self.high + other.high)

@@ -59,7 +59,7 @@ class Java(BraceTarget):
     def path(self, folders: Sequence[str], stem: str, has_children: bool) -> str:
         # A class outside any package cannot be imported.
         package = [self.identifier("".join(words(folder)).lower()) for folder in folders] or [DEFAULT_PACKAGE]
-        return "/".join([*package, self.class_name(stem)]) + self.suffix
+        return "/".join([*package, self.class_name(package[-1] if stem == "__init__" else stem)]) + self.suffix
 
     def test_path(self, folders: Sequence[str], stem: str) -> str:
         return self.path(folders, f"{stem}_test" if stem[:1].isalpha() else f"test_{stem}", False)

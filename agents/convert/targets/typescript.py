@@ -15,7 +15,8 @@ from .target import Block, Diagnostic, Imported, Project, Scope, words
 
 RESERVED = """await break case catch class const continue debugger default delete do else enum export extends false
 finally for function if implements import in instanceof interface let new null package private protected public return
-static super switch this throw true try typeof var void while with yield arguments eval"""
+static super switch this throw true try typeof var void while with yield arguments eval
+Array Boolean Date Error Function JSON Map Math Number Object Promise RegExp Set String Symbol"""
 NODE_MODULES = """assert buffer child_process crypto events fs http https net os path process readline stream url util
 zlib"""
 SPECIAL_METHODS = {
