@@ -41,6 +41,9 @@ class Symbol:
     alias: str = ""
     """What it is another name for, as in `weigh = weigh_parcel`."""
 
+    def __hash__(self) -> int:
+        return hash((self.path, self.qualified_name, self.start_line))  # far quicker than all the fields
+
     @property
     def span(self) -> Span:
         return Span(self.path, self.start_line, self.end_line)

@@ -72,6 +72,10 @@ class Index:
         """Of a file that is not code, such as a manifest. Empty if there is none."""
         return self._project.text(path) if self.exists(path) else ""
 
+    def depend_on(self, path: str) -> None:
+        """For a caller that has its own copy of something from the file."""
+        self._sources.add(f"file:{path}")
+
     def exists(self, path: str) -> bool:
         self._sources.add(f"file:{path}")
         return path in self._project.files

@@ -1,7 +1,9 @@
 """Resolves one file: the files that it depends on, and the definition that each of its names means."""
 
 import hashlib
-from collections.abc import Iterator
+import re
+from collections.abc import Hashable, Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ..languages import LANGUAGES, family_of
@@ -14,6 +16,8 @@ from .resolver import OUTSIDE, Module, Parents, Resolver, Target, Value, resolve
 from .templates import template_edges, template_keys, template_uses
 
 _LONGEST_ALIAS_CHAIN = 8
+
+_Kind = Literal["call", "implied", "reference", "read"]
 
 
 def definition_id(path: str, qualified_name: str) -> str:
@@ -123,6 +127,11 @@ class _FileLinks:
         self._path = path
         self._outline = names.index.outline(path)
         self._resolver: Resolver = names.resolver(path)
+        self._answers: dict[Hashable, list[tuple[_Kind, str, str, str, int, bool]]] = {}
+        self._variables = {(found.scope, found.name): found for found in self._outline.variables}
+        binding = {s.parent for s in self._outline.symbols} | {found.scope for found in self._outline.imports}
+        methods = (s for s in self._outline.symbols if s.kind == "method" and s.qualified_name not in binding)
+        self._plain_methods = {method.qualified_name: method.parent for method in methods}
 
     def dependencies(self) -> Dependencies:
         """Each edge has the first line that proves it."""
@@ -155,16 +164,36 @@ class _FileLinks:
         yield from self._hierarchy()
         for line, symbol in template_uses(self._names.index, self._path):
             yield Use(line, "", "template", symbol.name, id_of(symbol))
-        known: dict[tuple[str, str, str, int | None], list[_Meaning]] = {}
         for call in self._outline.calls:
-            if (key := (call.caller, call.receiver, call.name, call.arguments)) not in known:
-                known[key] = list(self._meanings(call, calling=True))
-            yield from _uses(call, "reference" if call.is_reference else "call", known[key])
+            kind = "reference" if call.is_reference else "call"
+            yield from self._uses(kind, call.name, call.line, call.caller, call.receiver, call.arguments)
         for name, line, scope, receiver in self._outline.reads:
-            read = Call(name, line, scope, receiver)
-            if (key := (scope, receiver, name, None)) not in known:
-                known[key] = list(self._meanings(read, calling=False))
-            yield from _uses(read, "read", known[key])
+            yield from self._uses("read", name, line, scope, receiver, -1)
+
+    def _uses(self, kind: _Kind, name: str, line: int, scope: str, receiver: str, arguments: int) -> list[Use]:
+        question = (kind, self._view_from(scope, receiver or name), receiver, name, arguments)
+        answers = self._answers.get(question)
+        if answers is None:
+            answers = self._answers[question] = []
+            for meaning in self._meanings(Call(name, line, scope, receiver, arguments), calling=kind != "read"):
+                used = "implied" if meaning.is_implied and kind == "call" else kind
+                named, target = (
+                    (meaning.target.name, id_of(meaning.target)) if meaning.target else (last_part(name), "")
+                )
+                answers.append((used, named, target, meaning.on, arguments, meaning.certain))
+        return [Use(line, scope, *answer) for answer in answers]
+
+    def _view_from(self, scope: str, chain: str) -> Hashable:
+        """The plain methods of a class see the same names but for their variables, and so can share most answers."""
+        parent = self._plain_methods.get(scope)
+        if parent is None:
+            return scope
+        variable = self._variables.get((scope, _head(chain)))
+        if variable is None:
+            return parent, None
+        return (
+            scope if (scope, _head(variable.type)) in self._variables else (parent, variable.type, variable.hides_calls)
+        )
 
     def _hierarchy(self) -> Iterator[Use]:
         names, path = self._names, self._path
@@ -326,8 +355,6 @@ def _container(target: Target | None) -> Symbol | None:
     return target if isinstance(target, Symbol) and target.kind in CONTAINERS else None
 
 
-def _uses(call: Call, kind: Literal["call", "reference", "read"], meanings: list[_Meaning]) -> Iterator[Use]:
-    for target, on, certain, is_implied in meanings:
-        name = target.name if target else last_part(call.name)
-        used = "implied" if is_implied and kind == "call" else kind
-        yield Use(call.line, call.caller, used, name, id_of(target) if target else "", on, call.arguments, certain)
+@lru_cache(4096)
+def _head(chain: str) -> str:
+    return re.split(r"[.(:\\]", chain, maxsplit=1)[0]

@@ -25,6 +25,11 @@ class Bindings:
         for found in outline.imports:
             if name := resolver.local_name(found):
                 self.imports.setdefault((found.scope, name), []).append(found)
+        self.names = {*self.variables, *self.imports, *((symbol.parent, symbol.name) for symbol in outline.symbols)}
+        self.functions = {symbol.qualified_name for symbol in outline.symbols if symbol.kind in CALLABLE}
+        """The scopes that bind nothing but `names`."""
+        self.functions -= {symbol.qualified_name for symbol in outline.symbols if symbol.kind not in CALLABLE}
+        self.functions -= {scope for scope, name in self.imports if name == "*"}
         self.parents: dict[str, list[str]] = {}
         for parent in outline.parents:
             self.parents.setdefault(parent.child, []).append(parent.name)
@@ -86,6 +91,9 @@ class Names:
 
     def bound(self, path: str, scope: str, name: str, purpose: Purpose = "value") -> Target | None:
         """What exactly this scope binds `name` to."""
+        bindings = self._bindings(path)
+        if scope in bindings.functions and (scope, name) not in bindings.names:
+            return None  # the most common answer, and not worth remembering
         return self.index.once(self._bound, path, scope, name, purpose)
 
     def global_name(self, path: str, qualified_name: str) -> Symbol | Namespace | None:
@@ -139,7 +147,7 @@ class Names:
         return resolver_class(family)(family, self.index, self)
 
     def _bindings(self, path: str) -> Bindings:
-        self.index.exists(path)  # records the key that the cache would hide
+        self.index.depend_on(path)
         return self._read_bindings(path)
 
     def _make_bindings(self, path: str) -> Bindings:

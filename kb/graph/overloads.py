@@ -23,6 +23,12 @@ def best_overload(namesakes: Sequence[Symbol], arguments: int) -> Symbol:
 
 def overloads(names: Names, found: Symbol, arguments: int) -> list[Symbol]:
     """Several, if only the arguments' types could tell a class's method from one that it inherits."""
+    if not names.resolver(found.path).exact_arity and len(names.index.symbols(found.path)[found.qualified_name]) == 1:
+        return [found]
+    return names.index.remember(_overloads, names, found, arguments)
+
+
+def _overloads(names: Names, found: Symbol, arguments: int) -> list[Symbol]:
     own = _functions(names.index, found)
     if not own or found.kind == "class":
         return [found]

@@ -1,5 +1,7 @@
 """Python: what its naming conventions say, and the built-ins that load code."""
 
+import re
+
 import tree_sitter_python
 from tree_sitter import Node
 
@@ -10,6 +12,10 @@ from ...scan.treesitter.expressions import type_name
 from ...scan.treesitter.scanner import TreeSitterScanner
 from .resolver import FIXTURES
 
+_ONLY_DESCRIBES = re.compile(
+    r"@[\w.]*?(?:property|[gs]etter|deleter|(?:static|class|abstract)method|overload|override|final|cache|contextmanager"
+    r"|wraps|fixture|mark\.\w+)\b"
+)
 _LOADERS = frozenset({"eval", "exec", "__import__", "import_module", "spec_from_file_location", "run_path"})
 
 
@@ -23,6 +29,7 @@ def refine(draft: Draft) -> None:
     _end_before_comments(draft)
     _type_attributes(draft)
     limit_shadows(draft, _reach)
+    _read_decorated(draft)
     if is_test(draft.path):
         _read_fixtures(draft)
     for found in draft.definitions:
@@ -35,6 +42,15 @@ def refine(draft: Draft) -> None:
     for call in draft.calls:
         if call.name in _LOADERS and (not call.detail or call.name not in ("eval", "exec")):
             draft.mark("dynamic", call.at)
+
+
+def _read_decorated(draft: Draft) -> None:
+    """A decorator is handed the function below it, to wrap or to register."""
+    for decorator in draft.nodes("decorator"):
+        function = decorator.parent and decorator.parent.child_by_field_name("definition")
+        name = function.child_by_field_name("name") if function and function.type == "function_definition" else None
+        if name and not _ONLY_DESCRIBES.match(draft.text(decorator)):
+            draft.reads.append(Mention(decorator.start_byte, draft.text(name), line_of(decorator)))
 
 
 def _read_fixtures(draft: Draft) -> None:

@@ -185,10 +185,15 @@ def _reads(draft: Draft, scopes: Scopes) -> tuple[Read, ...]:
         inside = found[bisect_left(places, start) : bisect_left(places, end)]
         defining.update([read.at for read in inside if _last_part(read.name) == definition.name][:1])
         defining.add(start if node else -1)
-    local = Spans()
+    local, nested = Spans(), {(definition.holder, definition.name) for definition in scopes.definitions}
     for variable in draft.variables:
         holder = scopes.at(variable.at)
-        if holder and holder.kind in (*CALLABLE, "local") and variable.at not in defining:
+        if (
+            holder
+            and holder.kind in (*CALLABLE, "local")
+            and variable.at not in defining
+            and (holder, variable.name) not in nested
+        ):
             local.add(variable.name, holder.start, holder.end)
     taken = defining | {call.at for call in draft.calls}
     return tuple(
