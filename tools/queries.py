@@ -8,8 +8,9 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from ..kb import InputError
-from ..kb.outline import Call, CallSite, Edge, External, Symbol, SyntaxNode
+from ..kb.outline import Call, Edge, External, Mention, Symbol, SyntaxNode
 from ..kb.records import FileRecord, Skip
+from .uses import dependency_limits
 
 if TYPE_CHECKING:
     from ..kb import Snapshot
@@ -22,6 +23,10 @@ class Neighbours:
     uses: tuple[Edge, ...]
     used_by: tuple[Edge, ...]
     external: tuple[External, ...]
+    is_analysed: bool
+    """At least one of its files is."""
+    mentions: tuple[Mention, ...]
+    limits: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,10 +51,14 @@ class Census:
 def neighbours(snapshot: Snapshot, scope: str) -> Neighbours:
     inside = set(snapshot.select(scope))
     found = snapshot.dependencies_of(scope)
+    mentions, limits = dependency_limits(snapshot, scope, found)
     return Neighbours(
         uses=tuple(edge for edge in found.edges if edge.source in inside and edge.target not in inside),
         used_by=tuple(edge for edge in found.edges if edge.target in inside and edge.source not in inside),
         external=tuple(module for module in found.external if module.source in inside),
+        is_analysed=any(map(snapshot.is_analysed, inside)),
+        mentions=mentions,
+        limits=limits,
     )
 
 
@@ -65,14 +74,6 @@ def definitions(snapshot: Snapshot, path: str) -> list[Definition]:
         return tuple(dict.fromkeys(f"{call.receiver}.{call.name}" if call.receiver else call.name for call in own))
 
     return [Definition(symbol, called(symbol)) for symbol in outline.symbols]
-
-
-def call_sites(snapshot: Snapshot, symbol: str) -> list[CallSite]:
-    """One for each line that calls it, the certain ones first."""
-    by_line: dict[tuple[str, int], CallSite] = {}
-    for site in sorted(snapshot.graph.callers(symbol), key=lambda site: (not site.certain, site.path, site.line)):
-        by_line.setdefault((site.path, site.line), site)
-    return list(by_line.values())
 
 
 def similar_names(snapshot: Snapshot, name: str) -> list[str]:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
-from . import queries
+from ..kb import InputError
+from . import queries, uses
 from .context import file_context, search_context
 from .context.reading import read_lines
 from .render import answers
+from .render import uses as render
 from .rendered import Context
 from .tool import Tool
 
@@ -68,11 +70,12 @@ class FindSymbol(Tool):
     def render(self, snapshot: Snapshot) -> Context:
         if found := snapshot.graph.find(self.symbol):
             return answers.render_symbols(snapshot, self.symbol, found, self.budget)
-        return answers.render_unknown_symbol(self.symbol, queries.similar_names(snapshot, self.symbol), self.budget)
+        return _unknown(snapshot, self.symbol, self.budget)
 
 
 class Callers(Tool):
-    """List the lines that call a function or method. Use it for "who uses this?" and "what would a change affect?"."""
+    """List every use of a function, class or constant: calls, calls through a base class, and references. Then come
+    the other lines that spell its name. Use it for "who uses this?"."""
 
     name = "callers"
     symbol: Name
@@ -80,9 +83,61 @@ class Callers(Tool):
 
     def render(self, snapshot: Snapshot) -> Context:
         if snapshot.graph.find(self.symbol):
-            sites = queries.call_sites(snapshot, self.symbol)
-            return answers.render_call_sites(snapshot, self.symbol, sites, self.budget, self.offset)
-        return answers.render_unknown_symbol(self.symbol, queries.similar_names(snapshot, self.symbol), self.budget)
+            found = uses.callers(snapshot, self.symbol)
+            return render.render_callers(snapshot, self.symbol, found, self.budget, self.offset)
+        return _unknown(snapshot, self.symbol, self.budget)
+
+
+class CallGraph(Tool):
+    """Follow uses further than `callers`. `impact`: all that depends on a symbol or file, down to entry points and
+    tests. `diff`: the same for what changed since a git revision (HEAD by default). `callees`: what a symbol uses.
+    `unused`: dead code, in a file or folder if one is named."""
+
+    name = "call_graph"
+    show: Literal["impact", "diff", "callees", "unused"]
+    of: Name | None = None
+    offset: Offset = 0
+
+    def render(self, snapshot: Snapshot) -> Context:
+        page = self.budget, self.offset
+        if self.show == "unused":
+            return render.render_unused(uses.unused(snapshot, self.of), *page)
+        if self.show == "diff":
+            return render.render_change(snapshot, uses.impact_of_diff(snapshot, self.of or "HEAD"), *page)
+        if self.of is None:
+            raise InputError(f"of: {self.show} needs a symbol or a file")
+        if self.show == "impact":
+            return render.render_change(snapshot, uses.impact(snapshot, self.of), *page)
+        return render.render_callees(snapshot, self.of, uses.callees(snapshot, self.of), *page)
+
+
+class Grep(Tool):
+    """List every line that holds an exact text, in files of any kind, with exact totals. Use it for strings, SQL and
+    settings, and before you say that something occurs nowhere."""
+
+    name = "grep"
+    pattern: Name
+    path: Name | None = None
+    regex: bool = False
+    ignore_case: bool = False
+    word: bool = False
+    offset: Offset = 0
+
+    def render(self, snapshot: Snapshot) -> Context:
+        matches = snapshot.grep(self.pattern, self.path, regex=self.regex, ignore_case=self.ignore_case, word=self.word)
+        found = uses.count_matches(snapshot, matches, self.offset, limit=self.budget + 2)  # a row takes many tokens
+        return render.render_matches(snapshot, found, self.budget, self.offset)
+
+
+class History(Tool):
+    """List the git commits that changed a symbol, a file or `file:start-end`: who, when and why."""
+
+    name = "history"
+    of: Name
+    offset: Offset = 0
+
+    def render(self, snapshot: Snapshot) -> Context:
+        return render.render_history(self.of, uses.history(snapshot, self.of), self.budget, self.offset)
 
 
 class DependencyChunks(Tool):
@@ -152,12 +207,20 @@ class SyntaxTree(Tool):
         return answers.render_syntax(path, nodes, self.budget, self.offset)
 
 
+def _unknown(snapshot: Snapshot, name: str, budget: int) -> Context:
+    similar = queries.similar_names(snapshot, name)
+    return answers.render_unknown_symbol(name, similar, uses.not_analysed(snapshot), budget)
+
+
 TOOLS: tuple[type[Tool], ...] = (
     SearchCodebase,
     SearchFile,
     ReadFile,
     FindSymbol,
     Callers,
+    CallGraph,
+    Grep,
+    History,
     DependencyChunks,
     SemanticIr,
     ProjectStats,

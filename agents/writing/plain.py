@@ -27,6 +27,7 @@ def plain_summary(survey: Survey, subject: str, paths: Sequence[str]) -> str:
         _list("Sections", [f"{heading.name} {citation(heading.span)}" for heading in headings[:12]]),
         _files("Uses", used),
         _files("Used by", users),
+        *(() if any(map(snapshot.is_analysed, paths)) else ["It was not analysed, so its uses may be missing."]),
     ]
     return "\n\n".join(part for part in parts if part)
 

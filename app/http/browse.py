@@ -11,7 +11,7 @@ from ...agents.diagram import Kind, draw, to_png, to_svg
 from ...agents.diagram.draw import MAX_DEPTH, MAX_EDGES, MAX_NODES
 from ...agents.diagram.figure import Size
 from ...kb import InputError
-from ..shapes import Json, callers_json, dependencies_json, files_json, symbols_json
+from ..shapes import Json, dependencies_json, files_json, symbols_json
 from .parameters import Base, Model, Name, OptionalName, View, stored_path
 from .syntax import Run, styled_lines
 
@@ -86,13 +86,7 @@ def symbols(snapshot: View, path: OptionalName = None, name: OptionalName = None
 @router.get("/graph")
 def graph(snapshot: View, path: OptionalName = None) -> Json:
     """Which files use which, each with the line that proves it. With `path`, its edges both ways."""
-    return dependencies_json(snapshot.dependencies_of(path or None))
-
-
-@router.get("/callers")
-def callers(snapshot: View, symbol: Name) -> Json:
-    """The calls to a function. `certain` is false for a match by name alone."""
-    return callers_json(snapshot.callers(symbol))
+    return dependencies_json(snapshot, path or None)
 
 
 @router.get("/diagrams/{kind}", responses={200: {"content": {"image/svg+xml": {}, "image/png": {}, "text/plain": {}}}})

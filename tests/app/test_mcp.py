@@ -10,6 +10,7 @@ from codeken.app.mcp import build_server
 from codeken.app.watch import Watcher
 from codeken.kb import KnowledgeBase
 from codeken.tools.tokens import count_tokens
+from tests.support.projects import commit_all
 
 BODY = """\
     for amount in amounts:
@@ -32,6 +33,9 @@ CALLS = {
     "project_stats": ({}, "python"),
     "find_symbol": ({"symbol": "with_tax"}, "tax.py:1-6"),
     "callers": ({"symbol": "with_tax"}, "cart.py"),
+    "call_graph": ({"show": "impact", "of": "with_tax"}, "cart.py:5"),
+    "grep": ({"pattern": "sum("}, "cart.py:5"),
+    "history": ({"of": "with_tax"}, "1 commit"),
     "similar_code": ({"path": "tax.py", "line": 1}, "with_tip"),
     "diagram": ({"kind": "dependencies"}, "flowchart"),
 }
@@ -45,6 +49,7 @@ def project(tmp_path):
 
 
 def test_the_official_client_calls_every_tool_and_sees_an_edit(project):
+    commit_all(project)
     command = StdioServerParameters(command=sys.executable, args=["-m", "codeken.app.cli", "mcp"], cwd=project)
 
     async def session():

@@ -8,6 +8,7 @@ import pytest
 from codeken.kb.errors import InputError
 from codeken.tools import build_context
 from codeken.tools.table import TOOLS
+from tests.support.projects import commit_all
 from tests.support.tokens import reference_count
 from tests.tools.shop import EXAMPLES, FILES
 
@@ -32,7 +33,9 @@ def kb(make_kb):
             f"    return needle_{chance.randrange(5)}(parcel)\n"
             for index in range(5)
         )
-    return make_kb(files)
+    kb = make_kb(files)
+    commit_all(kb.snapshot().root)
+    return kb
 
 
 def budgets(chance):
@@ -46,6 +49,9 @@ def random_arguments(tool, chance, snapshot):
         "query": "needle " + noise(chance, 3),
         "path": chance.choice([path, path, path, "noise"]),
         "symbol": chance.choice(["needle_1", "Cart", "run_pipeline", "needel", noise(chance, 9)]),
+        "show": chance.choice(["impact", "callees", "unused"]),
+        "of": chance.choice([path, "run_pipeline"]),
+        "pattern": chance.choice(["needle", "e"]),
         "line": line,
         "start_line": line,
         "offset": chance.choice([0, 0, 1]),

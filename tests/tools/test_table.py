@@ -144,7 +144,7 @@ def test_every_tool_reads_the_side_and_revision_that_it_is_given(tmp_path):
     for name in FILES:
         (root / name).write_text("nothing\n")
     kb.index(root, vectors=False)
-    for tool in TOOLS:
+    for tool in (tool for tool in TOOLS if tool.name != "history"):  # the target has none
         arguments = EXAMPLES[tool.name] | ({"path": "shop"} if tool.name == "project_stats" else {})
         old = tool.call(kb, arguments | {"rev": commit})
         assert old == tool.call(kb, arguments | {"target": True}) == tool.call(kb.at(target=True), arguments)

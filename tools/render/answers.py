@@ -6,20 +6,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from ...kb.outline import CallSite, Symbol, SyntaxNode
+from ...kb.outline import Symbol, SyntaxNode
 from ...kb.records import Hit, Span
 from ...kb.text import counted
 from ..context.abridge import signature
 from ..context.packing import Passage, contents, pack
 from ..queries import Census, Definition, FileCounts, Neighbours
-from ..rendered import Context, citation, first_that_fits, notice_only, numbered
-from .pages import Row, render_page
+from ..rendered import Context, first_that_fits, notice_only, numbered
+from .pages import LONGEST_QUOTE, Row, quoted_row, render_page, shortened
 
 if TYPE_CHECKING:
     from ...kb import Snapshot
 
-LONGEST_QUOTE = 300
-"""In characters. A list points at a longer line without quoting it."""
 CALLS_LISTED = 20
 DEEPEST_INDENT = 60
 
@@ -35,18 +33,11 @@ def render_neighbours(snapshot: Snapshot, scope: str, found: Neighbours, budget:
         f"{counted(len({module.module for module in found.external}), 'external module')}, and is used by "
         f"{counted(len({edge.source for edge in found.used_by}), 'file')}."
     )
-    return render_page(title, entries, lambda entry: _quoted(snapshot, *entry), budget, offset)
-
-
-def render_call_sites(
-    snapshot: Snapshot, symbol: str, sites: Sequence[CallSite], budget: int, offset: int = 0
-) -> Context:
-    def row(site: CallSite) -> Row:
-        note = f"in {site.caller}" if site.caller else "at top level"
-        return _quoted(snapshot, site.path, site.line, note if site.certain else f"{note} (by name only)")
-
-    certain = sum(site.certain for site in sites)
-    return render_page(f"{counted(len(sites), 'call')} of {symbol}, {certain} certain.", sites, row, budget, offset)
+    if not entries and not found.is_analysed:
+        title = ""
+    entries += ((mention.path, mention.line, "spells its name") for mention in found.mentions)
+    title = " ".join([title, *found.limits]).strip()
+    return render_page(title, entries, lambda entry: quoted_row(snapshot, *entry), budget, offset)
 
 
 def render_definitions(
@@ -66,7 +57,8 @@ def render_definitions(
             return Row(note.replace("\t^ ", "", 1))
         return Row("\n".join([*quoted, note]), head)
 
-    kinds = _kinds(Counter(definition.symbol.kind for definition in found)) or "no definitions; use read_file"
+    kinds = _kinds(Counter(definition.symbol.kind for definition in found))
+    kinds = kinds or f"{'no definitions' if snapshot.is_analysed(path) else 'not analysed'}; use read_file"
     return render_page(f"{path}: {file.language}, {counted(file.lines, 'line')}, {kinds}.", found, row, budget, offset)
 
 
@@ -82,9 +74,11 @@ def render_symbols(snapshot: Snapshot, name: str, symbols: Sequence[Symbol], bud
     return context
 
 
-def render_unknown_symbol(name: str, similar: Sequence[str], budget: int) -> Context:
-    advice = f"Similar names: {', '.join(similar)}." if similar else "Try search_codebase."
-    return notice_only(budget, f"Nothing in the project defines {name}. {advice}", "Not defined.")
+def render_unknown_symbol(name: str, similar: Sequence[str], not_analysed: str, budget: int) -> Context:
+    advice = f"Similar names: {', '.join(similar)}." if similar else "Try grep or search_codebase."
+    where = f"No analysed file defines {name}. Not analysed: {not_analysed}."
+    verdict = where if not_analysed else f"Nothing in the project defines {name}."
+    return notice_only(budget, f"{verdict} {advice}", "Not found; try grep.")
 
 
 def render_similar(snapshot: Snapshot, hits: Sequence[Hit], budget: int) -> Context:
@@ -104,7 +98,7 @@ def render_syntax(path: str, nodes: Sequence[SyntaxNode], budget: int, offset: i
         label = f"{indent}{node.field}: " if node.field else indent
         if node.text is None:
             return Row(f"{label}{node.type} {node.start_line}-{node.end_line}")
-        text = repr(_shortened(node.text))
+        text = repr(shortened(node.text))
         return Row(f"{label}{node.type} {text}" if node.named else label + text)
 
     return render_page(f"Syntax tree of {path}, with line ranges:", nodes, row, budget, offset)
@@ -129,26 +123,15 @@ def render_census(scope: str, found: Census, budget: int, offset: int = 0) -> Co
     return render_page(f"Exact counts for {scope}:", rows, Row, budget, offset)
 
 
-def _quoted(snapshot: Snapshot, path: str, number: int, note: str) -> Row:
-    span, line = Span(path, number, number), snapshot.lines(path)[number - 1]
-    if len(line) > LONGEST_QUOTE:
-        return Row(f"{path}, line {number}, {note}")
-    return Row(f"{citation(span)} {note}\n{numbered(number, line)}", span)
-
-
 def _details(definition: Definition) -> str:
     doc = " ".join(definition.symbol.doc.split("\n\n")[0].split())
     calls = definition.calls
     notes = [
-        _shortened(doc),
+        shortened(doc),
         "calls " + ", ".join(calls[:CALLS_LISTED]) if calls else "",
         f"and {len(calls) - CALLS_LISTED} more" if len(calls) > CALLS_LISTED else "",
     ]
     return "".join(f"\n\t  {note}" for note in notes if note)
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + "…"
 
 
 def _largest_first(groups: dict[str, list[FileCounts]]) -> list[tuple[str, list[FileCounts]]]:

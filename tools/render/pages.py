@@ -4,10 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ...kb import InputError
+from ...kb import InputError, Snapshot
 from ...kb.records import Span
-from ..rendered import Context, check_budget, first_that_fits, notice_only
+from ..rendered import Context, check_budget, citation, first_that_fits, notice_only, numbered
 from ..tokens import clip, count_tokens, fits
+
+LONGEST_QUOTE = 300
+"""In characters. A list points at a longer line without quoting it."""
 
 Item = TypeVar("Item")
 
@@ -23,7 +26,7 @@ def render_page(title: str, items: Sequence[Item], row: Callable[[Item], Row], b
     """The title, then rows from `offset` on, then how to get the rest. Only rows that are reached are made."""
     check_budget(budget)
     if not items:
-        return notice_only(budget, title, "None.")
+        return notice_only(budget, title, "(raise the budget)")
     if not 0 <= offset < len(items):
         raise InputError(f"offset {offset} is outside the list; it runs from 0 to {len(items) - 1}")
 
@@ -51,3 +54,14 @@ def render_page(title: str, items: Sequence[Item], row: Callable[[Item], Row], b
     start = clip(first.text, budget - count_tokens(page([Row(cut)])) - 2)
     wordings = [page([Row(start + cut)])] if start else []
     return Context.of(first_that_fits([*wordings, f"({left} more: raise the budget)"], budget), omitted=left)
+
+
+def quoted_row(snapshot: Snapshot, path: str, number: int, note: str) -> Row:
+    span, line = Span(path, number, number), snapshot.lines(path)[number - 1]
+    if len(line) > LONGEST_QUOTE:
+        return Row(f"{path}, line {number}, {note or 'too long to quote'}")
+    return Row(f"{citation(span)} {note}".rstrip() + f"\n{numbered(number, line)}", span)
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + "…"

@@ -195,7 +195,7 @@ def _files(context: PageContext, page: Page) -> str:
         (
             context.links.file(path, path.removeprefix(f"{folder}/")),
             context.snapshot.files[path].lines,
-            len(context.survey.users(path)),
+            len(context.survey.users(path)) or (0 if context.snapshot.is_analysed(path) else "not analysed"),
             context.about_file(path),
         )
         for path in page.files

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ....kb.text import counted
+from ....tools.uses import not_analysed
 from ...diagram import draw
 from ...writing.plain import extent, language_name
 from ...writing.purpose import project_purpose
@@ -25,6 +26,7 @@ def overview_page(context: PageContext, page: Page) -> str:
     return md.blocks(
         f"# {md.text(page.title)}",
         f"{size} Before a port or a large change, read the {context.links.page(context.contents.risks, 'risks')}.",
+        _coverage(context),
         context.opening(
             page, md.blocks(*map(context.quote, project_purpose(context.snapshot, roots))) or _largest(context)
         ),
@@ -36,6 +38,12 @@ def overview_page(context: PageContext, page: Page) -> str:
         _languages(context),
         context.footer(page),
     )
+
+
+def _coverage(context: PageContext) -> str:
+    if gap := not_analysed(context.snapshot):
+        return md.text(f"Not analysed: {gap}. What the other files define and use is missing from these pages.")
+    return "Every file of code was analysed."
 
 
 def _largest(context: PageContext) -> str:

@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 
 from ....kb.records import ChunkType
-from ...shapes import callers_json, chunk_json, dependencies_json, files_json, symbols_json
+from ...shapes import chunk_json, files_json, symbols_json
 from ..options import AsJson, Where
 from ..output import print_code, print_json, print_line, print_table
+from .uses import callers, deps  # noqa: F401
 
 File = Annotated[str, typer.Argument(help="A path, or a unique tail of one.")]
 Scope = Annotated[str | None, typer.Argument(help="A file or folder; by default the whole project.")]
@@ -64,34 +65,6 @@ def symbols(where: Where, file: Scope = None, as_json: AsJson = False) -> None:
     else:
         rows = [(s.qualified_name, s.kind, f"{s.path}:{s.start_line}-{s.end_line}") for s in found]
         print_table(("Symbol", "Kind", "Lines"), rows)
-
-
-def deps(where: Where, file: Scope = None, as_json: AsJson = False) -> None:
-    """Show which files use which, each with the line that proves it."""
-    found = where.open().snapshot().dependencies_of(file)
-    if as_json:
-        print_json(dependencies_json(found))
-        return
-    rows = [(f"{edge.source}:{edge.line}", edge.kind, edge.target) for edge in found.edges]
-    rows += [(f"{external.source}:{external.line}", "external", external.module) for external in found.external]
-    print_table(("From", "Kind", "To"), rows)
-
-
-def callers(
-    symbol: Annotated[str, typer.Argument(help="A bare or qualified name.")], where: Where, as_json: AsJson = False
-) -> None:
-    """List the calls to a function, and how certain each is."""
-    listed = callers_json(where.open().snapshot().callers(symbol))
-    if as_json:
-        print_json(listed)
-        return
-    rows = [
-        (f"{call['path']}:{call['line']}", call["symbol"], "certain" if call["certain"] else "by name")
-        for call in listed["callers"]
-    ]
-    print_table(("Call", "In", "Match"), rows)
-    if not rows:
-        print(f"No call to {symbol} was found.", file=sys.stderr)
 
 
 def stats(where: Where, as_json: AsJson = False) -> None:
