@@ -1,4 +1,4 @@
-"""Class diagrams: inheritance, and each class's main members."""
+"""Class diagrams: inheritance, associations through fields, and each class's main members."""
 
 import math
 from collections import Counter, defaultdict
@@ -11,6 +11,8 @@ from .figure import Arrow, Diagram, Node, Size, SourceLine
 from .scope import Scope, code_files, whole_project
 
 _MOST_CLASSES = 18
+_MOST_ARROWS = 60
+_FIELDS_NAMED = 3
 _MEMBER_LINES = 60
 
 
@@ -22,6 +24,7 @@ def classes(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
     if named and not scope.retrieved:
         wanted = hierarchy.with_descendants(named[-1], code_files(snapshot, whole_project(snapshot)))
         named = named[-1:]
+        wanted = list(dict.fromkeys([*wanted, *(held for _, held in snapshot.graph.associations(named[0]))]))
 
     importance = hierarchy.importance(wanted)
     by_importance = sorted(wanted, key=importance, reverse=True)
@@ -61,14 +64,35 @@ def classes(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
         for link in hierarchy.bases(symbol)
         if link.base is not None and link.base in ids
     )
+    arrows += _associations(snapshot, ids, arrows)
     omitted: list[str] = []
     if left := sum(symbol not in shown for symbol in ranked):
         omitted.append(f"{counted(left, 'less central class', 'less central classes')} of {len(ranked):,}")
     if unlisted := total - sum(map(len, main.values())):
         omitted.append(f"{counted(unlisted, 'lesser member')} of {total:,}")
-    if size.edges and len(arrows) > size.edges:
-        omitted.append(counted(len(arrows) - size.edges, "arrow"))
-    return Diagram("classes", f"Classes of {scope.title}", nodes, arrows[: size.edges], tuple(omitted))
+    most_arrows = size.edges or _MOST_ARROWS
+    if len(arrows) > most_arrows:
+        omitted.append(counted(len(arrows) - most_arrows, "arrow"))
+    return Diagram("classes", f"Classes of {scope.title}", nodes, arrows[:most_arrows], tuple(omitted))
+
+
+def _associations(snapshot: Snapshot, ids: dict[Symbol, str], inherits: Iterable[Arrow]) -> tuple[Arrow, ...]:
+    """One arrow from a class to each other one that its fields hold, unless it already points there as to its base."""
+    fields: dict[tuple[str, str], list[Symbol]] = defaultdict(list)
+    for owner, id in ids.items():
+        for field, held in snapshot.graph.associations(owner):
+            if held in ids:
+                fields[id, ids[held]].append(field)
+    for arrow in inherits:
+        fields.pop((arrow.source, arrow.target), None)
+
+    def label(held_in: Sequence[Symbol]) -> str:
+        return ", ".join(field.name for field in held_in[:_FIELDS_NAMED]) + (", …" if held_in[_FIELDS_NAMED:] else "")
+
+    return tuple(
+        Arrow(*ends, SourceLine(held_in[0].path, held_in[0].start_line), "association", label(held_in))
+        for ends, held_in in fields.items()
+    )
 
 
 class _Hierarchy:

@@ -1,8 +1,10 @@
 """The way in: a kind and a scope become a diagram, with no model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...kb import InputError, Snapshot
+from ...tools.uses import covered_percent
 from .boxes import architecture, dependencies
 from .classes import classes
 from .figure import KINDS, Diagram, Size
@@ -14,6 +16,7 @@ MAX_NODES = 100
 MAX_EDGES = 400
 MAX_DEPTH = 10
 
+_KINDS_NAMED = 3
 _BUILDERS = {"architecture": architecture, "dependencies": dependencies, "classes": classes, "sequence": sequence}
 
 
@@ -57,4 +60,11 @@ def find_scope(snapshot: Snapshot, kind: str, scope: str | Sequence[str] | None,
 
 
 def build(snapshot: Snapshot, kind: str, scope: Scope, size: Size) -> Diagram:
-    return _BUILDERS[kind](snapshot, scope, size)
+    diagram = _BUILDERS[kind](snapshot, scope, size)
+    coverage = snapshot.coverage()
+    if not coverage.unanalysed:
+        return diagram
+    # No counts, so that a page of documentation does not go stale with each new file.
+    kinds = ", ".join(list(coverage.unanalysed)[:_KINDS_NAMED])
+    gap = f"code that was not analysed ({kinds}), so this rests on {covered_percent(coverage)}% of the project's lines"
+    return replace(diagram, omitted=(*diagram.omitted, gap))

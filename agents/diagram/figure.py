@@ -48,7 +48,7 @@ class Arrow:
     target: str
     evidence: SourceLine
     kind: str
-    """`import`, `inherit` or `call`."""
+    """`import`, `use`, `inherit`, `association`, `call`, or `dispatch` from a method to an implementation."""
     label: str = ""
     weight: int = 1
     """How many pairs of files it stands for."""
@@ -176,7 +176,10 @@ def _classes(diagram: Diagram) -> Iterator[str]:
         yield f'class {node.id}["{_label(node.label)}"]'
         yield from _members(node)
     for edge in diagram.edges:
-        yield f"{edge.target} <|-- {edge.source}"
+        if edge.kind == "association":
+            yield f"{edge.source} --> {edge.target} : {escape(edge.label)}"
+        else:
+            yield f"{edge.target} <|-- {edge.source}"
 
 
 def _members(node: Node) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """What a diagram is of: the project, a folder, a file, a symbol, or whatever a question retrieves."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -21,6 +22,8 @@ class Scope:
     symbols: tuple[Symbol, ...] = ()
     """The definitions that were named or retrieved, best first."""
     retrieved: bool = False
+    heir: str = ""
+    """The class that was named, when it only inherits the method that was."""
 
 
 def whole_project(snapshot: Snapshot) -> Scope:
@@ -31,7 +34,7 @@ def named_scope(snapshot: Snapshot, name: str, prefer_symbol: bool) -> Scope:
     """A file, folder, component or symbol. `prefer_symbol` settles a name that is both a function and a folder."""
     found = [] if name in snapshot.files else snapshot.graph.find(name)
     symbols = [symbol for symbol in found if symbol.kind != "section"]
-    if not (prefer_symbol and any(symbol.kind in ("class", "function", "method") for symbol in symbols)):
+    if not (prefer_symbol and any(symbol.kind in ("class", "function", "method", "declaration") for symbol in symbols)):
         is_path = any(f"{path}/".startswith(f"{name}/") for path in snapshot.files)
         if component := next((each for each in ([] if is_path else components(snapshot)) if each.name == name), None):
             return Scope(name, component.files)
@@ -43,7 +46,7 @@ def named_scope(snapshot: Snapshot, name: str, prefer_symbol: bool) -> Scope:
                 hint = f" (did you mean {alike}?)" if alike else ""
                 raise InputError(f"no symbol is named {name!r}{hint}, and {error}") from error
     symbol = _only(name, symbols)
-    return Scope(symbol.qualified_name, (symbol.path,), (symbol,))
+    return Scope(symbol.qualified_name, (symbol.path,), (symbol,), heir=_heir(snapshot, name, symbol))
 
 
 def retrieved_scope(snapshot: Snapshot, about: str, within: Scope) -> Scope:
@@ -78,6 +81,13 @@ def _connecting_files(snapshot: Snapshot, found: set[str], candidates: set[str])
     ties = {path: len(neighbours[path] & found) for path in sorted(candidates - found)}
     joining = [path for path, count in ties.items() if count > 1]
     return sorted(joining, key=lambda path: -(ties[path] ** 2) / len(neighbours[path]))[:_CONNECTING_FILES]
+
+
+def _heir(snapshot: Snapshot, name: str, method: Symbol) -> str:
+    holder = re.sub(rf"\W+{re.escape(method.name)}(?:\(\))?$", "", name.strip())
+    classes = [found for found in snapshot.graph.find(holder) if found.kind in ("class", "module")]
+    is_inherited = holder != name and classes and method.parent not in {"", *(each.qualified_name for each in classes)}
+    return classes[0].qualified_name if is_inherited else ""
 
 
 def _only(name: str, symbols: list[Symbol]) -> Symbol:

@@ -9,8 +9,8 @@ import { link, placeLink, placeName, update } from "../route.js";
 const LEGENDS = {
   architecture: "An arrow means “uses”, and a thick one a strong tie. Click a box to look inside.",
   dependencies: "An arrow means “uses”. Orange marks a cycle. Click a box to open it.",
-  classes: "An arrow points at the base class. Click a class to open it.",
-  sequence: "Calls in source order. A dashed call matches by name alone.",
+  classes: "A hollow arrow points at the base class, a plain one at what a field holds. Click a class to open it.",
+  sequence: "Calls in source order. A dashed one goes to an implementation, or matches by name alone.",
 };
 
 export function diagramsView() {
