@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -106,7 +107,7 @@ def run_program(
     folder: Path,
     seconds: float,
     *,
-    stdin: bytes = b"",
+    stdin: bytes | socket.socket = b"",
     variables: Mapping[str, str] | None = None,
     within: str = ".",
     merged: bool = False,
@@ -119,14 +120,14 @@ def run_program(
     environment |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "PYTHONPATH"), str(folder))
     box = sandbox()
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-        given.write(stdin)
+        given.write(stdin if isinstance(stdin, bytes) else b"")
         given.seek(0)
         process = subprocess.Popen(
             confined := _confined(command, box, folder.resolve(), within),
             shell=isinstance(confined, str),
             cwd=folder / within,
             env={**environment, "PYTHONHASHSEED": "0", **(variables or {})},
-            stdin=given,
+            stdin=given if isinstance(stdin, bytes) else stdin.fileno(),
             stdout=out,
             stderr=out if merged else err,
             start_new_session=True,

@@ -1,0 +1,42 @@
+from textwrap import dedent
+
+import pytest
+
+from codeken.agents.convert.outside import compare_programs, read_cases_file, read_suite
+from codeken.agents.convert.outside.suite import write_files
+
+
+def encoded(files):
+    return {path: dedent(text).encode() if isinstance(text, str) else text for path, text in files.items()}
+
+
+@pytest.fixture
+def suite(tmp_path):
+    """Reads the text of a cases file, with these files beside it."""
+
+    def read(text, beside=None, name="cases.toml"):
+        write_files(encoded({name: text, **(beside or {})}), tmp_path)
+        return read_suite(read_cases_file(tmp_path / name), tmp_path / name)
+
+    return read
+
+
+@pytest.fixture
+def port(tmp_path_factory):
+    def write(files):
+        write_files(encoded(files), folder := tmp_path_factory.mktemp("port"))
+        return folder
+
+    return write
+
+
+@pytest.fixture
+def shell(suite, port):
+    """Compares two shell scripts."""
+
+    def compare(original, ported, settings="", case="", beside=None):
+        sides = '[original]\nrun = "sh main.sh"\n[port]\nrun = "sh main.sh"'
+        cases = suite(f"{settings}\n{sides}\n[[program]]\n{case}", beside)
+        return compare_programs(cases, encoded({"main.sh": original}), port({"main.sh": ported}))
+
+    return compare
