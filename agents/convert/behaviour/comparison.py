@@ -1,0 +1,268 @@
+"""Judges a port, whoever wrote it, by a suite of cases."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+
+from ....kb.settings import read_section
+from ....kb.text import counted
+from ..process import sandbox
+from .inputs.shrinking import smaller_cases
+from .inputs.variation import is_ordinary
+from .original.library import Function
+from .original.oracle import Observed, Original, explained
+from .port.counterparts import Counterparts, Finder, Planned, python_files
+from .port.replay.matching import Seen
+from .port.runner import Job, Result, Runner, Spellings
+from .results import STATUSES, Mismatch, Outcome, Report, Verdict
+from .statuses import Tally
+from .suite import Suite, Trial, agreed
+
+SHOWN_MISMATCHES = 12
+SHRINKING_ROUNDS = 8
+SHRINKING_CASES = 40
+"""For each mismatch in each round."""
+CONFIRMED_CASES = 6
+CONFIRMING_SEEDS = range(3, 11)
+SPELLED = {
+    "scalar": "a reference to a scalar",
+    "option": "a reference to a scalar in a hash",
+    "file": "a file's name",
+    "bytes": "a string of bytes",
+    "handle": "a handle",
+    "class": "a class's name",
+    "text": "a string",
+    "number": "a number",
+    "stream": "an io.StringIO",
+    "plain": "the value itself",
+    "box": "an object with a `value`",
+    "list": "a list of one item",
+    "port": "the port's own reference class",
+    "path": "a Path",
+    "latin-1": "Latin-1 text",
+    "utf-8": "UTF-8 text",
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The `[compare]` table of `codeken.toml`."""
+
+    names: dict[str, str] = field(default_factory=dict[str, str])
+    ignore: dict[str, str] = field(default_factory=dict[str, str])
+    """Functions, packages or files that the port leaves out on purpose, each with the reason."""
+    messages: bool = True
+
+
+def failing(verdicts: Sequence[Verdict]) -> int:
+    """How many of the cases that are open to repair do not match."""
+    return sum(each.outcome in ("differs", "absent", "not run") and not each.held_back for each in verdicts)
+
+
+class Comparison:
+    def __init__(self, original: Original, suite: Suite, folder: Path, planned: Mapping[str, Planned]) -> None:
+        """`planned` is keyed by qualified name, and for a file by its path."""
+        self.original, self.suite, self.folder = original, suite, folder
+        self.settings = read_section(original.library.snapshot.root, "compare", Settings)
+        self.spellings: Spellings = {}
+        self._planned = planned
+        self._confirmed: dict[str, tuple[Seen, ...] | None] = {}
+        self._filled_options: set[str] = set()
+
+    def counterparts(self, instead: Mapping[str, bytes] | None = None) -> Counterparts:
+        library = self.original.library
+        steps = (step for trial in self.suite.trials for step in trial.case.steps)
+        variables = {*library.variables, *(name[1:] for step in steps for name in step.variables if "::" in name)}
+        finder = Finder(self.folder.name, {**python_files(self.folder), **(instead or {})}, self._planned)
+        return finder.find(self.original.functions, library.packages, sorted(variables), self.settings.names)
+
+    def runner(self, instead: Mapping[str, bytes] | None = None) -> Runner:
+        return Runner(self.original, self.folder, self.counterparts(instead), instead or {}, self.settings.messages)
+
+    def job(self, trial: Trial) -> Job:
+        return Job(trial.case, self._confirmed.get(trial.id) or trial.expected)
+
+    def run(self, instead: Mapping[str, bytes] | None = None) -> tuple[Verdict, ...]:
+        """A verdict for each trial, with the files of `instead` in place of the port's own."""
+        trials, runner = self.suite.trials, self.runner(instead)
+        results, spellings = runner.settle([self.job(trial) for trial in trials], self.spellings)
+        self.spellings = self.spellings if instead else spellings
+        reordered = self._confirm([(t, r) for t, r in zip(trials, results, strict=True) if _outcome(r) == "differs"])
+        again = [number for number, trial in enumerate(trials) if trial.id in reordered]
+        for number, result in zip(again, runner.run([self.job(trials[n]) for n in again], spellings), strict=True):
+            results[number] = result
+        return tuple(self._verdict(trial, result) for trial, result in zip(trials, results, strict=True))
+
+    def _verdict(self, trial: Trial, result: Result) -> Verdict:
+        if self._confirmed.get(trial.id, ()) is None:
+            return Verdict(trial.id, trial.held_back, "unsteady")
+        for step, wanted, got in zip(trial.case.steps, trial.expected, result.steps, strict=False):
+            if any(at in wanted.get("after", ()) and at not in got.get("changed", ()) for at in got.get("options", ())):
+                self._filled_options.add(step.callee)
+        step, difference = result.difference or (len(result.steps), "")
+        found = tuple(seen.get("found", "") for seen in result.steps[:step])
+        return Verdict(trial.id, trial.held_back, _outcome(result), step, difference, found)
+
+    def _confirm(self, failed: Sequence[tuple[Trial, Result]]) -> set[str]:
+        """Two runs can agree on the order of a small hash by chance, so a failing case gets more before it counts.
+
+        A few are tried for each function, and the rest only if one of those varies. Returns those found unordered.
+        """
+        by_callee: dict[str, list[Trial]] = {}
+        for trial, result in failed:
+            if result.difference and "error" not in result.steps[result.difference[0]]:
+                by_callee.setdefault(trial.case.steps[result.difference[0]].callee, []).append(trial)
+        for is_sample in (True, False):
+            chosen: list[Trial] = []
+            for own in by_callee.values():
+                varies = any(self._confirmed.get(each.id, each.expected) != each.expected for each in own)
+                chosen += own[:: max(1, len(own) // CONFIRMED_CASES)] if is_sample else own * varies
+            chosen = [each for each in chosen if each.id not in self._confirmed]
+            runs = [self.original.run([each.case for each in chosen], seed=seed) for seed in CONFIRMING_SEEDS]
+            for trial, *others in zip(chosen, *runs, strict=True):
+                self._confirmed[trial.id] = agreed(trial.expected, others)
+        return {trial.id for trial, _ in failed if self._confirmed.get(trial.id) not in (None, trial.expected)}
+
+    def suspects(self, verdicts: Sequence[Verdict]) -> list[Function]:
+        """The functions that may be at fault, likeliest first."""
+        return Tally(self.original, self.suite, verdicts).suspects()
+
+    def mismatches(self, verdicts: Sequence[Verdict], path: str = "", held_back: bool = False) -> list[Mismatch]:
+        """Some of the cases that differ, each shrunk; with `path`, of those that ran a function of that file."""
+        tally = Tally(self.original, self.suite, verdicts)
+        by_function: dict[str, list[tuple[Trial, Verdict]]] = {}
+        for trial, verdict in zip(self.suite.trials, verdicts, strict=True):
+            is_wanted = trial.id in tally.blamed and (held_back or not trial.held_back)
+            if is_wanted and (not path or any(each.path == path for each in tally.blamed[trial.id])):
+                by_function.setdefault(tally.called(trial, verdict), []).append((trial, verdict))
+        ranked = [
+            (turn, name, *pair)
+            for name, own in by_function.items()
+            for turn, pair in enumerate(_unlike(sorted(own, key=lambda pair: len(str(pair[0].case)))))
+        ]
+        chosen = sorted(ranked, key=lambda each: each[0])[:SHOWN_MISMATCHES]
+        shrunk = self._shrunk([(trial, verdict) for _, _, trial, verdict in chosen])
+        found = {
+            str(job.case): Mismatch(trial.id, name, str(job.case), difference, trial.held_back)
+            for (_, name, trial, _), (job, difference) in zip(chosen, shrunk, strict=True)
+        }
+        return list(found.values())
+
+    def _shrunk(self, failed: Sequence[tuple[Trial, Verdict]]) -> list[tuple[Job, str]]:
+        """Each round tries smaller forms of all the cases at once, and keeps the smallest that fails in the same way."""
+        best: list[tuple[Job, str]] = []
+        for trial, verdict in failed:
+            case = replace(trial.case, steps=trial.case.steps[: verdict.step + 1])
+            best.append((Job(case, self.job(trial).expected[: verdict.step + 1]), verdict.difference))
+        runner, open_ = self.runner(), range(len(best))
+        for _ in range(SHRINKING_ROUNDS):
+            candidates = [(n, case) for n in open_ for case in islice(smaller_cases(best[n][0].case), SHRINKING_CASES)]
+            cases = [case for _, case in candidates]
+            observed = self.original.run(cases, seed=1), self.original.run(cases, seed=2, all_lists=True)
+            jobs = [
+                (number, Job(case, expected))
+                for (number, case), one, other in zip(candidates, *observed, strict=True)
+                if (expected := _still_valid(best[number][0], one, other)) and len(expected) == len(case.steps)
+            ]
+            improved: set[int] = set()
+            for (number, job), result in zip(jobs, runner.run([job for _, job in jobs], self.spellings), strict=True):
+                index, difference = result.difference or (-1, "")
+                is_alike = index == len(job.case.steps) - 1 and _kind(difference) == _kind(best[number][1])
+                if is_alike and len(str(job.case)) < len(str(best[number][0].case)):
+                    best[number] = job, difference
+                    improved.add(number)
+            if not (open_ := sorted(improved)):
+                break
+        return best
+
+    def report(self, verdicts: Sequence[Verdict], with_mismatches: bool = True) -> Report:
+        tally, found = Tally(self.original, self.suite, verdicts), self.counterparts()
+        judged, left_out = list[Function](), dict[str, str]()
+        for function in (each for each in self.original.functions if each.path in self.original.chosen):
+            if omission := self._omission(function, found):
+                left_out[omission[0]] = omission[1]
+            else:
+                judged.append(function)
+        targets = found.names | found.programs
+        functions = tuple(tally.function(each, targets.get(each.name)) for each in judged)
+        statuses, cases = Counter(each.status for each in functions), tally.cases()
+        return Report(
+            ok=not (statuses["differs"] or statuses["missing"]) and any(each.cases for each in functions),
+            counts={status: statuses[status] for status in STATUSES},
+            functions=functions,
+            coverage=tally.coverage(judged),
+            cases=cases,
+            mismatches=tuple(self.mismatches(verdicts, held_back=True) if with_mismatches else ()),
+            recording=self.suite.recording,
+            choices=tuple(self._choices(found)),
+            left_out=left_out,
+            problems=tuple(self._problems(verdicts)),
+            sandboxed=sandbox().active,
+            isolation=sandbox().description,
+        )
+
+    def _omission(self, function: Function, found: Counterparts) -> tuple[str, str] | None:
+        for name in (function.name, function.package, function.path):
+            if name in self.settings.ignore:
+                return name, self.settings.ignore[name]
+        if function.path in self.original.library.programs and function.path not in found.programs:
+            return function.path, "a program that has no counterpart in the port"
+        if function.is_hook and function.name not in found.names:
+            return function.name, "only Perl itself calls it"
+        return None
+
+    def _choices(self, found: Counterparts) -> Iterator[str]:
+        yield from (f"{name} is taken to be {target.replace(':', '.')}" for name, target in found.guesses.items())
+        callees: dict[tuple[str, str], list[str]] = {}
+        for key, option in sorted(self.spellings.items()):
+            kind, _, callee = key.partition(" ")
+            callees.setdefault((kind, option), []).append(callee)
+        for (kind, option), own in callees.items():
+            yield f"{SPELLED[kind]} is passed as {SPELLED.get(option, option)} to {', '.join(own)}"
+        for callee in sorted(self._filled_options):
+            yield f"{callee} fills defaults into its caller's options and the port does not; that is not counted"
+        if not self.settings.messages:
+            yield "the wording of errors is not compared"
+
+    def _problems(self, verdicts: Sequence[Verdict]) -> Iterator[str]:
+        yield from self.suite.recording.problems if self.suite.recording else ()
+        yield from (f"{path} does not load: {explained(error)}" for path, error in self.original.survey.failed.items())
+        if self.original.library.code and not self.original.is_measured:
+            yield "coverage needs Perl 5.26 or later with Devel::Cover; without it no function is better than `partly`"
+        for reason, count in Counter(each.difference for each in verdicts if each.outcome == "absent").most_common(5):
+            yield f"{counted(count, 'case')} could not be judged: {reason}"
+        yield from (f"no case is named by the drop {json.dumps(d.case)}" for d in self.suite.dropped if not d.cases)
+
+
+def _outcome(result: Result) -> Outcome:
+    if not result.steps:
+        return "not run"
+    if result.difference is None:
+        return "matches"
+    return "absent" if "absent" in result.steps[result.difference[0]] else "differs"
+
+
+def _kind(difference: str) -> tuple[str, str]:
+    """Such as ("returned", "raised")."""
+    return difference.split()[1], difference.rpartition(", but Python ")[2].split()[0]
+
+
+def _unlike(pairs: Sequence[tuple[Trial, Verdict]]) -> list[tuple[Trial, Verdict]]:
+    """The first of each kind of difference, and then a few more."""
+    firsts = {_kind(pair[1].difference): pair for pair in reversed(pairs)}
+    return [*firsts.values(), *(pair for pair in pairs[:3] if not any(pair is first for first in firsts.values()))]
+
+
+def _still_valid(larger: Job, one: Observed, as_lists: Observed) -> tuple[Seen, ...]:
+    if not is_ordinary(one, Observed(tuple(larger.expected))) or len(one.steps) != len(as_lists.steps):
+        return ()
+    last = larger.expected[-1]
+    if "as_list" not in last and not last.get("unordered") and one.steps[-1] != as_lists.steps[-1]:
+        return ()
+    return tuple(
+        seen | Seen(as_list=other.get("value", []), unordered=last.get("unordered", False))
+        for seen, other in zip(one.steps, as_lists.steps, strict=True)
+    )

@@ -1,0 +1,1 @@
+"""Where cases come from, besides a recording: files, variation, shrinking and the model."""

@@ -1,0 +1,242 @@
+"""Runs cases in the original Perl, which supplies their expected results and the points of its code that they reach."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Collection, Generator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, cast
+
+import msgspec
+
+from .....kb import CodekenError, InputError, Snapshot
+from ...process import run_limited, scratch
+from ..case import Case
+from ..port.replay.matching import Seen
+from ..port.replay.session import ZONE
+from .library import Function, Library
+
+CASE_SECONDS = 5
+"""Of processor time. A case may wait six times as long."""
+BATCH_CASES = 2_000
+HOME = ".codeken-replay"
+SCRIPTS = {
+    "values.pl": "values.pl",
+    "coverage.pl": "coverage.pl",
+    "replay.pl": "replay.pl",
+    "program.pl": "Codeken/Program.pm",
+    "recorder.pl": "Codeken/Recorder.pm",
+}
+NOT_INSTALLED = re.compile(r"Can't locate (\S+?)\.p[ml] in @INC")
+CANNOT_RUN = re.compile(
+    r"Undefined subroutine &?\S+ called|Can't locate (?:object|class) method .*|Can't locate auto/.*|Can't load '.*"
+    r"|Attempt to reload \S+ aborted|Compilation failed in require|Bareword in require.*|syntax error"
+)
+
+
+@dataclass(frozen=True)
+class Point:
+    """A statement, or one way that a branch or condition can go."""
+
+    path: str
+    line: int
+    kind: str
+    key: str
+    """The same in every process."""
+    sub: str
+    """The name that its sub was compiled under."""
+
+
+@dataclass(frozen=True)
+class Observed:
+    steps: tuple[Seen, ...] = ()
+    broken: str = ""
+    """Why the case can judge nothing."""
+    hits: tuple[dict[int, int], ...] = ()
+    """For each step, how often it reached each point."""
+    outcomes: tuple[str, ...] = ()
+    """For each step, a hash to hold against the recorder's."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    failed: dict[str, str]
+    """The modules that do not load, each with Perl's message."""
+    defaults: dict[str, Any]
+    parents: dict[str, list[str]]
+    points: list[tuple[str, int, str, str, str]] = field(default_factory=list[tuple[str, int, str, str, str]])
+    subs: list[tuple[str, str, int, str]] = field(default_factory=list[tuple[str, str, int, str]])
+
+
+class Original:
+    def __init__(self, library: Library, chosen: Collection[str], folder: Path, seconds: float) -> None:
+        self.library, self.chosen, self.seconds = library, chosen, seconds
+        self._folder, self._home = folder, folder / HOME
+        self._skipped: dict[str, str] = {}
+        self._numbers: dict[str, int] = {}
+        self.points: list[Point] = []
+        """By number. Running a program can add to them."""
+        (self._home / "library.pl").write_text(perl_literal(self.settings(folder)))
+
+    def settings(self, root: Path) -> dict[str, object]:
+        """What the Perl scripts need to know of the library, when its copy is at `root`."""
+        library = self.library
+        return {
+            "root": str(root),
+            "roots": [each or "." for each in library.roots],
+            "modules": library.modules,
+            "names": {path: library.required_as.get(path, f"{root}/{path}") for path in library.modules},
+            "packages": sorted(library.packages),
+            "mentioned": library.mentioned,
+            "variables": library.variables,
+            "environment": library.environment,
+            "data": msgspec.to_builtins(library.data),
+        }
+
+    @cached_property
+    def is_measured(self) -> bool:
+        check = "require B; B::OP->can('parent') && grep -f qq($_/Devel/Cover.pm), @INC or exit 1"
+        return run_limited([perl(), "-e", check], self._folder, self.seconds).status == 0
+
+    @cached_property
+    def survey(self) -> Survey:
+        if not self.library.code:
+            return Survey({}, {}, {})
+        survey = msgspec.convert(self._drive([], {"survey": 1, "measured": self.is_measured})[0], Survey)
+        for point in survey.points:
+            self._number(Point(*point))
+        return survey
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        """Those written as `sub NAME`, and those that loading the modules puts into their symbol tables."""
+        found = {(each.path, each.name): each for each in self.library.functions}
+        for name, path, line, own in self.survey.subs:
+            package, _, bare = name.rpartition("::")
+            is_imported = self.library.packages[package] != path and not own.endswith("::__ANON__")
+            if re.fullmatch(r"\w+", bare) and not is_imported and (path, name) not in found:
+                body = found.get((path, own))
+                start, end = (body.start_line, body.end_line) if body else self._extent(path, line)
+                found[path, name] = Function(name, path, start, end, shares_code=name != own)
+        return sorted(found.values(), key=lambda each: (each.path, each.start_line, each.name))
+
+    def _extent(self, path: str, line: int) -> tuple[int, int]:
+        """The lines of the sub whose first statement is on `line`."""
+        lines = [each.line for each in self.points if each.key.startswith(f"{path} {line}.")]
+        return line, max(lines, default=line)
+
+    def run(
+        self, cases: Sequence[Case], *, seed: int = 0, all_lists: bool = False, seconds: int | None = None
+    ) -> list[Observed]:
+        """Coverage is measured with seed 0. Any other seed gives another order of hash keys, and another date."""
+        failed = self.survey.failed
+        task = {
+            "measured": self.is_measured and not seed,
+            "clock_shift": seed * 400 * 86_400 + seed * 3_661,
+            "all_lists": all_lists,
+            "seconds": seconds or CASE_SECONDS,
+        }
+        observed: list[Observed] = []
+        while len(observed) < len(cases):
+            batch = cases[len(observed) : len(observed) + BATCH_CASES]
+            results = self._drive(batch, task, seed)[1:] or [{"broken": "it ran too long, or ended the process"}]
+            observed += [self._read(case, result, failed) for case, result in zip(batch, results, strict=False)]
+        return observed
+
+    def _drive(self, cases: Sequence[Case], task: Mapping[str, object], seed: int = 0) -> list[Any]:
+        """A module that takes the process down as it loads is left out, and the process starts again."""
+        results, loading = self._home / "results.jsonl", self._home / "loading"
+        data = [_for_perl(case) for case in cases]
+        while True:
+            results.write_bytes(b"")
+            (self._home / "task.pl").write_text(perl_literal({**task, "skipped": self._skipped, "cases": data}))
+            command = [perl(), str(self._home / "replay.pl"), str(self._home)]
+            finished = run_limited(command, self._folder, self.seconds, PERL_HASH_SEED=str(seed + 1), TZ=ZONE)
+            if lines := results.read_bytes().split(b"\n")[:-1]:
+                return [json.loads(line) for line in lines]
+            if not loading.exists() or loading.read_text() in self._skipped:
+                raise CodekenError(f"perl could not load the original ({finished.summary}): {finished.output[-300:]}")
+            self._skipped[loading.read_text()] = "loading it hangs, or ends the process"
+
+    def _read(self, case: Case, result: dict[str, Any], failed: Mapping[str, str]) -> Observed:
+        for step in case.steps:
+            if not step.is_on_result and (path := self.library.packages.get(step.on, "")) in failed:
+                return Observed(broken=f"{path} does not load: {explained(failed[path])}")
+        if "broken" in result:
+            return Observed(broken=explained(result["broken"].strip()))
+        steps = result["steps"]
+        for seen in steps:
+            error = seen.get("error", "")
+            if NOT_INSTALLED.search(error) or CANNOT_RUN.search(error):
+                blamed = [path for name, path in self.library.packages.items() if path in failed and name in error]
+                cause = f"{blamed[0]} does not load: {explained(failed[blamed[0]])}" if blamed else explained(error)
+                return Observed(broken=f"the original cannot run: {cause}")
+        hits = [{int(number): count for number, count in seen.pop("hits", {}).items()} for seen in steps]
+        if program := result.get("program"):
+            numbers = [self._number(Point(*point)) for point in program["points"]]
+            hits = [{numbers[int(number)]: count for number, count in program["hits"].items()}]
+        outcomes = tuple(seen.pop("outcome", "") for seen in steps)
+        return Observed(tuple(steps), "" if steps else "it uses a result that no call gave", tuple(hits), outcomes)
+
+    def _number(self, point: Point) -> int:
+        if point.key not in self._numbers:
+            self._numbers[point.key] = len(self.points)
+            self.points.append(point)
+        return self._numbers[point.key]
+
+
+@contextmanager
+def open_original(snapshot: Snapshot, files: Collection[str] = (), seconds: float = 300) -> Generator[Original]:
+    """`files` are the files or folders to judge, by default all. `seconds` limits each process."""
+    library = Library(snapshot)
+    contents = {path: snapshot.data(path) for path in snapshot.files} if library.code else {}
+    with scratch({**contents, **scripts()}) as folder:
+        yield Original(library, library.select(files), folder, seconds)
+
+
+def scripts() -> dict[str, bytes]:
+    return {f"{HOME}/{copy}": Path(__file__).with_name(name).read_bytes() for name, copy in SCRIPTS.items()}
+
+
+def perl() -> str:
+    if not hasattr(os, "fork"):
+        raise InputError("comparing functions needs fork(), which this system lacks; on Windows, run it under WSL")
+    if found := shutil.which("perl"):
+        return found
+    raise InputError("--run-code needs perl on PATH to compare behaviour; install it, or leave --run-code out")
+
+
+def explained(error: str) -> str:
+    if missing := NOT_INSTALLED.search(error):
+        return f"it needs the module {missing[1].replace('/', '::')}, which is not installed"
+    return re.sub(r"\S*/codeken-\w+/", "", error.strip().partition("\n")[0])[:200]
+
+
+def _for_perl(case: Case) -> dict[str, Any]:
+    data = case.as_data()
+    for step in data["steps"]:
+        step["context"] = "void" if step["void"] else "scalar" if step["scalar"] else "list"
+    return data
+
+
+def perl_literal(value: object) -> str:
+    """Perl reads its own syntax some fifty times as fast as its core library reads JSON."""
+    if isinstance(value, str):
+        return '"' + re.sub(r"[^ !#%-?A-\[\]-~]", _escaped, value) + '"'
+    if isinstance(value, Mapping):
+        pairs = cast("Mapping[object, object]", value).items()
+        return "+{" + ",".join(f"{perl_literal(key)},{perl_literal(item)}" for key, item in pairs) + "}"
+    if isinstance(value, (list, tuple)):
+        return "[" + ",".join(map(perl_literal, cast("Sequence[object]", value))) + "]"
+    if isinstance(value, bool):
+        return "1" if value else '""'
+    return "undef" if value is None else repr(value)
+
+
+def _escaped(found: re.Match[str]) -> str:
+    number = ord(found[0])
+    return f"\\x{number:02x}" if number < 128 else f"\\N{{U+{number:x}}}"

@@ -1,0 +1,266 @@
+"""Decides whether a call in the port did what it did in the original."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypedDict, cast
+
+SHOWN_CHARACTERS = 400
+PERLS_OWN = re.compile(
+    r"Can't (?:call method|locate|use|modify|take (?:log|sqrt))|Not an? \w+ reference|Illegal (?:division|modulus)"
+    r"|Modification of|Too (?:few|many) arguments|Negative (?:offset|length)|'.' outside of|Odd name/value"
+    r"|(?:substr|Attempt to bless|Wide character|Unmatched|Quantifier|Nested quant|Invalid \[\]|Trailing \\)"
+)
+"""Errors that the interpreter raises, whose wording no port should copy."""
+NOT_AN_ANSWER = frozenset(
+    [
+        "NotImplementedError",
+        "Overtime",
+        "NameError",
+        "UnboundLocalError",
+        "ImportError",
+        "ModuleNotFoundError",
+        "SyntaxError",
+        "MemoryError",
+        "RecursionError",
+        "IndentationError",
+    ]
+)
+NUMBER = re.compile(r"-?(?:(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]\d+)?|Inf)|NaN")
+
+
+class Seen(TypedDict, total=False):
+    """What one call did. Perl's scalars are all strings, since it has no other difference between 1 and "1"."""
+
+    value: Any
+    """From Perl, always the list that the call returned."""
+    as_list: Any
+    """What a call in scalar context returns in list context, where that is something else."""
+    unordered: bool
+    """The order of its lists follows that of a hash's keys."""
+    error: str
+    error_type: str
+    output: str
+    after: dict[str, Any]
+    """Arguments as the call left them, by position. The invocant is at -1."""
+    changed: list[str]
+    """From the port: which of those it changed."""
+    options: list[str]
+    """From the port: which of those it takes as options."""
+    calls: list[dict[str, Any]]
+    """To callbacks and stand-ins."""
+    files: dict[str, str | None]
+    """Written, or with None removed."""
+    warning: str
+    package: str
+    """The class of a method's object."""
+    pure: bool
+    """It is a method that left its object and arguments as they were."""
+    assigned: bool
+    """The port has an attribute where the original has a setter, so there is no result."""
+    absent: str
+    """The port has no counterpart of this."""
+    found: str
+    """The name of the port's function that took the call."""
+
+
+def first_difference(
+    steps: Sequence[Mapping[str, Any]], expected: Sequence[Seen], actual: Sequence[Seen], messages: bool = True
+) -> tuple[int, str] | None:
+    """The step at which the two part, and how. Without `messages`, any exception matches any error."""
+    for index, (step, wanted, got) in enumerate(zip(steps, expected, actual)):  # noqa: B905
+        if "absent" in got:
+            return index, f"the port has no counterpart of {got['absent']}"
+        for difference in _differences(step, wanted, got, messages):
+            return index, difference
+    return None
+
+
+def _differences(step: Mapping[str, Any], wanted: Seen, got: Seen, messages: bool) -> Iterator[str]:
+    replaced = [value for at, value in wanted.get("after", {}).items() if at not in got.get("after", {})]
+    if "error" in wanted or "error" in got:
+        is_same = _same_error(wanted, got, messages)
+    elif replaced:  # Python cannot assign to its caller's variable, so it returns the new value
+        values = wanted.get("value", [])
+        is_same = any(same_list(each, got.get("value")) for each in (replaced, values + replaced, replaced + values))
+    else:
+        is_same = step["void"] or "assigned" in got or _same_result(step, wanted, got.get("value"))
+    if not is_same:
+        changing = f" and set its arguments to {_short(replaced)}" if replaced else ""
+        yield f"Perl {_told(wanted, from_perl=True)}{changing}, but Python {_told(got, from_perl=False)}"
+    if not same_value(wanted.get("output", ""), got.get("output", "")):
+        yield f"Perl printed {_contrast(wanted.get('output', ''), got.get('output', ''), 'Python printed')}"
+    yield from _argument_differences(step, wanted, got)
+    yield from _callback_differences(wanted.get("calls", []), got.get("calls", []))
+    ours, theirs = wanted.get("files", {}), got.get("files", {})
+    for name in sorted(ours.keys() | theirs.keys()):
+        one, other = (files.get(name, "(as it was)") for files in (ours, theirs))
+        if not same_value(one, other):
+            yield f"Perl left the file {name} as {_contrast(one, other, 'Python left it as')}"
+
+
+def _same_result(step: Mapping[str, Any], wanted: Seen, result: Any) -> bool:
+    lists: list[Any] = [wanted.get("value", []), *([wanted["as_list"]] if "as_list" in wanted else [])]
+    if wanted.get("unordered"):
+        lists, result = [in_order(each) for each in lists], in_order(result)
+    if step["form"] == "operator" and step["name"] == "bool":
+        return (lists[0] not in ([None], [""], ["0"])) == result
+    is_empty = step["scalar"] and lists[0] == [None] and result == []
+    return is_empty or any(same_list(values, result) for values in lists)
+
+
+def _same_error(wanted: Seen, got: Seen, messages: bool) -> bool:
+    if "error" not in wanted or "error" not in got:
+        return False
+    message, raised = wanted["error"].rstrip("\n"), got["error"].rstrip("\n")
+    if same_value(message, raised):
+        return True
+    if got.get("error_type") in NOT_AN_ANSWER:
+        return False
+    is_system_error = (found := re.match(r"\[Errno \d+\] ([^:]+)", raised)) and found[1] in message
+    return not messages or not message or bool(is_system_error or PERLS_OWN.match(message))
+
+
+def _argument_differences(step: Mapping[str, Any], wanted: Seen, got: Seen) -> Iterator[str]:
+    ours, theirs = wanted.get("after", {}), got.get("after", {})
+    for at in sorted(theirs.keys() & (ours.keys() | set(got.get("changed", ())))):
+        which = "its object" if at == "-1" else f"argument {int(at) + 1}"
+        if at not in ours:
+            if at not in got.get("options", ()):
+                yield f"Perl left {which} as it was, but Python changed it to {_short(theirs[at])}"
+        elif not same_value(ours[at], _with_defaults(step, at, ours[at], got)):
+            yield f"Perl left {which} as {_contrast(ours[at], theirs[at], 'Python left it as')}"
+
+
+def _with_defaults(step: Mapping[str, Any], at: str, wanted: Any, got: Seen) -> Any:
+    """Perl often fills defaults into its caller's options. A port that works on a copy of them is as good."""
+    value = got.get("after", {})[at]
+    if at not in got.get("options", ()) or _field(wanted, "hash") is None or _field(value, "hash") is None:
+        return value
+    given = {key for key, item in step["args"][int(at)].items() if item is not None}
+    return {"hash": wanted["hash"] | {key: item for key, item in value["hash"].items() if key in given}}
+
+
+def _callback_differences(ours: list[dict[str, Any]], theirs: list[dict[str, Any]]) -> Iterator[str]:
+    """Calls made for their effect must agree in order. Those made for their answer may be made more or less often."""
+
+    def is_same(one: dict[str, Any], other: dict[str, Any]) -> bool:
+        return one["name"] == other["name"] and same_value(_as_asked(one["args"], other["args"]), other["args"])
+
+    def says_something(call: dict[str, Any]) -> bool:
+        return call["args"] != [""]
+
+    ours, theirs = [*filter(says_something, ours)], [*filter(says_something, theirs)]
+    if ours and all(call["void"] for call in ours):
+        if len(ours) != len(theirs) or not all(map(is_same, ours, theirs)):
+            one, other = ([call["args"] for call in calls] for calls in (ours, theirs))
+            yield f"Perl called back with {_contrast(one, other, 'Python with')}"
+    elif theirs and not ours:
+        yield f"Perl made no call back, but Python called {theirs[0]['name']} with {_short(theirs[0]['args'])}"
+    else:
+        for call in ours:
+            if not any(is_same(call, other) for other in theirs):
+                yield f"Perl called {call['name']} with {_short(call['args'])}, and Python did not"
+
+
+def _as_asked(ours: list[Any], theirs: list[Any]) -> list[Any]:
+    """Options handed on to a callback need not hold the same defaults."""
+    return [
+        {"hash": {key: item for key, item in one["hash"].items() if key in other["hash"]}}
+        if _field(one, "hash") and _field(other, "hash")
+        else one
+        for one, other in zip(ours, [*theirs, *[None] * len(ours)])  # noqa: B905
+    ]
+
+
+def same_list(values: list[Any], result: Any) -> bool:
+    """Perl returns a list, of which Python's one result may be all, the only value, or the lack of any."""
+    if not values and (result is None or result is False):
+        return True
+    if len(values) == 1 and same_value(values[0], result):
+        return True
+    if _field(result, "hash") is not None and len(values) % 2 == 0 and all(isinstance(k, str) for k in values[::2]):
+        return same_value({"hash": dict(zip(values[::2], values[1::2]))}, result)  # noqa: B905
+    return same_value(values, result)
+
+
+def same_value(wanted: Any, got: Any) -> bool:
+    if isinstance(got, bool):
+        return wanted == "1" if got else wanted in (None, "", "0")
+    if isinstance(wanted, str):
+        if isinstance(got, int) or _field(got, "float"):
+            return wanted == str(got) or _same_number(wanted, got)
+        if (data := _field(got, "bytes")) is not None:
+            return wanted == data or _encoded(wanted) == data
+        return isinstance(got, str) and wanted in (got, _encoded(got))
+    if isinstance(wanted, list):
+        ours, theirs = cast("list[Any]", wanted), cast("list[Any]", got)
+        return isinstance(got, list) and len(ours) == len(theirs) and all(map(same_value, ours, theirs))
+    if (fields := _field(wanted, "hash")) is not None:
+        others = _field(got, "hash")
+        if others is None and (others := _field(got, "fields")) is not None:  # a record in place of a hash
+            fields, others = ({plain(key): item for key, item in each.items()} for each in (fields, others))
+        return (
+            others is not None
+            and fields.keys() == others.keys()
+            and all(same_value(fields[k], others[k]) for k in fields)
+        )
+    if kind := _field(wanted, "object"):
+        return kind == _field(got, "object") and (wanted["text"] is None or same_value(wanted["text"], got["text"]))
+    if _field(wanted, "foreign") and wanted["text"] is not None:
+        return same_value(wanted["text"], got) or same_value(wanted["text"], _field(got, "text"))
+    return got is not None if _field(wanted, "opaque") or _field(wanted, "foreign") else wanted == got
+
+
+def in_order(value: Any) -> Any:
+    """With every list sorted, in an order that is the same for both languages."""
+    if isinstance(value, list):
+        return sorted(map(in_order, cast("list[Any]", value)), key=lambda item: re.sub(r'"', "", json.dumps(item)))
+    if (fields := _field(value, "hash")) is not None:
+        return {"hash": {key: in_order(fields[key]) for key in sorted(fields)}}
+    return value
+
+
+def plain(name: str) -> str:
+    """The same for `net_price`, `netPrice` and `_net_price_`."""
+    return name.replace("_", "").replace("-", "").lower()
+
+
+def _encoded(text: str) -> str:
+    return text.encode(errors="surrogatepass").decode("latin-1")
+
+
+def _same_number(wanted: str, got: Any) -> bool:
+    if not NUMBER.fullmatch(wanted):
+        return False
+    if isinstance(got, int) and not re.search(r"[.e]", wanted):
+        return False  # two integers, which would have been the same text
+    number = float(str(got) if isinstance(got, int) else got["float"])
+    return math.isclose(float(wanted), number, rel_tol=1e-13) or (wanted == "NaN" and math.isnan(number))
+
+
+def _field(value: Any, name: str) -> Any:
+    return cast("dict[str, Any]", value).get(name) if isinstance(value, dict) else None
+
+
+def _told(seen: Seen, from_perl: bool) -> str:
+    if "error" not in seen:
+        value = seen.get("value")
+        return (
+            f"returned the list ({_short(value)[1:].removesuffix(']')})" if from_perl else f"returned {_short(value)}"
+        )
+    if not from_perl:
+        return f"raised {seen.get('error_type')}({_short(seen['error'])})"
+    return f"died with {_short(seen['error'].rstrip())}" if seen["error"] else "failed"
+
+
+def _contrast(ours: object, theirs: object, words: str) -> str:
+    return f"{_short(ours)}, but {words} {_short(theirs)}"
+
+
+def _short(value: object) -> str:
+    text = json.dumps(value)
+    return text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "..."

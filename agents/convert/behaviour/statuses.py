@@ -1,0 +1,126 @@
+"""Turns verdicts on cases into a status for each function, and into the counts that a report leads with."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from .original.coverage import CoverageMap
+from .original.library import Function
+from .original.oracle import Original
+from .results import Cases, Coverage, FunctionResult, Share, Status, Verdict
+from .suite import UNSTEADY, Suite, Trial, counting_steps
+
+
+class Tally:
+    def __init__(self, original: Original, suite: Suite, verdicts: Sequence[Verdict]) -> None:
+        self._original, self._suite, self._verdicts = original, suite, verdicts
+        self._map = CoverageMap(original)
+        self._points = self._map.points_by_function(suite.points)
+        self._reached: set[int] = set()
+        self._agreed, self._failed = Counter[Function](), Counter[Function]()
+        self._found: dict[Function, str] = {}
+        self.blamed: dict[str, set[Function]] = {}
+        """For each case that differs, the functions that may be at fault."""
+        self._open: list[set[Function]] = []
+        counted = counting_steps(suite.trials)
+        for trial, verdict in zip(suite.trials, verdicts, strict=True):
+            if verdict.outcome == "differs":
+                self.blamed[trial.id] = self._ran(trial, list(_bearing_on(trial, verdict.step)))
+                self._failed.update(self.blamed[trial.id])
+                self._reached.update(trial.reached[verdict.step])
+            # What follows the last step that shows something is unexamined, so a case counts only if it is whole.
+            elif verdict.outcome == "matches":
+                ran = self._ran(trial, counted[trial.id])
+                self._agreed.update(ran)
+                self._open += [ran] * (not trial.held_back)
+                for index in counted[trial.id]:
+                    self._reached.update(trial.reached[index])
+                    if called := self._map.called(trial.case.steps[index], trial.expected[index]):
+                        self._found[called] = verdict.found[index]
+
+    def _ran(self, trial: Trial, steps: Sequence[int]) -> set[Function]:
+        ran: set[Function] = set()
+        for index in steps:
+            points = (self._suite.points[number] for number in trial.reached[index])
+            ran |= self._map.ran(trial.case.steps[index], trial.expected[index], points)
+        return ran
+
+    def called(self, trial: Trial, verdict: Verdict) -> str:
+        step = trial.case.steps[verdict.step]
+        function = self._map.called(step, trial.expected[verdict.step])
+        return function.name if function else step.callee
+
+    def suspects(self) -> list[Function]:
+        """Ranked by Ochiai's measure over the cases open to repair: run by those that fail, and seldom by others."""
+        failing = [self.blamed[each.id] for each in self._verdicts if each.id in self.blamed and not each.held_back]
+        in_failing = Counter(function for ran in failing for function in ran)
+        in_all = in_failing + Counter(function for ran in self._open for function in ran)
+        scores = {each: count / math.sqrt(len(failing) * in_all[each]) for each, count in in_failing.items()}
+        return sorted(scores, key=lambda each: (-scores[each], each.path, each.start_line))
+
+    def function(self, function: Function, target: str | None) -> FunctionResult:
+        points = self._points.get(function, set())
+        agreed, failed = self._agreed[function], self._failed[function]
+        unreached = points - self._reached if agreed or failed else points
+        target = target or (None if failed else self._found.get(function)) or None
+        is_in_program = function.path in self._original.library.programs
+        status: Status = "differs" if failed else "unexercised" if not agreed else "partly" if unreached else "matched"
+        note = ""
+        if not target and (is_in_program or (function.is_private and status in ("matched", "partly"))):
+            note = "it has no counterpart of its own, and is judged through its callers"
+        elif not target:
+            status = "missing"
+        if status == "matched" and not points:
+            status, note = "partly", "its coverage could not be measured"
+        never_ran = tuple(sorted({self._suite.points[number].line for number in unreached}))
+        place = function.path, function.start_line, function.end_line
+        return FunctionResult(
+            function.name, target and target.replace(":", "."), status, agreed + failed, failed, *place, never_ran, note
+        )
+
+    def coverage(self, functions: Sequence[Function]) -> Coverage:
+        paths = {each.path for each in functions}
+        points = [
+            (number in self._reached, point) for number, point in enumerate(self._suite.points) if point.path in paths
+        ]
+        lines: dict[tuple[str, int], bool] = {}
+        never_ran: dict[str, set[int]] = {}
+        for is_reached, point in points:
+            if point.kind == "statement":
+                lines[point.path, point.line] = is_reached and lines.get((point.path, point.line), True)
+            if not is_reached:
+                never_ran.setdefault(point.path, set()).add(point.line)
+        branches = [is_reached for is_reached, point in points if point.kind != "statement"]
+        return Coverage(
+            bool(self._suite.points),
+            Share(sum(each in self._agreed or each in self._failed for each in functions), len(functions)),
+            Share(sum(lines.values()), len(lines)),
+            Share(sum(branches), len(branches)),
+            {path: tuple(sorted(numbers)) for path, numbers in sorted(never_ran.items())},
+        )
+
+    def cases(self) -> Cases:
+        outcomes = Counter(each.outcome for each in self._verdicts)
+        pairs = zip(self._suite.trials, self._verdicts, strict=True)
+        valid = [(trial, verdict) for trial, verdict in pairs if verdict.outcome in ("matches", "differs")]
+        held_back = [verdict.outcome == "matches" for _, verdict in valid if verdict.held_back]
+        discarded: Mapping[str, int] = Counter(self._suite.discarded) + Counter({UNSTEADY: outcomes["unsteady"]})
+        return Cases(
+            valid=len(valid),
+            matched=outcomes["matches"],
+            differing=outcomes["differs"],
+            discarded=sum(discarded.values()),
+            not_judged=outcomes["absent"] + outcomes["not run"],
+            by_origin=dict(Counter(trial.origin for trial, _ in valid)),
+            held_back=Share(sum(held_back), len(held_back)),
+            discarded_because=dict(discarded),
+            dropped=self._suite.dropped,
+        )
+
+
+def _bearing_on(trial: Trial, failing: int) -> Iterator[int]:
+    """The failing step, and those before it that made or changed something."""
+    for index, (step, seen) in enumerate(zip(trial.case.steps[:failing], trial.expected, strict=False)):
+        if not seen.get("pure") or any(step.save in later.needs for later in trial.case.steps[: failing + 1]):
+            yield index
+    yield failing
