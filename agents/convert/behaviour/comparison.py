@@ -152,7 +152,7 @@ class Comparison:
         return list(found.values())
 
     def _shrunk(self, failed: Sequence[tuple[Trial, Verdict]]) -> list[tuple[Job, str]]:
-        """Each round tries smaller forms of all the cases at once, and keeps the smallest that fails in the same way."""
+        """Each round tries smaller forms of all the cases at once, and keeps the smallest that fails alike."""
         best: list[tuple[Job, str]] = []
         for trial, verdict in failed:
             case = replace(trial.case, steps=trial.case.steps[: verdict.step + 1])

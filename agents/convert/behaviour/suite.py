@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import cast
@@ -21,6 +22,7 @@ from .port.replay.values import compiled
 
 HOLD_BACK_EVERY = 3
 ASKING_ROUNDS = 2
+PARALLEL_REQUESTS = 16
 UNSTEADY = "the original's results differ from run to run"
 NOTHING_TO_COMPARE = "it has no result, error or output to compare"
 ONLY_CRASHES = "the original only crashes"
@@ -100,7 +102,7 @@ class _Collector:
             for case, seen in zip(cases, self._original.run(cases), strict=True)
         ]
 
-    def add(self, given: Iterable[Run], origin: Origin) -> list[Run]:
+    def add(self, given: Iterable[Run], origin: Origin, turns: Mapping[str, int] | None = None) -> list[Run]:
         """Keeps those that give the same results again, and returns them."""
         runs, reasons = list[Run](), list[str]()
         for run in given:
@@ -114,7 +116,7 @@ class _Collector:
                 reasons.append(UNSTEADY)
                 continue
             # A varied case is held back with its parent, which it would give away.
-            turn = len(kept) + 1 if origin == "model" else int(run.parent, 16)
+            turn = turns[run.parent] if turns else int(run.parent, 16)
             is_written = origin == "user" or (run.parent in self.trials and self.trials[run.parent].origin == "user")
             held_back = turn % HOLD_BACK_EVERY == 0 and not is_written
             reached = tuple(tuple(sorted(hits)) for hits in run.observed.hits)
@@ -134,61 +136,57 @@ class _Collector:
         return Dropped(drop.case, drop.reason, before - len(self.trials))
 
     def ask(self, propose: Propose) -> None:
-        """The second round asks only about functions that the first did not run at all, or that it made progress on."""
-        asked: dict[str, tuple[frozenset[int], int]] = {}
+        """A file is asked about again only if the first round ran none of it, or narrowed its gap."""
+        paths = sorted(set(self._original.chosen) - self._original.survey.failed.keys())
+        asked: dict[str, Gap] = {}
         for round_ in range(ASKING_ROUNDS):
-            for path in sorted(set(self._original.chosen) - self._original.survey.failed.keys()):
-                gap = self._gap(path, round_)
-                if (gap and asked.get(path) != (gap.lines, len(gap.functions))) or (gap and not self._was_run(path)):
-                    asked[path] = gap.lines, len(gap.functions)
-                    if (cases := propose(gap)) is None:
-                        return
-                    self.add(self.observed(cases), "model")
-
-    def _was_run(self, path: str) -> bool:
-        return any(each.path == path for trial in self.trials.values() for each in self._ran(trial))
+            ran = {each.path for trial in self.trials.values() for each in self._ran(trial)}
+            gaps = [
+                gap
+                for gap in self._gaps(paths, round_)
+                if gap.path not in ran or gap.path not in asked or asked[gap.path].lines != gap.lines
+            ]
+            asked |= {gap.path: gap for gap in gaps}
+            with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+                replies = list(pool.map(propose, gaps))
+            turns = {case.id: turn for cases in replies for turn, case in enumerate(cases or (), 1)}
+            self.add(self.observed([case for cases in replies for case in cases or ()]), "model", turns)
+            if None in replies:
+                return
 
     def _ran(self, trial: Trial) -> set[Function]:
         points = self._original.points
         steps = zip(trial.case.steps, trial.expected, trial.reached, strict=True)
         return {each for step, seen, hit in steps for each in self._map.ran(step, seen, (points[n] for n in hit))}
 
-    def _gap(self, path: str, round_: int) -> Gap | None:
+    def _gaps(self, paths: Sequence[str], round_: int) -> Iterator[Gap]:
         points, trials = self._original.points, list(self.trials.values())
         counted = counting_steps(trials)
-        reached = {number for trial in trials for index in counted[trial.id] for number in trial.reached[index]}
-        unreached = [point for number, point in enumerate(points) if point.path == path and number not in reached]
-        called = {self._map.called(t.case.steps[index], t.expected[index]) for t in trials for index in counted[t.id]}
-        measured = {each for point in points if point.path == path for each in self._map.owners(point)}
-        open_ = {each for point in unreached for each in self._map.owners(point)}
-        functions = tuple(
-            each
-            for each in self._original.functions
-            if each.path == path
-            and not each.is_hook
-            and (
-                each in open_
-                or ((each.shares_code or each not in measured) and each not in called and not each.is_private)
+        steps = [(trial, index) for trial in trials for index in counted[trial.id]]
+        reached = {number for trial, index in steps for number in trial.reached[index]}
+        called = {self._map.called(trial.case.steps[index], trial.expected[index]) for trial, index in steps}
+        owned = self._map.points_by_function(points)
+
+        def is_open(function: Function) -> bool:
+            if owned.get(function, reached) - reached:
+                return True
+            return (
+                (function.shares_code or function not in owned) and function not in called and not function.is_private
             )
-        )
-        if (
-            path in self._original.library.programs
-            and not unreached
-            and any(each and each.path == path for each in called)
-        ):
-            return None
-        near = (
-            {number for number, point in enumerate(points) if set(self._map.owners(point)) & open_}
-            if trials
-            else set[int]()
-        )
-        examples = {
-            trial.case.steps[-1].callee: text
-            for trial in reversed(trials)
-            if not trial.held_back and near.intersection(trial.reached[-1]) and len(text := str(trial.case)) < 300
-        }
-        lines = frozenset(point.line for point in unreached)
-        return Gap(path, round_, functions, lines, tuple(examples.values())[:8]) if functions else None
+
+        for path in paths:
+            functions = [each for each in self._original.functions if each.path == path and not each.is_hook]
+            if functions := tuple(filter(is_open, functions)):
+                near = {number for each in functions for number in owned.get(each, ())}
+                examples = {
+                    trial.case.steps[-1].callee: text
+                    for trial in reversed(trials)
+                    if not trial.held_back
+                    and near.intersection(trial.reached[-1])
+                    and len(text := str(trial.case)) < 300
+                }
+                lines = frozenset(points[number].line for number in near - reached)
+                yield Gap(path, round_, functions, lines, tuple(examples.values())[:8])
 
     def worth_keeping(self) -> Iterator[Trial]:
         """A crash is kept only beside cases in which the same function works, since any wrong port can crash too."""

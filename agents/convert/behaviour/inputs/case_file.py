@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import date, time
 from pathlib import Path, PurePosixPath
 from typing import Any, cast
 
@@ -75,7 +76,7 @@ def _json_table(text: str) -> Any:
     is_one = not isinstance(found, list) or any(
         isinstance(each, dict) and "save" in each for each in cast("Any", found)
     )
-    return {"case": [found] if is_one else found}
+    return cast("Any", {"case": [found] if is_one else found})
 
 
 def read_reply(reply: str, packages: Collection[str], program: str = "") -> Iterator[Case]:
@@ -151,12 +152,10 @@ def _argument(value: Any, saved: Collection[str]) -> Any:
     """Checked, since a malformed one would fail in both languages alike."""
     if isinstance(value, dict) and "$undef" in value:  # TOML has no null
         return None
-    value, tag = cast("Any", value), tag_of(value)
-    if not isinstance(value, (str, int, float, list, dict, type(None))) or (
-        type(value) is float and not math.isfinite(value)
-    ):
+    if isinstance(value, (date, time)) or (isinstance(value, float) and not math.isfinite(value)):
         raise ValueError(f"Perl has no value {value}; write it as a string")
     value = cast("Any", value)
+    tag = tag_of(value)
     if tag == "$bytes":
         bytes.fromhex(value[tag])
     elif tag == "$callback":

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from random import Random
 from typing import Any, TypeVar, cast
 
@@ -42,6 +42,10 @@ class Pool:
 
     def at(self, slot: Slot) -> list[Any]:
         return list(self._values.get(slot, {}).values())
+
+
+def are_alike(values: Iterable[object]) -> bool:
+    return len({type(value) for value in values}) == 1
 
 
 class Mutator:
@@ -168,9 +172,9 @@ class Mutator:
 
     def _list(self, slot: Slot, items: list[Any]) -> list[Any]:
         # A record, whose fields differ in kind, keeps its shape.
-        if items and (len({type(item) for item in items}) > 1 or self._random.random() < 0.4):
+        is_alike = are_alike(items)
+        if items and (not is_alike or self._random.random() < 0.4):
             at = self._random.randrange(len(items))
-            is_alike = len({type(item) for item in items}) == 1
             return [*items[:at], self.value(slot if is_alike else (*slot, str(at)), items[at]), *items[at + 1 :]]
         alike = [each for each in self._pool.at(slot) if not items or type(each) is type(items[0])]
         return self.rearranged(items, alike or items)

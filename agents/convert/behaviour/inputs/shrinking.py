@@ -49,7 +49,8 @@ def _smaller(value: Any) -> Iterator[Any]:
             [*items[:at], each, *items[at + 1 :]] for at, item in enumerate(items[:8]) for each in _smaller(item)
         )
     elif (tag := tag_of(value)) in ("$scalar", "$handle"):
-        yield from (value | {tag: each} for each in _smaller(value[tag]))
+        tagged = cast("dict[str, Any]", value)
+        yield from (tagged | {tag: each} for each in _smaller(tagged[tag]))
     elif isinstance(value, dict) and not tag:
         fields = cast("dict[str, Any]", value)
         yield from ({name: item for name, item in fields.items() if name != key} for key in fields)

@@ -14,7 +14,7 @@ from ..original.library import Function
 from ..original.oracle import Observed, Original
 from ..port.replay.matching import PERLS_OWN
 from .constants import Constants, perl_constants
-from .mutation import MAX_ITEMS, Mutator, Pool
+from .mutation import MAX_ITEMS, Mutator, Pool, are_alike
 
 MAX_ROUNDS = 6
 ROUND_CASES = (60, 1_500)
@@ -105,11 +105,9 @@ class Variation:
     def _adopt(self, run: Run) -> None:
         """Without a sandbox, a varied path or command could do real harm."""
         code = "" if self._is_confined else self._code(run)
-        if len(run.case.steps) == len(run.observed.steps) and not DESTRUCTIVE.search(code):
-            if len(json.dumps(run.case.as_data())) <= MAX_PARENT_CHARACTERS:
-                last, seen = run.case.steps[-1], run.observed.steps[-1]
-                called = self._map.called(last, seen)
-                self._families.setdefault(called.name if called else last.callee, []).append(run)
+        if not DESTRUCTIVE.search(code) and len(json.dumps(run.case.as_data())) <= MAX_PARENT_CHARACTERS:
+            called = self._map.called(run.case.steps[-1], run.observed.steps[-1])
+            self._families.setdefault(called.name if called else run.case.steps[-1].callee, []).append(run)
 
     def _code(self, run: Run) -> str:
         library = self._original.library
@@ -228,7 +226,7 @@ class Variation:
         step, random = case.steps[index], self._random
         sequences = {at: items for at, arg in enumerate(step.args) if (items := _as_items(arg))}
         items = [item for each in sequences.values() for item in each]
-        if len({type(item) for item in items}) != 1 or not isinstance(items[0], (str, int, float)):
+        if not are_alike(items) or not isinstance(items[0], (str, int, float)):
             return None
         few = random.choices(items, k=random.randint(2, 8))
         drawn = random.choices(few, k=random.randint(1, random.choice((6, 15, MAX_ITEMS))))
@@ -284,7 +282,7 @@ def _sample(runs: Sequence[Run], size: int) -> list[Run]:
 
 
 def _takes_a_list(calls: Sequence[Step]) -> bool:
-    return len({len(each.args) for each in calls}) > 2 and len({type(arg) for each in calls for arg in each.args}) == 1
+    return len({len(each.args) for each in calls}) > 2 and are_alike(arg for each in calls for arg in each.args)
 
 
 def _with_argument(step: Step, at: int, value: Any) -> Step:

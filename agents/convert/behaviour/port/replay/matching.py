@@ -169,7 +169,7 @@ def _callback_differences(ours: list[dict[str, Any]], theirs: list[dict[str, Any
 def _as_asked(ours: list[Any], theirs: list[Any]) -> list[Any]:
     """Options handed on to a callback need not hold the same defaults."""
     return [
-        {"hash": {key: item for key, item in one["hash"].items() if key in other["hash"]}}
+        {"hash": {key: item for key, item in one["hash"].items() if key in _field(other, "hash")}}
         if _field(one, "hash") and _field(other, "hash")
         else one
         for one, other in zip(ours, [*theirs, *[None] * len(ours)])  # noqa: B905
