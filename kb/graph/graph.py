@@ -192,9 +192,16 @@ class Graph:
         if use.on and use.name in self.hierarchy.rules(path).library_methods:
             return []
         meant = self._namesakes(self.hierarchy.family(path), use.name).meant_by(path, use)
-        if len({id_of(symbol) for symbol in meant}) != 1:
+        if len({id_of(symbol) for symbol in meant}) != 1 or (use.on and self._extends_a_library(meant[0])):
             return []
         return [site_of(path, use, self.hierarchy.symbols(id_of(meant[0])))]
+
+    def _extends_a_library(self, method: Symbol) -> bool:
+        """Whether it passes the call on to a parent from outside, whose own objects then have this method too."""
+        supers = self.hierarchy.rules(method.path).super_names
+        calls = (call for call in self.project.outline(method.path).calls if call.caller == method.qualified_name)
+        passes_on = any(call.name == method.name and call.receiver.removesuffix("()") in supers for call in calls)
+        return passes_on and self.hierarchy.has_outside_parent(self.hierarchy.owner(method))
 
     def _read_namesakes(self, family: str, name: str) -> Namesakes:
         namesakes = Namesakes(self.hierarchy)

@@ -280,7 +280,7 @@ class _FileLinks:
             return
         if value.type == "Self":  # `cls(...)`
             yield _Meaning(held, certain=True, is_implied=True)
-            yield from self._constructors(held)
+            yield from self._constructors(held, id_of(held))
         elif isinstance(method := self._names.member(self._path, held, "__call__"), Symbol):
             yield _Meaning(method, certain=True, is_implied=True)
 
@@ -293,15 +293,15 @@ class _FileLinks:
         else:
             yield from (_Meaning(found, on, is_implied=True) for found in self._names.inherited(made, call.name)[:1])
         yield _Meaning(made, certain=True, is_implied=isinstance(method, Symbol))
-        yield from self._constructors(made)
+        yield from self._constructors(made, on)
 
-    def _constructors(self, made: Symbol) -> Iterator[_Meaning]:
+    def _constructors(self, made: Symbol, on: str = "") -> Iterator[_Meaning]:
         names, resolver = self._names, self._names.resolver(made.path)
         for name in resolver.initializers:
             found = names.member(made.path, made, name)
             is_certain = isinstance(found, Symbol)
             for method in [found] if isinstance(found, Symbol) else names.inherited(made, name)[:1]:
-                yield _Meaning(method, certain=is_certain, is_implied=True)
+                yield _Meaning(method, on, is_certain, is_implied=True)
         # A parent's constructor runs too: without being named, if it takes no arguments.
         is_nearest = True
         for ancestor in filter(None, names.lineage(made)) if resolver.implicit_self else ():

@@ -7,12 +7,13 @@ from collections.abc import Iterable
 
 from ..languages import LANGUAGES
 from ..outline import Coverage, Mention, Symbol, Unused
-from ..paths import is_test
+from ..paths import role_of
 from ..records import FileRecord
 from ..text import counted
 from .graph import Graph
 from .index import last_part
 from .linker import id_of
+from .names import CONTAINERS
 from .project import LinkedProject
 from .usage import uses_of
 
@@ -66,7 +67,9 @@ def unused(graph: Graph, skipped: int) -> Unused:
             ends.update(_NAME_END.findall(text))
 
     examined, candidates = 0, list[Symbol]()
-    for path in sorted(path for path, file in project.files.items() if file.parsed and not is_test(path)):
+    for path in sorted(
+        path for path, file in project.files.items() if file.parsed and role_of(path) not in ("test", "vendored")
+    ):
         symbols = [symbol for symbol in project.outline(path).symbols if symbol.kind in ("function", "method", "class")]
         examined += len(symbols)
         lines = project.text(path).split("\n") if symbols else []
@@ -84,7 +87,7 @@ def unused(graph: Graph, skipped: int) -> Unused:
     used = {
         id_of(site.callee)
         for site in uses_of(project, graph.hierarchy, candidates)
-        if not (site.path == site.callee.path and site.callee.lead_line <= site.line <= site.callee.end_line)
+        if site.path != site.callee.path or not site.caller.startswith(site.callee.qualified_name)
     }
     found = tuple(symbol for symbol in candidates if id_of(symbol) not in used)
     return Unused(found, examined, tuple(_limits(coverage(project), skipped)))
@@ -112,10 +115,11 @@ def _is_reached_otherwise(graph: Graph, symbol: Symbol, neighbours: list[Symbol]
         return bool(symbol.bases or _DECORATOR.search(text) or any(graph.callers(members)))
     if re.fullmatch(rules.implicit_names, symbol.name) or symbol.name in (*rules.initializers, *rules.constructors):
         return True
-    if symbol.kind == "function" or rules.is_private(symbol):
-        return False
     owner = hierarchy.owner(symbol)
-    if not (classes := hierarchy.symbols(owner)):
+    classes = hierarchy.symbols(owner)
+    if rules.is_private(symbol) or (symbol.kind == "function" and not (classes and classes[0].kind == "class")):
+        return False
+    if not classes or classes[0].kind not in (*CONTAINERS, "type"):
         return True  # of an object or an anonymous class, which is handed to code that is not known
     return any(map(hierarchy.has_outside_parent, hierarchy.descendants(owner))) or (
         symbol.public and any(rules.is_exported(found, graph.project.outline(found.path)) for found in classes)
@@ -125,7 +129,7 @@ def _is_reached_otherwise(graph: Graph, symbol: Symbol, neighbours: list[Symbol]
 def _limits(covered: Coverage, skipped: int) -> Iterable[str]:
     yield "Uses from outside the project, such as a plugin's, a client's or a library's users', cannot be seen."
     yield "Nor can a name that is read from data or put together at run time."
-    yield "Tests, exports, decorated definitions, and methods of classes with a library's parent are never listed."
+    yield "Tests, vendored code, exports, decorated definitions and methods that a library may call are never listed."
     if covered.dynamic:
         yield f"Code is chosen at run time on {counted(len(covered.dynamic), 'line')}."
     if covered.unanalysed:

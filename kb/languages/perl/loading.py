@@ -13,6 +13,7 @@ _STRING = re.compile(r"""'([^']*)'|"([^"]*)"|\bqq?[({]([^)}]*)""")
 _LITERAL = re.compile(
     r"""\bq[qw]?\s*(?:[(\[{<]([^)\]}>]*)|([/|!'"])(.*?)\2)|'([^']*)'|"([^"]*)"|([-\w:]+)""", re.DOTALL
 )
+_PARENTS_AT_RUN_TIME = re.compile(r"""['"]\s*use\s+(?:base|parent)\s(.*).""")
 _LOADED_AT_RUN_TIME = re.compile(r"\s*(?:use|require)\s+([A-Z][\w:]*)\s*(?:;|$|qw|\()")
 
 
@@ -136,6 +137,8 @@ def _evaluate(draft: Draft, node: Node) -> None:
         _load_file(draft, node, argument)
     elif fixed := _LOADED_AT_RUN_TIME.match(_path_in(draft.text(argument))):
         add_import(draft, node, fixed[1])
+    elif (parents := _PARENTS_AT_RUN_TIME.match(draft.text(argument))) and "$" not in parents[1]:
+        add_parents(draft, node, _literals(parents[1]))
     else:
         draft.mark("dynamic", node.start_byte)
 

@@ -48,6 +48,7 @@
 (method_call_expression
   invocant: (_) @call.receiver method: (method) @_can arguments: (_ . (string_content) @call.name .)
   (#eq? @_can "can") (#set! kind "reference"))
+((string_literal . (string_content) @private_name .) (#match? @private_name "^_\\w+$"))
 (substitution_regexp (replacement) @replacement modifiers: (_) @_flags (#match? @_flags "e"))
 
 ; A bare word is a call, unless it names a class or is being defined.

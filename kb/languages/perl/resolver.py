@@ -15,11 +15,14 @@ _PRAGMAS = frozenset(
 class PerlResolver(Resolver):
     duck_typed = True
     initializers = ("BUILDARGS", "BUILD")
-    implicit_names = r"[A-Z_]+|(un)?import|handler|_(build|trigger|coerce)_\w+|STORABLE_\w+"
+    implicit_names = (
+        r"AUTOLOAD|BUILD\w*|CLEAR|CLONE\w*|CLOSE|DELETE|DEMOLISH|DESTROY|EXISTS|FETCH\w*|(FIRST|NEXT)KEY|PRINTF?|READ\w*"
+        r"|STOR\w+|TIE\w+|TO_JSON|UNTIE|WRITE|(un)?import|handler|_(build|trigger|coerce)_\w+"
+    )
     library_methods = frozenset(
         """begin_work bind_param can close commit connect disconnect do errstr execute fetch fetchall_arrayref
         fetchrow_array fetchrow_arrayref fetchrow_hashref finish isa last_insert_id prepare prepare_cached print quote
-        rollback selectall_arrayref selectall_hashref selectcol_arrayref selectrow_array selectrow_arrayref
+        quote_identifier rollback selectall_arrayref selectall_hashref selectcol_arrayref selectrow_array selectrow_arrayref
         selectrow_hashref""".split()  # noqa: SIM905
     )
     self_names = ("$self", "$class", "$this", "__PACKAGE__")
@@ -109,8 +112,12 @@ class PerlResolver(Resolver):
         return self.index.files_defining(self.family, self.join(owner.qualified_name, name))
 
     def visible(self, path: str, qualified_name: str, files: Sequence[str]) -> Sequence[str]:
-        """Many files may reopen a package, but one is named after it."""
-        named = [file for file in files if f"/{file}".endswith(f"/{qualified_name.replace('::', '/')}.pm")]
+        """Many files may reopen a package, but one is named after it. Of several, Perl would look above `path`."""
+        tail = f"{qualified_name.replace('::', '/')}.pm"
+        named = [file for file in files if f"/{file}".endswith(f"/{tail}")]
+        if len(named) > 1 and not self.imported_files(path).intersection(named):
+            usual = (join(folder, library, tail) for folder in folders_above(path) for library in ("lib", ""))
+            named = [file for file in usual if file in named][:1] or named
         return super().visible(path, qualified_name, named or files)
 
     def _library_folders(self, path: str) -> list[str]:

@@ -38,6 +38,7 @@ def refine(draft: Draft) -> None:
         _add_code(draft, scanner("perl").read_part(draft, replacement))
     _call_barewords(draft)
     _name_subs(draft)
+    _read_method_names(draft)
     read_loading(draft)
     draft.calls = [call for call in sorted(draft.calls) if not _declares(draft, call)]
     _end_at_data(draft)
@@ -77,6 +78,16 @@ def _name_subs(draft: Draft) -> None:
                 found.owner, _, found.name = found.name.rpartition("::")
                 found.scope, found.free = "global", b"$self" not in draft.source[found.start : found.end]
     draft.definitions = [found for found in draft.definitions if _is_named(found)]
+
+
+def _read_method_names(draft: Draft) -> None:
+    """A string such as `'_check_title'` names a method, if the file has one by that name and it is no hash key."""
+    subs = {found.name for found in draft.definitions if found.kind in CALLABLE}
+    taken = {call.at for call in draft.calls}
+    for node in draft.nodes("private_name"):
+        is_key = re.match(rb"\}|\s*=>", draft.source[node.end_byte + 1 : node.end_byte + 20])
+        if draft.text(node) in subs and node.start_byte not in taken and not is_key:
+            draft.calls.append(Mention(node.start_byte, draft.text(node), line_of(node), "$self", is_reference=True))
 
 
 def _signature(source: bytes, sub: Definition) -> str:
