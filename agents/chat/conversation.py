@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 
 from ...kb.records import Span
 from ...prompts import render
 from ...tools.rendered import Context
-from ..model.fitting import fit_conversation
-from ..model.request import Request, ToolSchema, message_tokens, part_tokens
+from ..model.request import Request, ToolSchema, message_tokens, part_tokens, reasoning_tokens, without_reasoning
+from .fitting import fit_conversation
 
 NOT_FOUND = "I could not find"
 """How the model is told to begin when the code has no answer."""
@@ -17,6 +18,9 @@ NOT_FOUND = "I could not find"
 MOST_EVIDENCE = 6_000
 LEAST_EVIDENCE = 40
 RESULT_FRAMING = 64
+ROOM_FOR_A_ROUND = 2_000
+USEFUL_RESULT = 400
+KEPT_REASONING = 3_000
 LEAST_ROOM_FOR_TOOLS = 1_200
 """With less than this left beside the tools' schemas, the room is better spent on evidence."""
 
@@ -69,10 +73,21 @@ class Conversation:
             return trimmed
         return replace(trimmed, earlier=self.earlier).with_evidence(retrieve, limit)._trimmed(limit)
 
-    def room_for_results(self, limit: int, calls: int) -> int:
-        """The budget of each result of the last message's calls, if every older result were given up."""
-        last = replace(self, earlier=self.earlier[-2:], exchange=self.exchange[-1:])
+    def room_for_results(self, limit: int, calls: int, later_rounds: int) -> int:
+        """The budget of each result of the last message's calls.
+
+        A share is kept for each later round, so that nothing has to be trimmed: that would void the server's cache,
+        and the model would forget what it had read. Only if this leaves too little are older results given up.
+        """
         framing = calls * RESULT_FRAMING + part_tokens(render("chat/last_step"))
+        plain = replace(self, exchange=tuple(map(without_reasoning, self.exchange)))
+        # Long reasoning is given up before it takes room from results. A little is kept, for the cache's sake.
+        totals = accumulate(map(reasoning_tokens, self.exchange))
+        free = limit - plain.request.tokens - framing - max((n for n in totals if n <= KEPT_REASONING), default=0)
+        share = max(free - later_rounds * ROOM_FOR_A_ROUND, free // (later_rounds + 1)) // calls
+        if share >= USEFUL_RESULT:
+            return share
+        last = replace(plain, earlier=self.earlier[-2:], exchange=plain.exchange[-1:])
         return (limit - last.request.tokens - framing) // calls
 
     @property

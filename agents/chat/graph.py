@@ -17,8 +17,9 @@ from ...tools.context import file_context, search_context
 from ...tools.rendered import Context
 from ...tools.tokens import clip
 from ..citations import CheckedText, check_citations
-from ..model import DEFAULT_MAX_PROMPT_TOKENS, Gateway, Model, ModelError, StoppedError
+from ..model import DEFAULT_MAX_PROMPT_TOKENS, Gateway, Model, ModelError, StoppedError, Usage
 from ..model.errors import INTERRUPTED
+from ..model.gateway import CallOptions
 from ..model.request import Request, without_reasoning
 from ..runs import Data, Services, compile_agent, from_data, to_data
 from .conversation import NOT_FOUND, Conversation, Retrieve
@@ -37,7 +38,7 @@ MAX_STEPS = 6
 MAX_QUESTION_CHARS = 100_000
 QUERY_TOKENS = 200
 
-ADD_A_MODEL = "No model was used. For a written answer, set ANTHROPIC_API_KEY or pass --base-url."
+ADD_A_MODEL = "No model was used. For a written answer, set ANTHROPIC_API_KEY, or pass --model or --base-url."
 UNSUPPORTED = "Unsupported: no verified citation backs this answer."
 CUT_OFF = "the reply was cut off at the model's output limit; ask a narrower question"
 NO_REPLY = "the model wrote no answer, so the best passages stand in for one; ask again, or try another --model"
@@ -64,7 +65,7 @@ def chat_agent(
         builder.add_node(node.__name__.lstrip("_"), node)
     builder.add_edge(START, "retrieve").add_edge("use_tools", "call_model").add_edge("quote", "__end__")
     agent = compile_agent(builder, "chat", kb, Gateway.of(model, max_prompt_tokens), checkpointer)
-    return agent.with_config(recursion_limit=2 * max_steps + 10)
+    return agent.with_config(recursion_limit=2 * max_steps + 12)
 
 
 def _retrieve(state: ChatState, runtime: Run, max_steps: int) -> Command[Literal["call_model", "quote"]]:
@@ -90,21 +91,24 @@ def _call_model(state: ChatState, runtime: Run) -> Command[Literal["use_tools", 
         sent = work.conversation.within(limit, retrieve)
         return sent.request
 
+    spent = [work.usage]
+    options = CallOptions(
+        runtime.context.stop,
+        on_text=lambda text: _emit(runtime, Token(text)),
+        on_retry=lambda reason: _emit(runtime, Discard(reason)),
+        on_usage=spent.append,
+    )
     try:
-        reply = _gateway(runtime).send(
-            build,
-            on_text=lambda text: _emit(runtime, Token(text)),
-            on_retry=lambda: _emit(runtime, Discard("trying again")),
-        )
-    except ModelError as error:
-        if work.draft is None:
+        reply = _gateway(runtime).send(build, options=options)
+    except (ModelError, StoppedError) as error:
+        if work.draft is None or runtime.context.stop.is_set():
             raise
         log.warning("the citations were not repaired: %s", error)
-        return Command(update=_answer(runtime, work, work.draft), goto="__end__")
+        return Command(update=_answer(runtime, replace(work, usage=sum(spent, Usage())), work.draft), goto="__end__")
 
     versions = _versions(snapshot, sent.evidence) | work.versions
     seen = tuple(dict.fromkeys([*work.seen, *(SeenLines(span, versions.get(span.path, "")) for span in sent.sources)]))
-    work = replace(work, conversation=sent, seen=seen, versions=versions, usage=work.usage + reply.usage)
+    work = replace(work, conversation=sent, seen=seen, versions=versions, usage=sum(spent, Usage()))
     _emit(runtime, Spent(work.usage))
     looks_up = reply.message.tool_calls and sent.tools and sent.may_call_tools and not reply.cut_off
     work = replace(work, reply=reply.message, text=reply.text, cut_off=reply.cut_off)
@@ -114,19 +118,25 @@ def _call_model(state: ChatState, runtime: Run) -> Command[Literal["use_tools", 
 def _use_tools(state: ChatState, runtime: Run) -> Data:
     work, kb = _work(state), runtime.context.kb
     assert work.reply
+    _emit(runtime, Discard("looking it up"))
+    if work.steps_left < 1:  # it was asked to stop, and now it is made to
+        return _saved(replace(work, conversation=replace(work.conversation, may_call_tools=False)))
     # Left in, an invalid call would be a call with no result.
     message = without_reasoning(work.reply) if work.reply.invalid_tool_calls else work.reply
     calls, conversation = work.reply.tool_calls, work.conversation.followed_by(message)
-    room = conversation.room_for_results(_gateway(runtime).limit, len(calls))
-    _emit(runtime, Discard("looking it up"))
+    gateway = _gateway(runtime)
+    room = conversation.room_for_results(gateway.limit, len(calls), work.steps_left - 1)
     for position, call in enumerate(calls):
         _emit(runtime, ToolUse(call["name"], call["args"]))
         snapshot = kb.snapshot()
         result, context = run_call(kb, call, position, room)
         work = _found(runtime, work, snapshot, context, call["name"])
         conversation = conversation.followed_by(result)
-    if work.steps_left <= 1:
-        conversation = replace(conversation, may_call_tools=False).followed_by(HumanMessage(render("chat/last_step")))
+    if work.steps_left == 1:
+        # Forbidding tools voids Claude's cache, so where that is in use the model is first only asked to stop.
+        only_asks = gateway.provider.is_claude and work.usage.cached_tokens > 0
+        conversation = replace(conversation, may_call_tools=only_asks)
+        conversation = conversation.followed_by(HumanMessage(render("chat/last_step")))
     return _saved(replace(work, conversation=conversation, steps_left=work.steps_left - 1))
 
 

@@ -1,5 +1,6 @@
 """Asks questions in named threads, which LangGraph's SQLite checkpointer keeps in the knowledge base's folder."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Callable, Generator, Iterator
@@ -83,6 +84,11 @@ class Threads:
             with closing(sqlite3.connect(self._file, timeout=30, check_same_thread=False)) as connection:
                 yield SqliteSaver(connection)
         except sqlite3.Error as error:
+            if not all(os.access(each, os.W_OK) for each in (self._file.parent, self._file) if each.exists()):
+                where = self._file.parent
+                raise StoreError(
+                    f"threads cannot be kept, because {where} is read-only; ask without --thread"
+                ) from error
             raise StoreError(f"threads cannot be kept ({error}); free some space, or delete {self._file}") from error
 
 

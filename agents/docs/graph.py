@@ -103,7 +103,9 @@ def docs_agent(
     builder: Any = StateGraph(_State, input_schema=DocsInput, output_schema=DocsOutput)
     builder.add_node(survey).add_edge(START, "survey")
     builder.add_sequence([("page", _page), ("overview", _overview), ("finish", _finish)])
-    return compile_agent(builder, "docs", kb, gateway).with_config(max_concurrency=jobs if gateway else 1)
+    return compile_agent(builder, "docs", kb, gateway).with_config(
+        max_concurrency=gateway.parallel(jobs) if gateway else 1
+    )
 
 
 def _page(state: _Task, runtime: Runtime[Services]) -> Data:

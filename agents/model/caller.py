@@ -1,15 +1,14 @@
 """Model calls for a long job: cached, limited in number and tokens, and stopped together."""
 
 import threading
-from collections.abc import Callable, Generator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Protocol
 
-from ...tools.tokens import count_tokens
-from .errors import INTERRUPTED, ModelUnavailableError, StoppedError
-from .gateway import Gateway
-from .settings import MODEL_TOKENS_PER_TOKEN
+from .cost import Cap
+from .errors import ModelUnavailableError, StoppedError
+from .gateway import CallOptions, Gateway
 from .usage import Usage
 
 
@@ -26,7 +25,7 @@ class ReplyCache(Protocol):
 
 
 class Caller:
-    """Serves the threads of one run. After an outage, the cap or `stop`, every call that is not cached is refused."""
+    """Serves the threads of one run. After an outage, a cap or `stop`, every call that is not cached is refused."""
 
     def __init__(
         self,
@@ -39,14 +38,19 @@ class Caller:
     ) -> None:
         self.gateway = gateway
         self.usage = Usage()
+        """Refusals and broken replies included."""
         self.stopped = ""
         """Why no more requests are sent, or empty."""
         self._cache = cache
-        self._stop = stop or threading.Event()
-        self._slots = threading.BoundedSemaphore(jobs) if jobs else nullcontext()
-        self._cap = max_total_tokens
-        self._reserved = 0
-        self._changed = threading.Condition()
+        self._slots = threading.BoundedSemaphore(gateway.parallel(jobs)) if jobs else nullcontext()
+        self._counting = threading.Lock()
+        self._options = CallOptions(
+            stop or threading.Event(),
+            cap=None if max_total_tokens is None else Cap.on_tokens(max_total_tokens),
+            is_long_job=True,
+            on_start=self._refuse_if_stopped,
+            on_usage=self._count,
+        )
 
     def complete(
         self, system: str, user: str | Callable[[int], str], output_tokens: int, *, key: str | None = None
@@ -54,43 +58,22 @@ class Caller:
         """A function as `user` is given the room for its text. The reply is cached under `key`, if there is one."""
         if key is not None and (cached := self._cache.get(key)):
             return cached
-        with self._slots, self._reserving(system, user, output_tokens):
+        with self._slots:
             try:
-                reply = self.gateway.complete(system, user, output_tokens)
-            except ModelUnavailableError as error:
-                self.stopped = str(error)
+                self._refuse_if_stopped()
+                reply = self.gateway.complete(system, user, output_tokens, self._options)
+            except (ModelUnavailableError, StoppedError) as error:
+                self.stopped = self.stopped or str(error)
                 raise StoppedError(self.stopped) from error
-            completion = Completion(reply.text, reply.cut_off)
-            if key is not None:
-                self._cache.put(key, completion)
-            with self._changed:
-                self.usage += reply.usage
+        completion = Completion(reply.text, reply.cut_off)
+        if key is not None:
+            self._cache.put(key, completion)
         return completion
 
-    @contextmanager
-    def _reserving(self, system: str, user: str | Callable[[int], str], output_tokens: int) -> Generator[None]:
-        """A request is sent only if the most that it could cost still fits beside those under way."""
-        most = 0
-        if self._cap is not None:
-            prompt = system + (user if isinstance(user, str) else user(self.gateway.room(system)))
-            most = int(count_tokens(prompt) * MODEL_TOKENS_PER_TOKEN) + self.gateway.output_limit(output_tokens)
-        with self._changed:
-            self._changed.wait_for(lambda: not self._reserved or self._fits(most))
-            if self._stop.is_set():
-                self.stopped = INTERRUPTED
-            if not (self.stopped or self._fits(most)):
-                remedy = "run again to go on" if most <= (self._cap or 0) else "raise --max-total-tokens"
-                self.stopped = f"a request of up to {most:,} tokens could pass the cap of {self._cap:,}; {remedy}"
-            if self.stopped:
-                raise StoppedError(self.stopped)
-            self._reserved += most
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._reserved -= most
-                self._changed.notify_all()
+    def _refuse_if_stopped(self) -> None:
+        if self.stopped:
+            raise StoppedError(self.stopped)
 
-    def _fits(self, tokens: int) -> bool:
-        spent = self.usage.input_tokens + self.usage.output_tokens
-        return self._cap is None or spent + self._reserved + tokens <= self._cap
+    def _count(self, usage: Usage) -> None:
+        with self._counting:
+            self.usage += usage

@@ -13,6 +13,11 @@ from ...tools.tokens import count_tokens
 FRAMING_TOKENS = 16
 """Allowed for the role, type and separators around each part of a request."""
 
+SIGNATURE_CHARACTERS_PER_TOKEN = 5
+"""A signature is the reasoning itself, encrypted. The model reads the reasoning, not the base64."""
+ROLES = {"human": "user", "ai": "assistant", "tool": "tool result"}
+_REASONING_BLOCKS = ("thinking", "redacted_thinking", "reasoning", "reasoning_content")
+
 ToolSchema = Mapping[str, Any]
 """A tool's `name`, `description` and `input_schema`."""
 
@@ -23,7 +28,7 @@ class Request:
     messages: tuple[AnyMessage, ...]
     tools: tuple[ToolSchema, ...] = ()
     may_call_tools: bool = True
-    """When false the tools are still declared, so that earlier calls stay valid and the cached prefix is kept."""
+    """When false the tools are still declared, so that earlier calls stay valid."""
 
     @cached_property
     def tokens(self) -> int:
@@ -32,19 +37,11 @@ class Request:
 
     def __str__(self) -> str:
         sections = [("system", self.system), *(("tool", json.dumps(tool)) for tool in self.tools)]
-        sections += [(_ROLES.get(message.type, message.type), "\n".join(_parts(message))) for message in self.messages]
+        sections += [(ROLES.get(message.type, message.type), "\n".join(_parts(message))) for message in self.messages]
         return "\n".join(f"--- {title} ---\n{text}" for title, text in sections)
 
-    def to_messages(self, *, cached: bool) -> list[BaseMessage]:
-        """With `cached`, Anthropic's cache marks follow the system text and a conversation that may go on."""
-        messages: list[BaseMessage] = (
-            [SystemMessage(self.system), *self.messages] if self.system else list(self.messages)
-        )
-        if cached and self.system:
-            messages[0] = _with_cache_mark(messages[0])
-        if cached and self.tools:
-            messages[-1] = _with_cache_mark(messages[-1])
-        return messages
+    def to_messages(self) -> list[BaseMessage]:
+        return [SystemMessage(self.system), *self.messages] if self.system else list(self.messages)
 
 
 def part_tokens(text: str) -> int:
@@ -52,16 +49,24 @@ def part_tokens(text: str) -> int:
 
 
 def message_tokens(message: BaseMessage) -> int:
-    return sum(map(part_tokens, _parts(message)))
+    return sum(map(part_tokens, _parts(message))) + reasoning_tokens(message)
+
+
+def reasoning_tokens(message: BaseMessage) -> int:
+    """Of each block, the text that it shows or, if that is more, what its signature stands for."""
+    total = 0
+    for block in message.content if isinstance(message.content, list) else ():
+        if isinstance(block, dict) and block.get("type") in _REASONING_BLOCKS:
+            shown = str(block.get("thinking") or block.get("reasoning") or block.get("summary") or "")
+            hidden = len(json.dumps(block, default=str, ensure_ascii=False)) - len(shown)
+            total += max(count_tokens(shown), hidden // SIGNATURE_CHARACTERS_PER_TOKEN) + FRAMING_TOKENS
+    return total
 
 
 def without_reasoning(message: AnyMessage) -> AnyMessage:
-    if isinstance(message, AIMessage):
+    if isinstance(message, AIMessage) and (message.invalid_tool_calls or reasoning_tokens(message)):
         return AIMessage(message.text, tool_calls=message.tool_calls)
     return message
-
-
-_ROLES = {"human": "user", "ai": "assistant", "tool": "tool result"}
 
 
 def _parts(message: BaseMessage) -> Iterator[str]:
@@ -69,14 +74,14 @@ def _parts(message: BaseMessage) -> Iterator[str]:
         yield message.tool_call_id
     if isinstance(message.content, list):
         for block in message.content:
-            if isinstance(block, dict) and block.get("type") not in ("text", "tool_use", "tool_call"):
+            if isinstance(block, dict) and block.get("type") not in (
+                "text",
+                "tool_use",
+                "tool_call",
+                *_REASONING_BLOCKS,
+            ):
                 yield json.dumps(block, default=str)
     yield message.text
     if isinstance(message, AIMessage):
         for call in message.tool_calls:
             yield json.dumps({"id": call["id"], "name": call["name"], "input": call["args"]})
-
-
-def _with_cache_mark(message: BaseMessage) -> BaseMessage:
-    block = {"type": "text", "text": str(message.text), "cache_control": {"type": "ephemeral"}}
-    return message.model_copy(update={"content": [block]})

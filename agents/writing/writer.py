@@ -84,7 +84,7 @@ class Writer:
         self.model = gateway.name
         self.limit = gateway.limit
         self._caller = Caller(gateway, SummaryCache(services.kb.directory), stop=services.stop, jobs=jobs)
-        self._jobs = jobs
+        self._jobs = gateway.parallel(jobs)
         self._counted = Usage()
         self._counting = threading.Lock()
 

@@ -10,7 +10,7 @@ import typer
 from ....kb import CodekenError, InputError
 from ....kb.text import counted
 from ..answers import print_answer, watch_answer
-from ..model_options import ModelOptions
+from ..model_options import ModelOptions, spending_told
 from ..options import AsJson, Where
 from ..output import complain, print_json, print_line
 
@@ -44,7 +44,8 @@ def ask(
 
     from ....agents.chat.threads import Threads
 
-    answer = watch_answer(Threads(kb).ask(gateway, question, file, thread), live=not as_json)
+    with spending_told(gateway):
+        answer = watch_answer(Threads(kb).ask(gateway, question, file, thread), live=not as_json)
     if as_json:
         print_json(answer)
     else:

@@ -2,14 +2,13 @@
 
 import logging
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from ....kb import InputError
-from ..model_options import ModelOptions
+from ..model_options import Batch, ModelOptions, spending_told
 from ..options import AsJson, Where
 from ..output import print_json, print_line, print_table, progress_bars
 
@@ -34,7 +33,8 @@ def summarize(
 
     from ....agents.summary import SummaryOutput, summary_agent
 
-    result: SummaryOutput = _invoke(summary_agent(kb, gateway), {"scope": scope})
+    with spending_told(gateway):
+        result: SummaryOutput = _invoke(summary_agent(kb, gateway), {"scope": scope})
     for problem in result["problems"]:
         log.warning("%s", problem)
     if as_json:
@@ -52,9 +52,7 @@ def docs(
     html: Annotated[
         bool | None, Option("--html/--no-html", help="Also write a site that opens offline. The folder remembers this.")
     ] = None,
-    plan: Annotated[
-        bool, Option("--plan", help="Show the pages and the tokens they would cost; write nothing.")
-    ] = False,
+    plan: Annotated[bool, Option("--plan", help="Show the pages and what they would cost; write nothing.")] = False,
     check: Annotated[bool, Option("--check", help="Exit 1 on a stale page or a dead citation; write nothing.")] = False,
     force: Annotated[bool, Option("--force", help="Overwrite pages that a person edited or wrote.")] = False,
     rewrite: Annotated[bool, Option("--rewrite", help="Ask the model again for text that is up to date.")] = False,
@@ -62,6 +60,7 @@ def docs(
         str | None, Option(metavar="URL", help="Link citations to a code host. The folder remembers this.")
     ] = None,
     jobs: Annotated[int, Option(metavar="N", min=1, max=64, help="Requests to the model at one time.")] = 4,
+    batch: Batch = False,
     as_json: AsJson = False,
 ) -> None:
     """Write documentation for a new maintainer: an overview, a page for each component, and the risks."""
@@ -69,13 +68,17 @@ def docs(
         raise InputError("choose one of --plan and --check")
     mode = "plan" if plan else "check" if check else "write"
     kb = where.open(create=True)
-    gateway = (replace(model, no_model=True) if check else model).gateway(kb.snapshot().root)
+    root = kb.snapshot().root
+    gateway = None if check else model.gateway(root, kb.directory if batch and not plan else None)
 
     from ....agents.docs.graph import DocsInput, docs_agent
 
     agent = docs_agent(kb, gateway, max_prompt_tokens=model.max_prompt_tokens, jobs=jobs)
     request = DocsInput(output=output, mode=mode, html=html, source_url=source_url, force=force, rewrite=rewrite)
-    result: DocsOutput = _invoke(agent, request)
+    with spending_told(gateway):
+        result: DocsOutput = _invoke(agent, request)
+    if plan:
+        result["usage"] = model.priced(root, result["usage"], is_batch=batch)
     if as_json:
         print_json(result)
     else:

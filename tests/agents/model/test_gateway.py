@@ -14,6 +14,7 @@ from codeken.agents.model import (
 )
 from codeken.agents.model import gateway as gateway_module
 from codeken.agents.model.connect import connect
+from codeken.agents.model.providers import retries
 from codeken.evals.messages_server import BAD_KEY, OVERFLOW, RATE_LIMIT, Fail, MessagesServer, Say
 from codeken.kb.errors import InputError
 from codeken.tools.tokens import fit
@@ -23,7 +24,7 @@ LONG = "a line of evidence\n" * 5_000
 
 @pytest.fixture(autouse=True)
 def no_backoff(monkeypatch):
-    monkeypatch.setattr(gateway_module, "FIRST_BACKOFF_SECONDS", 0)
+    monkeypatch.setattr(retries, "FIRST_BACKOFF_SECONDS", 0)
 
 
 def test_a_reply_is_streamed_cached_and_counted():

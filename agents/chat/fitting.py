@@ -6,7 +6,7 @@ from dataclasses import replace
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
 from ...prompts import render
-from .request import Request, message_tokens, without_reasoning
+from ..model.request import Request, message_tokens, without_reasoning
 
 
 def fit_conversation(request: Request, earlier: Sequence[AnyMessage], limit: int) -> Request:
@@ -31,9 +31,11 @@ def fit_conversation(request: Request, earlier: Sequence[AnyMessage], limit: int
 
 
 def _ever_smaller(earlier: list[AnyMessage], current: list[AnyMessage]) -> Iterator[list[AnyMessage]]:
-    # Signed reasoning is valid only after the very prefix that it was written for, so any edit takes it along.
-    current = [without_reasoning(message) for message in current]
-    yield earlier + current
+    # Signed reasoning is valid only after the very prefix that it was written for, so any edit takes along all that
+    # follows. The newest goes first, which also keeps the most of the prompt in the server's cache.
+    for index in reversed(range(len(current))):
+        current[index] = without_reasoning(current[index])
+        yield earlier + current
 
     turn_starts = [index for index, message in enumerate(earlier) if isinstance(message, HumanMessage)]
     for start in turn_starts[1:]:

@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
-from codeken.agents.model.fitting import fit_conversation
+from codeken.agents.chat.fitting import fit_conversation
 from codeken.agents.model.request import Request
 
 
