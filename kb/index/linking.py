@@ -3,19 +3,24 @@
 A file's resolution records the keys that it looked up. It stays valid until a changed file provides one differently.
 """
 
+import logging
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from contextlib import closing
 from dataclasses import replace
 
-from ..graph.linker import Linker, provided_keys
-from ..outline import Dependencies, Edge, Resolution
+from ..graph.linker import provided_keys
+from ..outline import Dependencies, Edge
 from ..records import Progress, Skip, silent
 from ..scan.describe import dependency_pieces, oversize_piece
 from ..store.codec import unpack
 from ..store.contents import Contents
 from ..store.resolutions import ResolutionWriter
 from ..store.update import Update
+from .resolving import resolve_files
 from .scanning import optional
+
+log = logging.getLogger(__name__)
 
 
 def link(update: Update, progress: Progress = silent) -> None:
@@ -30,14 +35,13 @@ def link(update: Update, progress: Progress = silent) -> None:
     keys = _provide(graph, changed, is_first=not old)
     stale = sorted({*changed, *graph.depending_on(keys)} & new.keys())
     outgoing = dict.fromkeys(old.keys() - new.keys(), Dependencies())
-    linker = Linker(graph)
-    for done, path in enumerate(stale, 1):
-        resolution = Resolution()
-        with optional(path, "edges"):
-            resolution = linker.resolve(path)
-        graph.resolve(path, resolution)
-        outgoing[path] = resolution.dependencies
-        progress("Linking", done, len(stale))
+    with closing(resolve_files(graph, stale)) as results:
+        for done, result in enumerate(results, 1):
+            if result.failure:
+                log.warning("%s is stored without its edges (%s).", result.path, result.failure)
+            graph.resolve(result.path, result.resolution)
+            outgoing[result.path] = result.resolution.dependencies
+            progress("Linking", done, len(stale))
     _store_links(update, contents, outgoing)
 
 

@@ -1,6 +1,7 @@
 """How records become bytes: MessagePack by field name, in checksummed zstd frames."""
 
 import hashlib
+import threading
 import zlib
 from pathlib import Path
 from typing import TypeVar
@@ -13,13 +14,24 @@ from ..errors import DamageError
 Record = TypeVar("Record")
 
 
+class _Contexts(threading.local):
+    """Making one takes longer than using it on a small record, and none is thread-safe."""
+
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(write_checksum=True)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_contexts = _Contexts()
+
+
 def compress(data: bytes) -> bytes:
-    return zstandard.ZstdCompressor(write_checksum=True).compress(data)
+    return _contexts.compressor.compress(data)
 
 
 def decompress(data: bytes) -> bytes:
     try:
-        return zstandard.decompress(data)
+        return _contexts.decompressor.decompress(data)
     except (zstandard.ZstdError, MemoryError, TypeError) as error:
         raise DamageError(str(error)) from error
 

@@ -18,7 +18,6 @@ if TYPE_CHECKING:  # pyright does not take a cached property for the property th
 else:
     from functools import cached_property
 
-_CACHED_OUTLINES = 2048
 _CACHED_TEXTS = 32
 _SINGLE_READS = 500
 
@@ -61,12 +60,12 @@ class _ByPath(Mapping[str, Row]):
 class Contents:
     """Paths given to its methods are exact: relative to the indexed folder, with `/`."""
 
-    def __init__(self, catalog: Catalog, header: Header) -> None:
+    def __init__(self, catalog: Catalog, header: Header, cached_outlines: int = 2048) -> None:
         self.catalog = catalog
         self.header = header
         self.digest = header.digest
         self.cache_directory = catalog.file.with_name("cache") / header.key
-        self._outline = lru_cache(_CACHED_OUTLINES)(self._load_outline)
+        self._outline = lru_cache(cached_outlines)(self._load_outline)
         self._lines = lru_cache(_CACHED_TEXTS)(self._load_lines)
 
     @cached_property

@@ -6,9 +6,11 @@ A key is any string by which the graph looks files up, such as a name that they 
 import hashlib
 import json
 import struct
+from array import array
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from zlib import crc32
 
 from ..outline import Resolution
@@ -17,6 +19,30 @@ from .contents import Contents
 from .transaction import Transaction
 
 _PROVIDED, _USED = b"provided", b"used"
+
+
+@dataclass(frozen=True)
+class Providers:
+    """All of a snapshot's provided keys, in a form that is small to send and quick to search."""
+
+    keys: bytes
+    """Sorted 64-bit hashes."""
+    files: bytes
+    """For each, the 64-bit id of a file that provides it."""
+    paths: dict[int, str]
+
+    def of(self, key: str) -> list[str]:
+        return sorted(self.paths[file] for file in self._files(key))
+
+    def has(self, key: str) -> bool:
+        return len(self._files(key)) > 0
+
+    def _files(self, key: str) -> Sequence[int]:
+        keys, wanted = memoryview(self.keys).cast("q"), _hash(_PROVIDED, key)
+        first = bisect_left(keys, wanted)
+        if first == len(keys) or keys[first] != wanted:
+            return ()
+        return memoryview(self.files).cast("q")[first : bisect_right(keys, wanted, first)]
 
 
 class Resolutions:
@@ -96,6 +122,20 @@ class ResolutionWriter(Resolutions):
     def __init__(self, contents: Contents, transaction: Transaction) -> None:
         super().__init__(contents)
         self._transaction = transaction
+
+    def all_providers(self) -> Providers:
+        """It also holds the keys that files use, which no hash of a provided key finds."""
+        keys, files = array("q"), array("q")
+        query = "SELECT key, file FROM keys WHERE snapshot = ? ORDER BY key"
+        for rows in self._catalog.batches(query, 10_000, self._snapshot):
+            keys.extend(key for key, _ in rows)
+            files.extend(file for _, file in rows)
+        paths = self._catalog.rows("SELECT id, path FROM resolutions WHERE snapshot = ?", self._snapshot)
+        return Providers(keys.tobytes(), files.tobytes(), dict(paths))
+
+    def packed_outlines(self) -> dict[str, bytes]:
+        query = "SELECT entries.path, facts FROM entries JOIN bundles ON id = scan WHERE snapshot = ?"
+        return dict(self._catalog.rows(query, self._snapshot))
 
     def clear(self) -> None:
         for table in ("keys", "resolutions"):

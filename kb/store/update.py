@@ -67,7 +67,7 @@ class Update:
         """The snapshot as it stands so far."""
         self.catalog.put_entries(self.header.key, self.entries, self._written)
         self._written = dict(self.entries)
-        return Contents(self.catalog, self.header)
+        return Contents(self.catalog, self.header, cached_outlines=512)
 
     def finish(self) -> Header:
         self.catalog.put_entries(self.header.key, self.entries, self._written)

@@ -8,6 +8,7 @@ import pytest
 from codeken.kb import KnowledgeBase
 from codeken.kb.graph.linker import Linker
 from codeken.kb.graph.project import InMemory
+from codeken.kb.index import resolving
 from codeken.kb.store.contents import Contents
 from tests.kb.store.conftest import everything
 from tests.support.projects import write_files
@@ -66,7 +67,7 @@ def resolutions(project):
 
 
 @pytest.mark.parametrize("seed", range(1))
-def test_edits_in_every_language_leave_the_graph_of_a_fresh_index(tmp_path, seed):
+def test_edits_in_every_language_leave_the_graph_of_a_fresh_index(tmp_path, seed, monkeypatch):
     root = shutil.copytree(FIXTURES, tmp_path / "project", ignore=shutil.ignore_patterns("expected.txt", "__pycache__"))
     editors = [Editor(folder, seed) for folder in sorted(root.iterdir())]
     kb = KnowledgeBase(tmp_path / "kb")
@@ -76,8 +77,11 @@ def test_edits_in_every_language_leave_the_graph_of_a_fresh_index(tmp_path, seed
             editor.act()
         assert kb.refresh()
         assert resolutions(kb.snapshot().graph.project) == resolutions(InMemory(kb.snapshot()))
+    monkeypatch.setattr(resolving, "FILES_PER_WORKER", 1)
+    monkeypatch.setattr(resolving, "cores", lambda: 2)
     with KnowledgeBase(tmp_path / "fresh") as fresh:
         fresh.index(root, vectors=False)
+        assert resolutions(kb.snapshot().graph.project) == resolutions(fresh.snapshot().graph.project)
         assert everything(kb.snapshot()) == everything(fresh.snapshot())
         assert kb.snapshot().stats() == fresh.snapshot().stats()
     assert kb.verify().problems == ()
