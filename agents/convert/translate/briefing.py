@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 SMALLEST_ENTRY = 30
 EXAMPLES = 3
+LOADABLE_FILES = 200
 EXAMPLE_TOKENS = 400
 OUTLINE_TOKENS = 160
 
@@ -34,6 +35,7 @@ def briefing(work: Workspace, file: FilePlan, units: Sequence[Unit], text: str =
             ("Settled in the skeleton", 0.25, _notes(work, file, used)),
             ("Names in this file", 0.5, _names(work, file, words)),
             ("Names in other files", 0.5, _elsewhere(work, used, words)),
+            ("Classes that this file may load by name", 0.3, _loadable(work, file, text)),
             ("Libraries that this file uses", 0.3, _libraries(work, file)),
             ("Already converted in this file (do not repeat it)", 0.4, _converted(work, file, units)),
             ("Code from the target project, whose conventions to follow", 0.5, _examples(work, file, units)),
@@ -69,6 +71,16 @@ def _modules(work: Workspace, file: FilePlan, used: Sequence[FilePlan]) -> Itera
     for other in used:
         cycle = "  (in an import cycle with this file)" if other.source in file.cycle else ""
         yield f"- {other.source}: {work.plan.target.import_hint(file.target, other.target)}{cycle}"
+
+
+def _loadable(work: Workspace, file: FilePlan, text: str) -> Iterator[str]:
+    """Code that builds a module's name at run time must know how each is spelled now. The nearest come first."""
+    lines, plan = work.snapshot.lines(file.source), work.plan
+    if any(lines[number - 1].strip() in text for number in work.snapshot.outline(file.source).dynamic_loads):
+        home = file.source.rpartition(".")[0]
+        for source in sorted(plan.project, key=lambda path: not path.startswith(home))[:LOADABLE_FILES]:
+            for each in (each for each in plan.draft.mapped(source).definitions if each.kind == "class"):
+                yield f"- {each.name} -> {each.target} in {plan.target.module(plan.project.targets[source])}"
 
 
 def _libraries(work: Workspace, file: FilePlan) -> Iterator[str]:
