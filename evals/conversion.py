@@ -58,7 +58,7 @@ def judge_conversion(result: Conversion) -> bool:
         "matched, held back": held_back,
         "cases with an error": sum(each.error_cases for each in compared),
         "cases with several calls on one object": sum(each.sequence_cases for each in compared),
-        "cases discarded": sum(each.discarded for each in compared),
+        "cases discarded": result.comparison and result.comparison.cases.discarded,
         "public subs with no case": ", ".join(uncovered) or "none",
         "usage": result.usage,
         "tokens that the plan gave": result.estimate.total,
@@ -75,6 +75,7 @@ def main() -> None:
     parser.add_argument("output", type=Path, nargs="?")
     parser.add_argument("--to", default="python")
     parser.add_argument("--only", nargs="+", default=(), metavar="FILE", help="files or folders to convert")
+    parser.add_argument("--record", default="", metavar="COMMAND")
     parser.add_argument("--jobs", type=int, default=Job.jobs)
     parser.add_argument("--plan", action="store_true")
     parser.add_argument("--kb", type=Path, help="keep the index here, not in a temporary folder")
@@ -97,7 +98,14 @@ def main() -> None:
             model = stack.enter_context(MessagesServer(Relay(options.relay))).model("relayed", TIMEOUT_SECONDS)
         else:
             model = connect(options.model, options.base_url, key, TIMEOUT_SECONDS)
-        job = Job(options.to, str(options.output), tuple(options.only), run_code=True, jobs=options.jobs)
+        job = Job(
+            options.to,
+            str(options.output),
+            tuple(options.only),
+            run_code=True,
+            record=options.record,
+            jobs=options.jobs,
+        )
         sys.exit(not judge_conversion(convert_project(kb, Gateway(model, options.max_prompt_tokens), job)))
 
 

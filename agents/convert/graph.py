@@ -57,6 +57,8 @@ class Request(TypedDict, total=False):
     blueprint_only: bool
     run_code: bool
     test_command: str
+    record: str
+    cases: str
     repairs: int
     jobs: int
     max_output_tokens: int
@@ -110,7 +112,7 @@ def conversion_agent(
         return {**_plan(state, runtime), "cap": max_prompt_tokens}
 
     graph: Any = StateGraph(State, Services, input_schema=Request, output_schema=Outcome)
-    for step in (plan, review, outline, outlined, convert, settle, mend, keep, stub, propose, compare, report):
+    for step in (plan, review, outline, outlined, convert, settle, mend, keep, stub, collect, compare, report):
         graph.add_node(step)
     graph.add_node("compile", compile_)
     graph.add_edge(START, "plan")
@@ -120,11 +122,11 @@ def conversion_agent(
     graph.add_conditional_edges("outlined", _pending_files, ["convert", "settle"])
     graph.add_edge("convert", "settle")
     graph.add_conditional_edges("settle", _after_settle, ["convert", "outline", "compile", "report"])
-    graph.add_conditional_edges("compile", _after_compile, ["mend", "stub", "propose", "report"])
+    graph.add_conditional_edges("compile", _after_compile, ["mend", "stub", "collect", "report"])
     graph.add_edge("stub", "compile")
     graph.add_edge("mend", "keep")
     graph.add_conditional_edges("keep", _after_keep, ["compile", "compare"])
-    graph.add_edge("propose", "compare")
+    graph.add_edge("collect", "compare")
     graph.add_conditional_edges("compare", _after_compare, ["mend", "report"])
     graph.add_edge("report", END)
     agent = compile_agent(graph, "conversion", kb, Gateway.of(model, max_prompt_tokens), checkpointer)
@@ -241,44 +243,47 @@ def compile_(state: State, runtime: Context) -> None:
 def _after_compile(state: State, runtime: Context) -> Next:
     if _work(state, runtime).caller.stopped:
         return "report"
-    if tasks := _repairs(state, _compiler(state, runtime).faults()):
+    if tasks := _repairs(state, runtime, _compiler(state, runtime)):
         return tasks
     if _compiler(state, runtime).has_new_errors():
         return "stub"
-    return [_send("propose", state, sources=[source]) for source in _behaviour(state, runtime).sources] or "report"
+    return "collect" if _behaviour(state, runtime).sources else "report"
 
 
 def stub(state: State, runtime: Context) -> None:
     _compiler(state, runtime).give_up()
 
 
-def propose(state: Task, runtime: Context) -> None:
-    _behaviour(state, runtime).propose(*state.get("sources", ()))
+def collect(state: State, runtime: Context) -> dict[str, Any]:
+    """Records cases, varies them, and asks the model for those that reach what is left."""
+    runtime.context.progress("Collecting cases", 0, 1)
+    _behaviour(state, runtime).collect()
+    runtime.context.progress("Collecting cases", 1, 1)
+    return _start_check("compare")
 
 
-def compare(state: State, runtime: Context) -> dict[str, Any]:
+def compare(state: State, runtime: Context) -> None:
     runtime.context.progress("Comparing", 0, 1)
-    _behaviour(state, runtime).result()
+    _behaviour(state, runtime).verdicts()
     runtime.context.progress("Comparing", 1, 1)
-    return {} if state.get("check") == "compare" else _start_check("compare")
 
 
 def _after_compare(state: State, runtime: Context) -> Next:
-    is_stopped = _work(state, runtime).caller.stopped
-    return (not is_stopped and _repairs(state, _behaviour(state, runtime).faults())) or "report"
+    return _repairs(state, runtime, _behaviour(state, runtime)) or "report"
 
 
 def _start_check(check: str) -> dict[str, Any]:
     return {"check": check, "round": 0, "rejections": {}, "patches": Overwrite([])}
 
 
-def _repairs(state: State, faults: Sequence[Fault]) -> list[Send]:
-    repairs, rejections = _job(state).repairs, state.get("rejections", {})
+def _repairs(state: State, runtime: Context, check: Compiler | Behaviour) -> list[Send]:
+    work, rejections = _work(state, runtime), state.get("rejections", {})
+    if work.caller.stopped or state.get("round", 0) >= ROUNDS_PER_REPAIR * work.job.repairs:
+        return []
+    faults = check.faults(given_up={source for source, each in rejections.items() if len(each) >= work.job.repairs})
     return [
-        _send("mend", state, fault=msgspec.to_builtins(fault), rejections={fault.source: earlier})
-        for fault in faults
-        if len(earlier := rejections.get(fault.source, [])) < repairs
-        if state.get("round", 0) < ROUNDS_PER_REPAIR * repairs
+        _send("mend", state, fault=msgspec.to_builtins(each), rejections={each.source: rejections.get(each.source, [])})
+        for each in faults
     ]
 
 
@@ -354,7 +359,7 @@ def _compiler(state: State, runtime: Context) -> Compiler:
 
 
 def _behaviour(state: State, runtime: Context) -> Behaviour:
-    return runtime.context.shared(Behaviour, lambda: Behaviour(_work(state, runtime)))
+    return runtime.context.shared(Behaviour, lambda: Behaviour(_work(state, runtime), runtime.context.hold))
 
 
 def _translation(state: State, runtime: Context, source: str) -> Translation:

@@ -20,6 +20,10 @@ class Job:
     blueprint_only: bool = False
     run_code: bool = False
     test_command: str = ""
+    record: str = ""
+    """A command whose calls into the source become cases."""
+    cases: str = ""
+    """A file of the user's own cases."""
     repairs: int = 2
     jobs: int = 4
     """Requests under way at once."""
@@ -39,8 +43,15 @@ class Job:
             raise InputError("--max-total-tokens must be above zero")
         if not self.run_seconds > 0:
             raise InputError("--run-seconds must be above zero")
-        if self.test_command and not self.run_code:
-            raise InputError("--test-command runs code, so it needs --run-code too")
+        for option, value in (
+            ("--test-command", self.test_command),
+            ("--record", self.record),
+            ("--cases", self.cases),
+        ):
+            if value and not self.run_code:
+                raise InputError(f"{option} runs code, so it needs --run-code too")
+        if self.cases and not Path(self.cases).is_file():
+            raise InputError(f"there is no cases file {self.cases}")
 
     @property
     def folder(self) -> Path:

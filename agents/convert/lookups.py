@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...kb import CodekenError, InputError, KnowledgeBase
+from ...kb.paths import is_test
 from ...prompts import render
 from ...tools.table import TOOLS
 from ...tools.tokens import count_tokens, fit
@@ -91,10 +92,18 @@ def _run(work: Workspace, name: str, arguments: dict[str, Any], budget: int) -> 
         raise InputError(f"there is no tool {name}")
     arguments.pop("rev", None)
     if not arguments.pop("target", False):
+        if work.job.record and _may_show_tests(work, name, arguments):
+            raise InputError("the source's tests hold cases that are held back; use find_symbol, or read another file")
         return _TOOLS[name].call(work.kb, arguments, budget).text
     with _INDEXING, KnowledgeBase(work.output.path / STATE_FOLDER / "index") as converted:
         converted.index(work.output.path, vectors=False, include=[f"*{work.plan.target.suffix}"])
         return _TOOLS[name].call(converted, arguments, budget).text
+
+
+def _may_show_tests(work: Workspace, tool: str, arguments: dict[str, Any]) -> bool:
+    if tool == "read_file":
+        return is_test(work.snapshot.resolve(str(arguments.get("path"))))
+    return tool in ("search_codebase", "callers")
 
 
 def _units(work: Workspace, symbol: str) -> str:

@@ -83,7 +83,9 @@ class Draft:
     def save(self, output: Output, text: str) -> None:
         """Unlike any other file, it is written even when a person has edited it, since `text` holds their edits."""
         output.ledger.put("blueprint", "adopted", self._adopted)
-        if not output.write(BLUEPRINT, text) and text != self.saved.text:
+        if not output.is_edited(BLUEPRINT):
+            output.write(BLUEPRINT, text)
+        elif text != self.saved.text:
             output.replace(BLUEPRINT, text)
         output.ledger.put("blueprint", "text", text)
 

@@ -69,7 +69,7 @@ def estimate(plan: Plan, job: Job) -> Estimate:
             replies += outlines * 0.5
         if job.run_code:
             repairs += REPAIRS_PER_BATCH * REPAIR_TOKENS * (job.repairs * len(file.batches))
-        if job.run_code and file.source_language.can_be_called and plan.target.name == "python":
+        if job.run_code and file.can_be_compared:
             requests = CASE_REQUESTS * len(file.batches)
             cases += requests * (CASE_REPLY + Range(400, 700) + Range(1, 1) * min(_source_tokens(file), 4_000))
             replies += requests * CASE_REPLY * 0.5

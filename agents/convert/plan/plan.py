@@ -56,6 +56,11 @@ class FilePlan:
     def source_language(self) -> Source:
         return source_for(self.language)
 
+    @property
+    def can_be_compared(self) -> bool:
+        """Function by function. Any other program can still be compared from outside."""
+        return self.source_language.can_be_called and self.target.endswith(".py") and not self.is_test
+
 
 class Project(Mapping[str, FilePlan]):
     """Every file that the blueprint converts. Each is planned when it is first asked for."""

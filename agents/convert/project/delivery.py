@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ....kb.paths import is_test
 from ...latest import record_folder
+from ..behaviour.export import export_tests
 from ..plan.plan import FilePlan
 from ..repair.compiler import Compiler
 from ..repair.mismatches import Behaviour
@@ -51,6 +52,9 @@ def deliver(work: Workspace, compiler: Compiler | None, behaviour: Behaviour | N
     requirements = _requirements(work)
     manifest = work.plan.target.manifest(_project(work, [each for each in requirements.values() if each]))
     unwritten = [path for path, text in manifest.items() if not work.output.write(path, text)]
+    if behaviour and behaviour.comparison.suite.trials:
+        for path, text in export_tests(behaviour.comparison, behaviour.verdicts(), "..").items():
+            work.output.write(work.plan.target.test_root + path, text)
     tested = None
     if compiler and work.job.test_command:
         finished = compiler.run_tests()

@@ -24,6 +24,7 @@ def write_handover(
     sections = {
         "Code that was not converted, or is out of date": list(_units(result)),
         "Files that failed a check": [(file.target, file.problems[0]) for file in result.files if file.problems],
+        "Functions that no case ran, or ran only in part": list(_unproven(result)),
         "Files to convert or adapt by hand": list(_by_hand(work)),
         "Libraries that were kept in the source, to replace by dependencies": list(_replaced(work)),
         "Dependencies": [
@@ -60,6 +61,13 @@ def _units(result: Conversion) -> Iterator[Item]:
             yield file.target, f"{', '.join(unit.name for unit in units[:3])}{more}: {units[0].reason[:200]}"
 
 
+def _unproven(result: Conversion) -> Iterator[Item]:
+    for file in result.files:
+        statuses = Counter(unit.behaviour for unit in file.units if unit.behaviour in ("unexercised", "partly"))
+        if statuses:
+            yield file.target, ", ".join(f"{count} {status}" for status, count in statuses.items())
+
+
 def _by_hand(work: Workspace) -> Iterator[Item]:
     groups: defaultdict[str, list[str]] = defaultdict(list)
     for source, entry in work.plan.draft.files.items():
@@ -81,7 +89,8 @@ def _unchecked(work: Workspace, result: Conversion) -> Iterator[str]:
     target, files = work.plan.target, len(result.files)
     if uncompiled := sum(file.compiles is None for file in result.files):
         yield f"{uncompiled} of {counted(files, 'file')} were not compiled in the last run."
-    if uncompared := sum(file.behaviour is None for file in result.files):
+    compared = {file.source for file in work.plan.files if result.comparison and file.can_be_compared}
+    if uncompared := sum(file.source not in compared for file in result.files):
         yield f"{uncompared} of {counted(files, 'file')} were not compared with the original in the last run."
     if target.formatter("", None) is None:
         yield f"The code is not formatted, since {target.formatter_name} was not on PATH."

@@ -1,7 +1,7 @@
 """Compiles or imports the output with the target's own toolchain, and traces its errors to units."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,7 +47,7 @@ class Compiler:
         self._recent = [(texts, found), *(each for each in self._recent if each[1] is not found)][:2]
         return found
 
-    def faults(self) -> list[Fault]:
+    def faults(self, given_up: Collection[str]) -> list[Fault]:
         return [
             Fault(
                 "compile",
@@ -56,6 +56,7 @@ class Compiler:
                 tuple((file.source, number) for number in errors),
             )
             for file, errors in self._errors()
+            if file.source not in given_up
         ]
 
     def try_patch(self, patch: Patch) -> str:
@@ -87,6 +88,7 @@ class Compiler:
             retry = translation.retries.of(unit)
             retry.asked, retry.best = entry.attempts, Attempt(shown_code(self._work.plan.target, entry.blocks))
             translation.give_up(unit, "; ".join(errors[:3]))
+            self._work.write(file)
 
     def run_tests(self) -> Finished:
         work = self._work

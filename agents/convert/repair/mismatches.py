@@ -1,92 +1,181 @@
 """Compares the output with the original. Mismatches drive repair, except in the cases that are held back from it."""
 
-import math
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
+from copy import copy
 from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 
-from ..behaviour.differential import Place, Suite, Trial, build_suite, is_comparable
-from ..behaviour.observations import first_difference, in_python, perl
+import msgspec
+
+from ....kb.records import text_hash
+from ...model import ModelError, StoppedError
+from ..behaviour.case import Case
+from ..behaviour.comparison import Comparison, failing
+from ..behaviour.inputs.case_file import CaseFile, read_case_file
+from ..behaviour.inputs.constants import Constants, python_constants
+from ..behaviour.inputs.proposals import Gap, propose_cases, released_cases
+from ..behaviour.original.library import Function
+from ..behaviour.original.oracle import Original, open_original, perl
+from ..behaviour.port_folder import planned_places
+from ..behaviour.results import Verdict
+from ..behaviour.statuses import Tally
+from ..behaviour.suite import Suite, collect
 from ..workspace import Workspace
 from .patches import Fault, Patch, can_mend, try_patch
 
-SHOWN_MISMATCHES = 12
+FILES_PER_ROUND = 10
+ALWAYS_RUN = 500
+"""Of a larger suite, a patch is tried only on the cases that fail or that run what it changes."""
 
 
 class Behaviour:
-    def __init__(self, work: Workspace) -> None:
-        self._work = work
-        self.sources = [file.source for file in work.plan.files if is_comparable(work, file)]
-        self.suites: dict[str, Suite] = {}
-        self._recent: list[tuple[dict[str, bytes], dict[str, list[Trial]]]] = []
+    def __init__(self, work: Workspace, hold: Callable[[AbstractContextManager[Original]], Original]) -> None:
+        """`hold` keeps the original's scratch copy until the run ends."""
+        self._work, self._hold = work, hold
+        self.sources = [file.source for file in work.plan.files if file.can_be_compared]
+        self._suite: Suite | None = None
+        self._verdicts: dict[str, Verdict] = {}
+        self._judged: dict[str, bytes] | None = None
 
     def require(self) -> None:
+        """Finds a missing program or a wrong file of cases before anything is paid for."""
         if self.sources:
             perl()
+            self._written_cases()
 
-    def propose(self, source: str) -> None:
-        file = self._work.plan.project[source]
-        entries = self._work.entries(file)
-        if source not in self.suites and any(
-            u.needs_model and entries[u.key].status == "converted" for u in file.units
-        ):
-            self.suites[source] = build_suite(self._work, file)
+    @cached_property
+    def comparison(self) -> Comparison:
+        return Comparison(self._original, self.collect(), self._work.output.path, planned_places(self._work.plan))
 
-    def result(self) -> dict[str, list[Trial]]:
-        """Each file's cases, run on the code as it now stands."""
-        texts = self._work.texts()
-        found = next((result for ran, result in self._recent if ran == texts), None) or self._run(texts)
-        self._recent = [(texts, found), *(each for each in self._recent if each[1] is not found)][:2]
-        return found
+    def collect(self) -> Suite:
+        """The cases. Those of a run that did not finish are used again."""
+        if self._suite:
+            return self._suite
+        work = self._work
+        written = Path(work.job.cases).read_bytes() if work.job.cases else b""
+        key = text_hash(repr((work.snapshot.digest, self.sources, work.job.record, written)))
+        if (suite := work.output.ledger.get("run", key, Suite)) is None:
+            # A port can go wrong at a value that only the port mentions.
+            constants = sum(map(python_constants, work.texts().values()), Constants())
+            suite = collect(self._original, work.job.record, self._written_cases(), self._propose, constants)
+            if not work.caller.stopped:
+                work.output.ledger.put("run", key, suite)
+        self._suite = suite
+        return suite
 
-    def faults(self) -> list[Fault]:
-        faults: dict[str, Fault] = {}
-        for trials in self.result().values():
-            failing = [
-                t for t in trials if t.difference and not t.held_back and " was not converted" not in t.difference
-            ]
-            if suspects := self._suspects(failing):
-                problems = "\n\n".join(trial.difference for trial in failing[:SHOWN_MISMATCHES])
-                faults.setdefault(suspects[0][0], Fault("compare", suspects[0][0], problems, tuple(suspects)))
-        return list(faults.values())
+    def verdicts(self) -> list[Verdict]:
+        """On the code as it now stands in the output folder."""
+        if (texts := self._work.texts()) != self._judged:
+            self._verdicts, self._judged = {each.id: each for each in self.comparison.run()}, texts
+            if self._work.output.ledger.get("run", self._work.run, list[str]) is None:
+                matching = [each.id for each in self._verdicts.values() if each.outcome == "matches"]
+                self._work.output.ledger.put("run", self._work.run, matching)
+        return list(self._verdicts.values())
+
+    def matched_at_first(self) -> set[str]:
+        return set(self._work.output.ledger.get("run", self._work.run, list[str]) or ())
+
+    def faults(self, given_up: Collection[str]) -> list[Fault]:
+        """Each failing case is put down to the likeliest function that it ran, and each file gets one request."""
+        verdicts = self.verdicts()
+        tally = Tally(self._original, self.comparison.suite, verdicts)
+        places = {function: place for function in tally.suspects() if (place := self._unit_of(function))}
+        rank = {function: number for number, function in enumerate(places) if function.path not in given_up}
+        by_file: defaultdict[str, dict[str, Function]] = defaultdict(dict)
+        for verdict in verdicts:
+            ran = tally.blamed.get(verdict.id, set()) & rank.keys()
+            if ran and not verdict.held_back and " was not converted" not in verdict.difference:
+                likeliest = min(ran, key=lambda function: rank[function])
+                by_file[likeliest.path][verdict.id] = likeliest
+        faults: list[Fault] = []
+        for source, cases in sorted(by_file.items(), key=lambda each: -len(each[1]))[:FILES_PER_ROUND]:
+            first, ran = set(cases.values()), {function for case in cases for function in tally.blamed[case]}
+            ranked = sorted((each for each in places if each in ran), key=lambda each: each not in first)
+            units = self._work.plan.project[source].units
+            top_level = (unit for unit in units if all(each.kind != "function" for each in unit.definitions))
+            around = [(source, u.number) for u in top_level if can_mend(self._work, self._work.plan.project[source], u)]
+            suspects = dict.fromkeys(
+                [*(places[each] for each in ranked[:10]), *around, *map(places.__getitem__, ranked)]
+            )
+            mismatches = self._only(cases).mismatches([each for each in verdicts if each.id in cases])
+            faults.append(Fault("compare", source, "\n\n".join(map(str, mismatches)), tuple(suspects)))
+        return faults
 
     def try_patch(self, patch: Patch) -> str:
-        def mismatches() -> int:
-            return sum(bool(t.difference) and not t.held_back for trials in self.result().values() for t in trials)
+        if not self._verdicts:
+            self.verdicts()
+        part = self._only(self._bearing_on(patch))
 
-        before = mismatches()
-        return try_patch(self._work, patch, lambda: "" if mismatches() < before else "no more cases matched with it")
+        def objection() -> str:
+            before, after = [self._verdicts[trial.id] for trial in part.suite.trials], part.run(self._work.texts())
+            if failing(after) < failing(before):
+                self._verdicts |= {each.id: each for each in after}
+                return ""
+            pairs = zip(part.suite.trials, before, after, strict=True)
+            broken = (f"{t.case}: {new.difference}" for t, old, new in pairs if failing([new]) > failing([old]))
+            return f"it broke {example}" if (example := next(broken, "")) else "no more cases matched with it"
 
-    def _suspects(self, failing: Sequence[Trial]) -> list[Place]:
-        """Ranked by Ochiai's measure: a unit that runs in the failing cases, and seldom in the others, comes first."""
-        in_failing = Counter(place for trial in failing for place in trial.ran)
-        in_all = Counter(place for each in self.result().values() for t in each if not t.held_back for place in t.ran)
-        scores = {place: count / math.sqrt(len(failing) * in_all[place]) for place, count in in_failing.items()}
-        ranked: list[tuple[float, Place]] = []
-        for file in self._work.plan.files:
-            for unit in file.units if (file.source, 0) in scores else ():
-                is_top_level = all(each.kind != "function" for each in unit.definitions)
-                score = scores.get((file.source, unit.number), 0.0) or is_top_level * scores[file.source, 0] / 2
-                if score and can_mend(self._work, file, unit):
-                    ranked.append((-score, (file.source, unit.number)))
-        return [place for _, place in sorted(ranked)]
+        return try_patch(self._work, patch, objection)
 
-    def _run(self, texts: dict[str, bytes]) -> dict[str, list[Trial]]:
+    @cached_property
+    def _original(self) -> Original:
+        return self._hold(open_original(self._work.snapshot, self.sources, self._work.job.run_seconds))
+
+    def _written_cases(self) -> CaseFile | None:
+        if not self._work.job.cases:
+            return None
+        library = self._original.library
+        return read_case_file(Path(self._work.job.cases), library.packages, library.programs)
+
+    def _propose(self, gap: Gap) -> Sequence[Case] | None:
         work = self._work
-        for source in self.sources:
-            self.propose(source)
-        trials = [(source, t) for source in self.sources if source in self.suites for t in self.suites[source].trials]
-        maps = {file.target: (file.source, work.text(file)) for file in work.plan.files}
-        judged: list[Trial] = []
-        for (_, trial), actual in zip(trials, in_python(work, [t.case for _, t in trials], texts), strict=True):
-            index, how = first_difference(trial.case, trial.expected, actual) or (len(trial.case), "")
-            entered = [(*maps[p], line) for seen in actual.steps[: index + 1] for p, line in seen.ran if p in maps]
-            ran = {(source, number) for source, text, line in entered for number in (0, text.unit_at(line))}
-            difference = how and "; ".join(map(str, trial.case[: index + 1])) + f"\n  {how}"
-            judged.append(replace(trial, difference=difference, ran=frozenset(ran)))
-        at_first = work.output.ledger.get("run", work.run, list[bool]) or [not trial.difference for trial in judged]
-        work.output.ledger.put("run", work.run, at_first)
-        by_source: dict[str, list[Trial]] = {source: [] for source in self.suites}
-        for (source, _), trial, matched in zip(trials, judged, at_first, strict=False):
-            by_source[source].append(replace(trial, matched_at_first=matched))
-        return by_source
+
+        def ask(system: str, task: str, context: Callable[[int], str], output_tokens: int) -> str | None:
+            try:
+                return work.ask(system, task, context, output_tokens, (gap.round, sorted(gap.lines))).text
+            except StoppedError:
+                return None
+            except ModelError:
+                return ""
+
+        key = f"{gap.path} {work.snapshot.files[gap.path].sha256} {gap.round}"
+        if (stored := work.output.ledger.get("cases", key, msgspec.Raw)) is not None:
+            return released_cases(bytes(stored))
+        if (cases := work.output.ledger.get("proposals", key, list[Case])) is None:
+            cases = propose_cases(self._original.library, gap, ask, work.job.max_output_tokens)
+            if cases or (cases is not None and gap.examples):
+                work.output.ledger.put("proposals", key, cases)
+        return cases
+
+    def _unit_of(self, function: Function) -> tuple[str, int] | None:
+        if function.path not in self._work.plan.chosen:
+            return None
+        file = self._work.plan.project[function.path]
+        held = (u for u in file.units if u.start_line <= function.end_line and function.start_line <= u.end_line)
+        is_program = function.name == function.path
+        own = (unit for unit in held if not is_program or all(each.kind != "function" for each in unit.definitions))
+        return next(((file.source, unit.number) for unit in own if can_mend(self._work, file, unit)), None)
+
+    def _bearing_on(self, patch: Patch) -> Collection[str]:
+        suite, project = self.comparison.suite, self._work.plan.project
+        units = [
+            (path, unit) for path, keys in patch.entries.items() for unit in project[path].units if unit.key in keys
+        ]
+        is_top_level = any(all(each.kind != "function" for each in unit.definitions) for _, unit in units)
+        if len(suite.trials) <= ALWAYS_RUN or is_top_level or not suite.points:
+            return self._verdicts.keys()
+        points = {
+            number
+            for number, point in enumerate(suite.points)
+            if any(point.path == path and unit.start_line <= point.line <= unit.end_line for path, unit in units)
+        }
+        running = {trial.id for trial in suite.trials if any(points.intersection(hits) for hits in trial.reached)}
+        return running | {each.id for each in self._verdicts.values() if failing([each])}
+
+    def _only(self, cases: Collection[str]) -> Comparison:
+        part, suite = copy(self.comparison), self.comparison.suite
+        part.suite = replace(suite, trials=tuple(trial for trial in suite.trials if trial.id in cases))
+        return part

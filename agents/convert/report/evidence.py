@@ -1,12 +1,12 @@
 """Turns a plan, and then the ledger and the runs, into results that claim only what was checked."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ....kb.records import text_hash
 from ...model.caller import Caller
-from ..behaviour.differential import Suite, Trial
+from ..behaviour.results import FunctionResult, Report
 from ..blueprint.blueprint import BLUEPRINT
 from ..job import Job
 from ..ledger import Entry
@@ -19,10 +19,12 @@ from ..targets.target import UnparsableError
 from ..translate.imports import libraries_in
 from ..translate.translation import check_file
 from ..workspace import Workspace
-from .results import Behaviour, CommandResult, Conversion, ExternalModule, FileResult, OtherFile, Tally, UnitResult
+from .behaviour import by_file, described, functions_in
+from .results import Behaviour, CommandResult, Conversion, ExternalModule, FileResult, OtherFile, UnitResult
 
 UNPARSED = "it has no syntax tree, so it is converted by windows and is unchecked for lost definitions"
 OUTDATED = "its source, its rules or a function that it calls has changed since it was converted"
+WORST_FIRST = ("differs", "missing", "unexercised", "partly", "matched")
 LARGEST_LISTED_CYCLE = 100
 
 
@@ -65,22 +67,24 @@ def outcome(
     tested: CommandResult | None,
 ) -> Conversion:
     """Of the whole output folder, whichever of its files this run was for."""
-    trials = behaviour.result() if behaviour else {}
-    every = [trial for each in trials.values() for trial in each]
+    report, by_source = None, dict[str, Behaviour]()
+    if behaviour:
+        report = behaviour.comparison.report(verdicts := behaviour.verdicts())
+        by_source = by_file(behaviour.comparison, verdicts, report, behaviour.matched_at_first())
+    compared = set(behaviour.sources if behaviour else ())
     files = tuple(
         _file_result(
             work,
             file,
             compilation and compilation.files[file.source],
-            behaviour and behaviour.suites.get(file.source),
-            trials.get(file.source, ()),
-            every,
+            report if file.source in compared else None,
+            by_source.get(file.source),
         )
         for file in work.files
     )
     result = planned(work.plan, work.job, work.caller, work.files)
     ok = result.ok and all(file.status == "converted" for file in files) and (tested is None or tested.passed)
-    return replace(result, files=files, test_command=tested, ok=ok)
+    return replace(result, files=files, test_command=tested, comparison=report, ok=ok)
 
 
 def _planned_file(file: FilePlan) -> FileResult:
@@ -97,11 +101,10 @@ def _file_result(
     work: Workspace,
     file: FilePlan,
     compiled: Compiled | None,
-    suite: Suite | None,
-    trials: Sequence[Trial],
-    ran: Sequence[Trial],
+    report: Report | None,
+    behaviour: Behaviour | None,
 ) -> FileResult:
-    """`trials` are the file's own cases, and `ran` those of any file."""
+    """`report` is given if the file was in the comparison."""
     result, is_edited = _planned_file(file), work.output.is_edited(file.target)
     problems = check_file(work, file).get(0, []) if work.is_converted(file) else []
     notes = [*result.notes, *_notes(work, file)]
@@ -118,28 +121,35 @@ def _file_result(
         parses = False
         problems.append(f"it {error}")
 
-    behaviour = _behaviour(suite, trials) if suite and trials else None
-    differences = None
-    if behaviour:
-        differs = f"it differs from the original on {len(behaviour.mismatches)} of {len(trials)} cases"
-        differences = [differs] if behaviour.mismatches else []
-    problems += _with_earlier(work, f"{file.target} {text_hash(text)}", list(compiled.problems) if compiled else None)
-    problems += _with_earlier(work, f"{file.target} {text_hash(text)} behaviour", differences)
-    if suite and not trials:
-        reason = (*suite.discarded, "the model proposed no usable case")[0]
+    functions = [each for each in (report.functions if report else ()) if each.path == file.source]
+    key = f"{file.target} {text_hash(text)}"
+    problems += _with_earlier(work, key, list(compiled.problems) if compiled else None)
+    problems += _with_earlier(work, f"{key} behaviour", list(_differences(functions, behaviour)) if report else None)
+    if report and functions and not report.cases.valid:
+        reason = next(iter([*report.problems, *report.cases.discarded_because]), "the model proposed no usable case")
         problems.append(f"behaviour was not compared: {reason[:300]}")
-    if behaviour and behaviour.uncovered:
-        notes.append(f"no case calls {', '.join(behaviour.uncovered)}")
+    elif uncalled := [each.source for each in functions if each.status == "unexercised"]:
+        notes.append(f"no case calls {', '.join(uncalled)}")
 
     entries, outdated = work.entries(file), work.outdated(file)
     units = tuple(
-        _unit_result(base, file, unit, entries.get(unit.key), unit.key in outdated, () if is_edited else ran)
+        _unit_result(base, file, unit, entries.get(unit.key), unit.key in outdated, functions_in(unit, functions))
         for base, unit in zip(result.units, file.units, strict=True)
     )
     is_failed = problems or any(unit.status == "failed" for unit in units)
     status = "failed" if is_failed else "outdated" if outdated else "converted"
     checked = replace(result, parses=parses, compiles=compiled and compiled.passed, behaviour=behaviour)
     return replace(checked, status=status, units=units, problems=tuple(problems), notes=tuple(notes))
+
+
+def _differences(functions: Sequence[FunctionResult], behaviour: Behaviour | None) -> Iterator[str]:
+    if behaviour and behaviour.mismatches:
+        cases = behaviour.open_to_repair.cases + behaviour.held_back.cases
+        yield f"it differs from the original on {len(behaviour.mismatches)} of {cases} cases"
+    elif differing := [each.source for each in functions if each.status == "differs"]:
+        yield f"cases that differ from the original ran {', '.join(differing)}"
+    if missing := [each.source for each in functions if each.status == "missing"]:
+        yield f"no counterpart was found for {', '.join(missing)}"
 
 
 def _has_offer(work: Workspace, file: FilePlan) -> bool:
@@ -166,7 +176,12 @@ def _with_earlier(work: Workspace, key: str, faults: list[str] | None) -> list[s
 
 
 def _unit_result(
-    base: UnitResult, file: FilePlan, unit: Unit, entry: Entry | None, is_outdated: bool, trials: Sequence[Trial]
+    base: UnitResult,
+    file: FilePlan,
+    unit: Unit,
+    entry: Entry | None,
+    is_outdated: bool,
+    functions: Sequence[FunctionResult],
 ) -> UnitResult:
     if entry is None:
         return replace(base, status="failed", reason="it is new in the source, and has not been converted")
@@ -181,26 +196,10 @@ def _unit_result(
         yield "parses"
         yield from [f"defines {', '.join(base.targets)}"] if base.targets else []
         yield "no placeholder" if file.parsed else "unchecked for lost definitions"
-        if (tally := _tally(trial for trial in trials if (file.source, unit.number) in trial.ran)).cases:
-            yield f"matched on {tally} cases that ran it"
+        yield from described(functions)
 
     found = tuple(evidence()) if entry.status == "converted" else ()
-    return replace(base, status=entry.status, reason=entry.reason, evidence=found, attempts=entry.attempts)
-
-
-def _tally(trials: Iterable[Trial]) -> Tally:
-    return sum((Tally(int(not trial.difference), 1) for trial in trials), Tally())
-
-
-def _behaviour(suite: Suite, trials: Sequence[Trial]) -> Behaviour:
-    calls_on_one = (Counter(step.on for step in trial.case if step.form == "method") for trial in trials)
-    return Behaviour(
-        open_to_repair=_tally(trial for trial in trials if not trial.held_back),
-        held_back=_tally(trial for trial in trials if trial.held_back),
-        before_repair=Tally(sum(bool(trial.matched_at_first) for trial in trials), len(trials)),
-        error_cases=sum(any(seen.error is not None for seen in trial.expected.steps) for trial in trials),
-        sequence_cases=sum(max(counts.values(), default=0) > 1 for counts in calls_on_one),
-        discarded=len(suite.discarded),
-        uncovered=suite.uncovered,
-        mismatches=tuple(f"{'(held back) ' * t.held_back}{t.difference}" for t in trials if t.difference),
+    worst = min((each.status for each in functions), key=WORST_FIRST.index, default=None)
+    return replace(
+        base, status=entry.status, reason=entry.reason, evidence=found, attempts=entry.attempts, behaviour=worst
     )

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
@@ -19,23 +20,40 @@ from .results import Conversion, FileResult, UnitResult
 log = logging.getLogger(__name__)
 
 COLUMN = 64
+SHOWN_REASONS = 8
 
 
 @dataclass(frozen=True)
 class Row:
     unit: UnitResult
-    source: str
+    source: list[tuple[str, bool]]
+    """Each line, and whether some of it never ran."""
     target: str
     best_attempt: str
+
+    @property
+    def marked_source(self) -> str:
+        if not any(never_ran for _, never_ran in self.source):
+            return "\n".join(line for line, _ in self.source)
+        return "\n".join(f"{'!' if never_ran else ' '} {line}" for line, never_ran in self.source)
 
 
 def write_report(work: Workspace, result: Conversion) -> Conversion:
     counts = Counter(unit.status for file in result.files for unit in file.units)
-    rows = [(file, _rows(work, file)) for file in result.files]
+    never_ran = result.comparison.coverage.never_ran if result.comparison else {}
+    rows = [(file, _rows(work, file, set(never_ran.get(file.source, ())))) for file in result.files]
     work.output.write(f"{REPORT_FOLDER}/.gitignore", "*\n")  # which also keeps it out of `index OUT --target`
     for name in ("report.md", "report.html"):
         title, path = work.plan.target.title, f"{REPORT_FOLDER}/{name}"
-        text = render_page(name, result=result, files=rows, counts=counts, project=work.snapshot.name, title=title)
+        text = render_page(
+            name,
+            result=result,
+            files=rows,
+            counts=counts,
+            project=work.snapshot.name,
+            title=title,
+            remarks=list(_remarks(result)),
+        )
         if not work.output.write(path, text):
             log.warning("%s was edited, so the new report is beside it as new-%s", path, name)
             work.output.write(path := f"{REPORT_FOLDER}/new-{name}", text)
@@ -55,15 +73,30 @@ def render_page(template: str, /, **variables: object) -> str:
     return templates.get_template(template).render(variables, **helpers)
 
 
+def _remarks(result: Conversion) -> Iterator[str]:
+    """What the comparison left out, and how it ran."""
+    if report := result.comparison:
+        discarded = list(report.cases.discarded_because.items())[:SHOWN_REASONS]
+        yield from (f"{count:,} discarded: {reason}" for reason, count in discarded)
+        yield from (f"{each.cases:,} dropped by {each.case}: {each.reason}" for each in report.cases.dropped)
+        yield from (f"{name} was left out: {reason}" for name, reason in report.left_out.items())
+        yield from (*report.problems, *report.choices[:SHOWN_REASONS], report.isolation)
+
+
 def _verdict(passed: bool | None) -> str:
     return "not checked" if passed is None else "yes" if passed else "no"
 
 
-def _rows(work: Workspace, result: FileResult) -> list[Row]:
+def _rows(work: Workspace, result: FileResult, never_ran: Collection[int]) -> list[Row]:
     file = work.plan.project[result.source]
     entries = [work.entries(file).get(unit.key, Entry("failed")) for unit in file.units]
     return [
-        Row(shown, unit.text, shown_code(work.plan.target, entry.blocks), entry.best_attempt)
+        Row(
+            shown,
+            [(line, n in never_ran) for n, line in enumerate(unit.text.split("\n"), unit.start_line)],
+            shown_code(work.plan.target, entry.blocks),
+            entry.best_attempt,
+        )
         for shown, unit, entry in zip(result.units, file.units, entries, strict=True)
     ]
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ...model import Usage
+from ..behaviour.results import Report
 from ..plan.estimate import Estimate
 
 Status = Literal["planned", "converted", "omitted", "outdated", "failed"]
@@ -31,11 +32,15 @@ class Behaviour:
     sequence_cases: int
     """Those with two or more calls on one object."""
     discarded: int
+    """In the whole comparison."""
     uncovered: tuple[str, ...]
     mismatches: tuple[str, ...]
+    functions: dict[str, int] = field(default_factory=dict[str, int])
+    """How many of its functions have each status."""
 
     def __str__(self) -> str:
-        return f"matched on {self.open_to_repair + self.held_back} cases ({self.held_back} held back from repair)"
+        statuses = ", ".join(f"{count} {status}" for status, count in sorted(self.functions.items()))
+        return f"{self.open_to_repair + self.held_back} cases agree ({self.held_back} held back); {statuses}"
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,8 @@ class UnitResult:
     reason: str = ""
     evidence: tuple[str, ...] = ()
     attempts: int = 0
+    behaviour: str | None = None
+    """The worst status of its functions in the comparison."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +114,8 @@ class Conversion:
     stopped: str = ""
     """Why the run ended before its work did."""
     test_command: CommandResult | None = None
+    comparison: Report | None = None
+    """As `codeken compare` gives it."""
     report: str | None = None
     blueprint: str | None = None
     handover: str | None = None

@@ -31,7 +31,6 @@ PACKAGE_OF_MODULE = {
     "yaml": "PyYAML",
 }
 PREDEFINED = {*dir(builtins), "__file__", "__path__", "__builtins__", "__annotations__", "__class__", "__module__"}
-DRIVER = Path(__file__).parents[1] / "behaviour" / "driver.py"
 
 
 class Python(Target):

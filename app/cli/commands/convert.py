@@ -34,11 +34,16 @@ def convert(
         bool, Option("--blueprint", help="Only write DIR/blueprint.toml, to edit. A model, if any, improves the draft.")
     ] = False,
     run_code: Annotated[
-        bool, Option("--run-code", help="Compile and test the output. Runs your code and the model's, with no sandbox.")
+        bool, Option("--run-code", help="Compile and test the output. Runs your code and the model's.")
     ] = False,
     test_command: Annotated[
         str, Option(metavar="COMMAND", help="With --run-code, run this in a copy of the output.")
     ] = "",
+    record: Annotated[
+        str,
+        Option(metavar="COMMAND", help="With --run-code, take cases from the calls that this makes: 'prove -lr t'."),
+    ] = "",
+    cases: Annotated[Path | None, Option(metavar="FILE", help="Cases of your own, and cases to drop.")] = None,
     repairs: Annotated[int, Option(metavar="N", help="Repairs for each kind of check.")] = Job.repairs,
     jobs: Annotated[int, Option("--jobs", metavar="N", help="Requests under way at once.")] = Job.jobs,
     max_output_tokens: Annotated[int, Option(metavar="N", help="The longest reply.")] = Job.max_output_tokens,
@@ -58,6 +63,8 @@ def convert(
         jobs=jobs,
         run_code=run_code,
         test_command=test_command,
+        record=record,
+        cases=str(cases or ""),
         repairs=repairs,
         max_output_tokens=max_output_tokens,
         max_total_tokens=max_total_tokens,
@@ -125,6 +132,9 @@ def _print_outcome(result: Conversion, job: Job) -> None:
     if len(problems) > SHOWN_PROBLEMS:
         print_line(f"and {len(problems) - SHOWN_PROBLEMS:,} more in the report", "red")
     _print_notes(result)
+    if compared := result.comparison:
+        print_line(f"{compared.headline()} Held back from repair, {compared.cases.held_back} agree.", "bold")
+        print_line(compared.isolation, "dim")
     if tested := result.test_command:
         print_line("The test command passed." if tested.passed else f"The test command failed: {tested.summary}")
     units = Counter(unit.status for file in result.files for unit in file.units)

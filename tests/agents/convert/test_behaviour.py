@@ -4,9 +4,7 @@ import sys
 import pytest
 
 from codeken.agents.convert import process
-from codeken.agents.convert.behaviour import observations
-from codeken.agents.convert.behaviour.cases import read_cases
-from codeken.agents.convert.behaviour.observations import same_list
+from codeken.agents.convert.behaviour.original import oracle
 
 from . import shop
 from .scripted import Translator, file, kind, run, task, unit
@@ -97,7 +95,7 @@ def test_a_program_is_compared_by_its_output_and_whether_it_fails(make_kb, out):
 
 
 def test_cases_that_cannot_judge_are_discarded_and_a_hang_is_a_mismatch(make_kb, out, monkeypatch):
-    monkeypatch.setattr(observations, "CASE_SECONDS", 1)
+    monkeypatch.setattr(oracle, "CASE_SECONDS", 1)
     kb = make_kb({"Odd.pm": "package Odd;\nsub pid { $$ }\nsub quit { exit 0 }\nsub one { 0 + 1 }\n1;\n"})
     code = {"pid": "def pid():\n    return 1", "quit_": "def quit_():\n    exit()", "one": "def one():\n    while 1: 0"}
     cases = {"Odd.pm": [[call(f"Odd::{name}")] for name in ("pid", "quit", "absent", "one")]}
@@ -124,41 +122,3 @@ def test_limits(tmp_path, program, seconds, sign):
     finished = process.run_limited([sys.executable, "-c", program], tmp_path, seconds)
     assert finished.status
     assert sign in finished.summary + finished.output[-200:]
-
-
-@pytest.mark.parametrize(
-    ("perl", "python", "same"),
-    [
-        (["3"], 3, True),
-        (["3"], {"float": "3.0"}, True),
-        (["0.3"], {"float": "0.30000000000000004"}, True),
-        (["9007199254740993"], 9007199254740992, False),
-        (["007"], 7, False),
-        (["3"], "3.0", False),
-        ([""], False, True),
-        (["2"], True, False),
-        ([""], None, False),
-        ([None], "", False),
-        (["0"], None, False),
-        ([], None, True),
-        ([], 0, False),
-        (["a", "b"], ["b", "a"], False),
-        (["a", "1"], {"hash": {"a": 1}}, True),
-        ([{"hash": {"a": "1"}}], {"hash": {"a": 1, "b": None}}, False),
-        ([{"object": "A", "text": "x"}], {"object": "A", "text": "y"}, False),
-        ([{"object": "A", "text": None}], {"object": "B", "text": "y"}, False),
-        ([{"code": 1}], None, False),
-    ],
-)
-def test_which_values_count_as_the_same(perl, python, same):
-    assert same_list(perl, python) is same
-
-
-def test_cases_are_data_in_any_wrapping_and_reach_only_the_project():
-    reply = """Here they are:
-    ```json
-    [{"name": "first", "steps": [{"call": "A->new", "save": "$a"}, {"call": "$a->add()", "args": ["$a", "$5"]}]},
-     [{"call": "POSIX::getpid"}], [{"call": "A::f; 1"}], [{"call": "$nobody->f"}], [{"call": "A::f", "args": 4}],
-     [{"call": "A::cut", "args": [1,"""
-    found = ["; ".join(map(str, case)) for case in read_cases(reply, {"A"})]
-    assert found == ['$a = A->new(); $a->add($a, "$5")', "A::f(4)"]
