@@ -14,9 +14,15 @@ pytestmark = pytest.mark.llama
 
 
 @pytest.fixture(scope="module")
-def model(pytestconfig):
+def url(pytestconfig):
     with llama_server(pytestconfig.cache.mkdir("llama"), context_tokens=2_048) as url:
-        yield connect("local", url, "dummy-key")
+        yield url
+
+
+@pytest.fixture(scope="module", params=["local", "openai:local"])
+def model(request, url):
+    """Through its Messages endpoint, and through its OpenAI one."""
+    return connect(request.param, url, "dummy-key")
 
 
 def test_the_model_makes_sense_and_stops_at_its_limit(model):
