@@ -29,13 +29,20 @@ REPLY = Range(0.6, 1.6)
 """Tokens of code for each token of source."""
 CONTEXT = Range(0.3, 1.2)
 """The share that a request takes of all that could be said of its file and of the files that it uses."""
+OUTLINE = Range(15, 90)
+"""Tokens of a skeleton for each definition."""
+SKELETON_SHARE = Range(0.4, 1)
+"""Of a file's source, what the requests for its skeleton show."""
 RESENT = Range(0, 0.4)
 """The share of batches that fail a check and are asked for again."""
 REPAIRS_PER_BATCH = Range(0, 0.75)
 """For each of `--repairs`, lookups included."""
 REPAIR_TOKENS = Range(2_500, 9_000)
-CASE_REQUESTS = Range(0.5, 2.5)
-CASE_REPLY = Range(500, 3_500)
+REPLY_SHARE_OF_REPAIR = 0.1
+CASE_REQUESTS = Range(0.3, 2)
+"""For each batch."""
+CASE_PROMPT_TOKENS = 1_000
+CASE_REPLY = Range(400, 2_500)
 THINKING = Range(0, 2)
 """For each token of a reply."""
 MODEL_TOKENS = Range(1, 1.3)
@@ -52,35 +59,42 @@ class Estimate:
     total: Range = Range()
     """Tokens in and out, for a run into an empty folder."""
     parts: dict[str, Range] = field(default_factory=dict[str, Range])
+    output: Range = Range()
+    """The share of `total` that the model writes, thinking included."""
+    cost: Range | None = None
+    """In dollars, where the model's price is known."""
 
 
 def estimate(plan: Plan, job: Job) -> Estimate:
     batches = [tokens for file in plan.files for tokens in file.batches]
     source = sum(map(_source_tokens, plan.files))
-    code, context = Range(sum(batches), sum(batches)), Range()
-    skeletons = cases = repairs = Range()
-    replies = REPLY * source
+    code, replies = REPLY * source + Range(sum(batches), sum(batches)), REPLY * source
+    context = skeletons = cases = repairs = Range()
     for file in (file for file in plan.files if file.batches):
         own = _context(plan, file)
         context += own * len(file.batches)
         if file.cycle or len(file.batches) > 1:
-            outlines = Range(15, 90) * len(file.definitions)
-            skeletons += Range(0.4, 1) * sum(file.batches) + own + outlines
-            replies += outlines * 0.5
+            outlines = OUTLINE * len(file.definitions)
+            skeletons += SKELETON_SHARE * sum(file.batches) + own + outlines
+            replies += outlines
         if job.run_code:
             repairs += REPAIRS_PER_BATCH * REPAIR_TOKENS * (job.repairs * len(file.batches))
         if job.run_code and file.can_be_compared:
-            requests = CASE_REQUESTS * len(file.batches)
-            cases += requests * (CASE_REPLY + Range(400, 700) + Range(1, 1) * min(_source_tokens(file), 4_000))
-            replies += requests * CASE_REPLY * 0.5
-    code += REPLY * source
+            requests, shown = CASE_REQUESTS * len(file.batches), min(_source_tokens(file), plan.sizes.batch_tokens)
+            cases += requests * (CASE_REPLY + Range(shown, shown + CASE_PROMPT_TOKENS))
+            replies += requests * CASE_REPLY
     repairs += (code + context) * RESENT * min(job.repairs, 1)
+    replies += repairs * REPLY_SHARE_OF_REPAIR
     parts = {"code": code, "context": context, "skeletons": skeletons, "cases": cases, "repairs": repairs}
-    parts["thinking"] = THINKING * (replies + repairs * 0.1)
-    parts = {name: _rounded(part * MODEL_TOKENS) for name, part in parts.items()}
-    first_replies = int(source * OUTPUT_PER_SOURCE_TOKEN)
+    parts = {name: _as_counted(part) for name, part in {**parts, "thinking": THINKING * replies}.items()}
     return Estimate(
-        len(batches), sum(batches), first_replies, max(batches, default=0), sum(parts.values(), Range()), parts
+        requests=len(batches),
+        input_tokens=sum(batches),
+        output_tokens=int(source * OUTPUT_PER_SOURCE_TOKEN),
+        largest_request=max(batches, default=0),
+        total=sum(parts.values(), Range()),
+        parts=parts,
+        output=_as_counted(replies + THINKING * replies),
     )
 
 
@@ -95,5 +109,7 @@ def _context(plan: Plan, file: FilePlan) -> Range:
     return Range(min(wanted.low, MAX_CONTEXT_TOKENS / 2), min(wanted.high, MAX_CONTEXT_TOKENS))
 
 
-def _rounded(tokens: Range) -> Range:
+def _as_counted(tokens: Range) -> Range:
+    """In the model's own tokens, and in round figures."""
+    tokens *= MODEL_TOKENS
     return Range(int(round(tokens.low, -2)), int(round(tokens.high, -2)))

@@ -31,7 +31,7 @@ def briefing(work: Workspace, file: FilePlan, units: Sequence[Unit], text: str =
 
     def within(budget: int) -> str:
         sections = (
-            ("Modules that this file uses", 0.3, _modules(work, file, used)),
+            ("Modules that this file uses", 0.3, _modules(work, file)),
             ("Settled in the skeleton", 0.25, _notes(work, file, used)),
             ("Names in this file", 0.5, _names(work, file, words)),
             ("Names in other files", 0.5, _elsewhere(work, used, words)),
@@ -62,13 +62,14 @@ def _fitted(entries: Iterable[str], budget: int) -> str:
     return "\n".join(kept)
 
 
-def _modules(work: Workspace, file: FilePlan, used: Sequence[FilePlan]) -> Iterator[str]:
+def _modules(work: Workspace, file: FilePlan) -> Iterator[str]:
+    """In the same order for each of a file's requests, so that a server can cache their opening."""
     for module in file.external:
         counterpart = work.plan.counterpart(module)
         yield f"- {module} (external): " + (
             f"use {counterpart}" if counterpart else "use the standard library if it can"
         )
-    for other in used:
+    for other in (work.plan.project[path] for path in file.uses):
         cycle = "  (in an import cycle with this file)" if other.source in file.cycle else ""
         yield f"- {other.source}: {work.plan.target.import_hint(file.target, other.target)}{cycle}"
 

@@ -1,22 +1,26 @@
 """The `convert` command."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from ....agents.convert.job import Job
-from ....agents.convert.report.results import Conversion
 from ....agents.model.choice import keep_traces_local
 from ....agents.model.settings import ModelSettings
+from ....agents.model.usage import Usage, dollars
 from ....kb import InputError
 from ....kb.settings import read_section
 from ....kb.text import counted
-from ..model_options import ModelOptions
+from ..model_options import Batch, ModelOptions, spending_told
 from ..options import AsJson, Where
 from ..output import complain, print_json, print_line, print_table, progress_bars
+
+if TYPE_CHECKING:
+    from ....agents.convert.report.results import Conversion
 
 SHOWN_PROBLEMS = 20
 
@@ -51,6 +55,7 @@ def convert(
         int | None, Option(metavar="N", help="Stop before this run's requests and replies could pass N tokens.")
     ] = None,
     run_seconds: Annotated[float, Option(metavar="N", help="The time limit of a compile or test.")] = Job.run_seconds,
+    batch: Batch = False,
     as_json: AsJson = False,
 ) -> None:
     """Convert the project to another language, and account for every line."""
@@ -72,20 +77,26 @@ def convert(
     )
     kb = where.open()
     root = kb.snapshot().root
-    gateway = None if plan else model.gateway(root)
+    gateway = None if plan else model.gateway(root, kb.directory if batch else None)
     if gateway is None and not (plan or blueprint):
         raise InputError("converting needs a model; set ANTHROPIC_API_KEY or --base-url, or see the plan with --plan")
 
     from ....agents.convert.graph import convert_project
+    from ....agents.convert.plan.estimate import Range
 
     keep_traces_local()
     cap = model.max_prompt_tokens or read_section(root, "model", ModelSettings).max_prompt_tokens
-    with progress_bars() as progress:
+    with spending_told(gateway), progress_bars() as progress:
         result = convert_project(kb, gateway, job, cap, progress)
+    total, out = result.estimate.total, result.estimate.output
+    ends = ((total.low - out.low, out.low), (total.high - out.high, out.high))
+    low, high = (model.priced(root, Usage(int(read), int(written)), is_batch=batch) for read, written in ends)
+    if low.cost is not None and high.cost is not None:
+        result = replace(result, estimate=replace(result.estimate, cost=Range(low.cost, high.cost)))
     if as_json:
         print_json(result)
     elif plan or blueprint:
-        _print_plan(result)
+        _print_plan(result, low.priced_as)
     else:
         _print_outcome(result, job)
     if result.stopped:
@@ -94,7 +105,7 @@ def convert(
         raise typer.Exit(1)
 
 
-def _print_plan(result: Conversion) -> None:
+def _print_plan(result: "Conversion", priced_as: str | None) -> None:
     rows = [(f.source, f.target, len(f.units), len(f.batches), "in a cycle" * bool(f.cycle)) for f in result.files]
     print_table(("Source, in order", "Target", "Units", "Batches", ""), rows)
     if result.external:
@@ -104,7 +115,9 @@ def _print_plan(result: Conversion) -> None:
     _print_notes(result)
     cost = result.estimate
     work = f"{counted(len(result.files), 'file')} in {counted(cost.requests, 'batch', 'batches')}"
-    print_line(f"\n{work}: {cost.total} tokens, in and out.", "bold")
+    money = f", or {dollars(cost.cost.low)} to {dollars(cost.cost.high)}" if cost.cost else ""
+    money += f" at the price of {priced_as}" if money and priced_as else ""
+    print_line(f"\n{work}: {cost.total} tokens in and out{money}.", "bold")
     print_line("; ".join(f"{name} {tokens}" for name, tokens in cost.parts.items() if tokens.high) + ".")
     if result.usage.requests:
         print_line(f"Improving the blueprint took {result.usage}.")
@@ -113,7 +126,7 @@ def _print_plan(result: Conversion) -> None:
     )
 
 
-def _print_outcome(result: Conversion, job: Job) -> None:
+def _print_outcome(result: "Conversion", job: Job) -> None:
     parses = {True: "parses", False: "does not parse", None: "not parsed"}
     compiles = {True: "compiles", False: "does not compile", None: "not compiled"}
     rows = [
@@ -148,7 +161,7 @@ def _print_outcome(result: Conversion, job: Job) -> None:
     print_line(f"`codeken index {job.output} --target` makes the output searchable beside the source.", "dim")
 
 
-def _print_notes(result: Conversion) -> None:
+def _print_notes(result: "Conversion") -> None:
     for note in [f"{file.source}: {note}" for file in result.files for note in file.notes][:SHOWN_PROBLEMS]:
         print_line(note, "yellow")
     if actions := Counter(file.action for file in (*result.others, *result.unindexed)):

@@ -60,7 +60,7 @@ sub FETCH { $_[0]{ $_[1] } }
 1;
 """,
     "lib/Object.pm": "package Object;\nsub table { my $self = shift; App->prefix . $self->TABLE }\n1;\n",
-    "lib/Keyword.pm": "package Keyword;\nuse parent 'Object';\nuse constant TABLE => 'k';\nuse constant MAX => 9;\n1;\n",
+    "lib/Keyword.pm": "package Keyword;\nuse parent 'Object';\nuse constant TABLE => 'k';\nuse constant MAX => 9;\n",
     "lib/App.pm": "package App;\nsub prefix { 'x' }\n1;\n",
 }
 
