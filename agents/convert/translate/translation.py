@@ -176,7 +176,8 @@ def check_file(work: Workspace, file: FilePlan, is_cycle_whole: bool = True) -> 
             found[assembled.unit_at(line)].append(f"`{name}` is not defined in the file: import or define it")
     except UnparsableError as error:
         found[assembled.unit_at(error.line)].append(f"in the whole file, it {error}")
-    if file.is_test and file.is_program and is_whole and converted and not target.test_mark.search(assembled.text):
+    is_new = bool(converted) and all(entry.run == work.run for entry in converted.values())
+    if file.is_test and file.is_program and is_whole and is_new and not target.test_mark.search(assembled.text):
         found[max(converted)].append(f"the file has no test that {target.test_library} would collect")
     mendable = {number for number, entry in converted.items() if not (entry.kept and entry.run == work.run)}
     by_unit = {number: found[number] for number in sorted(mendable) if found[number]}
