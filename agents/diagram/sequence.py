@@ -211,7 +211,10 @@ class _Trace:
 
     def _is_stub(self, method: Symbol) -> bool:
         code = self._code(method)
-        return method.kind == "declaration" or len(code) < 2 or _STUB_ENDING.match(code[-1]) is not None
+        if method.kind == "declaration" or not code:
+            return True
+        last = code[-1] if code[1:] else re.sub(r"^.*?(?:\{|\)(?: -> .+)?:|$)", "", code[0], count=1).strip(" };")
+        return not last or _STUB_ENDING.match(last) is not None
 
     def _code(self, symbol: Symbol) -> list[str]:
         lines = self._snapshot.lines(symbol.path)[self._naming_line(symbol) - 1 : symbol.end_line]

@@ -11,14 +11,16 @@ from langgraph.prebuilt import ToolNode
 
 from codeken.kb import KnowledgeBase
 from codeken.tools import CodeRetriever, Context, retrieval_tools
-from tests.support.projects import WordEmbeddings
+from tests.support.projects import WordEmbeddings, commit_all
 from tests.support.tokens import reference_count
 from tests.tools.shop import EXAMPLES, FILES
 
 
 @pytest.fixture(scope="module")
 def kb(make_kb):
-    return make_kb(FILES, vectors=True)
+    kb = make_kb(FILES, vectors=True)
+    commit_all(kb.snapshot().root)
+    return kb
 
 
 def tools_by_name(kb, budget=None):

@@ -13,12 +13,12 @@ FILES = {
     "  void sell(Order order) {\n    order.getId();\n    order.getSum();\n    store.save(order);\n  }\n}\n",
     "jobs.py": "class Job:\n    def run(self, thing):\n        self.step()\n        thing.step()\n\n"
     "    def step(self):\n        return 1\n\n\nclass Daily(Job):\n    def step(self):\n        return 2\n",
-    "lib/Bug.pm": "package Bug;\nsub load { 1 }\nsub show { 2 }\n1;\n",
+    "lib/Bug.pm": "package Bug;\nsub load { 1 }\nsub show { 2 }\n1;\npackage Old;\nour @ISA = ('Bug'); sub show { 3 }",
     "show.cgi": "#!/usr/bin/perl\nuse lib 'lib';\nuse Bug;\nBug::load();\nBug::show();\nsub helper { Bug::load() }\n",
     "lib/DB.pm": "package DB::Base;\nuse parent 'Lib::db';\n1;\n",
     "lib/Oracle.pm": "package Oracle;\nuse parent -norequire, 'DB::Base';\nsub quote_name { 1 }\n1;\n",
     "lib/Query.pm": "package Query;\nsub build { my $db = shift; $db->quote_name; Bug::load() }\n1;\n",
-    "task.lua": "run()\n" * 14,
+    "task.lua": "run()\n" * 15,
 }
 
 
