@@ -9,6 +9,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, cast
 
 import msgspec
@@ -81,7 +82,7 @@ class Case:
     """Put in the working folder first. A name that ends in a slash is a folder."""
     classes: dict[str, StandIn] = field(default_factory=dict[str, StandIn])
 
-    @property
+    @cached_property
     def id(self) -> str:
         return hashlib.sha256(json.dumps(self.as_data(), sort_keys=True).encode()).hexdigest()[:10]
 

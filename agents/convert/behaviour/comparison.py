@@ -1,6 +1,7 @@
 """Judges a port, whoever wrote it, by a suite of cases."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,8 +11,10 @@ from pathlib import Path
 from ....kb.settings import read_section
 from ....kb.text import counted
 from ..process import sandbox
+from .case import Case
 from .inputs.shrinking import smaller_cases
 from .inputs.variation import is_ordinary
+from .original.coverage import CoverageMap
 from .original.library import Function
 from .original.oracle import Observed, Original, explained
 from .port.counterparts import Counterparts, Finder, Planned, python_files
@@ -22,11 +25,12 @@ from .statuses import Tally
 from .suite import Suite, Trial, agreed
 
 SHOWN_MISMATCHES = 12
-SHRINKING_ROUNDS = 8
+SHRINKING_ROUNDS = 6
 SHRINKING_CASES = 40
 """For each mismatch in each round."""
 CONFIRMED_CASES = 6
 CONFIRMING_SEEDS = range(3, 11)
+USES_A_HASH = re.compile(r"\b(?:keys|values|each|rand|shuffle)\b|%[$\w{]|Dump|(?:en|to_)code|json", re.I)
 SPELLED = {
     "scalar": "a reference to a scalar",
     "option": "a reference to a scalar in a hash",
@@ -68,7 +72,7 @@ class Comparison:
         self.original, self.suite, self.folder = original, suite, folder
         self.settings = read_section(original.library.snapshot.root, "compare", Settings)
         self.spellings: Spellings = {}
-        self._planned = planned
+        self._planned, self._map = planned, CoverageMap(original)
         self._confirmed: dict[str, tuple[Seen, ...] | None] = {}
         self._filled_options: set[str] = set()
 
@@ -113,7 +117,7 @@ class Comparison:
         """
         by_callee: dict[str, list[Trial]] = {}
         for trial, result in failed:
-            if result.difference and "error" not in result.steps[result.difference[0]]:
+            if result.difference and "error" not in result.steps[result.difference[0]] and self._reads_a_hash(trial):
                 by_callee.setdefault(trial.case.steps[result.difference[0]].callee, []).append(trial)
         for is_sample in (True, False):
             chosen: list[Trial] = []
@@ -121,10 +125,17 @@ class Comparison:
                 varies = any(self._confirmed.get(each.id, each.expected) != each.expected for each in own)
                 chosen += own[:: max(1, len(own) // CONFIRMED_CASES)] if is_sample else own * varies
             chosen = [each for each in chosen if each.id not in self._confirmed]
-            runs = [self.original.run([each.case for each in chosen], seed=seed) for seed in CONFIRMING_SEEDS]
+            cases, expected = [each.case for each in chosen], [each.expected for each in chosen]
+            runs = [self.original.repeat(cases, expected, seed) for seed in CONFIRMING_SEEDS]
             for trial, *others in zip(chosen, *runs, strict=True):
                 self._confirmed[trial.id] = agreed(trial.expected, others)
         return {trial.id for trial, _ in failed if self._confirmed.get(trial.id) not in (None, trial.expected)}
+
+    def _reads_a_hash(self, trial: Trial) -> bool:
+        """Whether the code that it ran may go through a hash, or hands one to code that is not measured."""
+        points = (self.suite.points[number] for step in trial.reached for number in step)
+        functions = {function for point in points for function in self._map.owners(point)}
+        return not functions or any(USES_A_HASH.search(self.original.library.text_of(each)) for each in functions)
 
     def suspects(self, verdicts: Sequence[Verdict]) -> list[Function]:
         """The functions that may be at fault, likeliest first."""
@@ -157,26 +168,39 @@ class Comparison:
         for trial, verdict in failed:
             case = replace(trial.case, steps=trial.case.steps[: verdict.step + 1])
             best.append((Job(case, self.job(trial).expected[: verdict.step + 1]), verdict.difference))
-        runner, open_ = self.runner(), range(len(best))
+        runner, first, open_ = self.runner(), best[:], range(len(best))
         for _ in range(SHRINKING_ROUNDS):
             candidates = [(n, case) for n in open_ for case in islice(smaller_cases(best[n][0].case), SHRINKING_CASES)]
-            cases = [case for _, case in candidates]
-            observed = self.original.run(cases, seed=1), self.original.run(cases, seed=2, all_lists=True)
-            jobs = [
-                (number, Job(case, expected))
-                for (number, case), one, other in zip(candidates, *observed, strict=True)
-                if (expected := _still_valid(best[number][0], one, other)) and len(expected) == len(case.steps)
-            ]
             improved: set[int] = set()
-            for (number, job), result in zip(jobs, runner.run([job for _, job in jobs], self.spellings), strict=True):
-                index, difference = result.difference or (-1, "")
-                is_alike = index == len(job.case.steps) - 1 and _kind(difference) == _kind(best[number][1])
-                if is_alike and len(str(job.case)) < len(str(best[number][0].case)):
+            for number, job, difference in self._failing_alike(runner, candidates, first, shared=True):
+                if len(str(job.case)) < len(str(best[number][0].case)):
                     best[number] = job, difference
                     improved.add(number)
             if not (open_ := sorted(improved)):
                 break
-        return best
+        changed = [(number, each[0].case) for number, each in enumerate(best) if each is not first[number]]
+        alone = {
+            n: (job, difference) for n, job, difference in self._failing_alike(runner, changed, first, shared=False)
+        }
+        return [alone.get(number, each) for number, each in enumerate(first)]
+
+    def _failing_alike(
+        self, runner: Runner, candidates: Sequence[tuple[int, Case]], first: Sequence[tuple[Job, str]], shared: bool
+    ) -> Iterator[tuple[int, Job, str]]:
+        cases = [case for _, case in candidates]
+        observed = self.original.run(cases, seed=1, shared=shared)
+        has_lists = any("as_list" in seen for job, _ in first for seen in job.expected)
+        as_lists = self.original.run(cases, seed=2, all_lists=True, shared=shared) if has_lists else observed
+        jobs = [
+            (number, Job(case, expected))
+            for (number, case), one, other in zip(candidates, observed, as_lists, strict=True)
+            if len(expected := _still_valid(first[number][0], one, other)) == len(case.steps)
+        ]
+        results = runner.run_as([(job, self.spellings) for _, job in jobs], shared)
+        for (number, job), result in zip(jobs, results, strict=True):
+            index, difference = result.difference or (-1, "")
+            if index == len(job.case.steps) - 1 and _kind(difference) == _kind(first[number][1]):
+                yield number, job, difference
 
     def report(self, verdicts: Sequence[Verdict], with_mismatches: bool = True) -> Report:
         tally, found = Tally(self.original, self.suite, verdicts), self.counterparts()

@@ -251,9 +251,10 @@ def _unportable(case: Case) -> str:
 
 def _settled(original: Original, runs: Sequence[Run]) -> list[tuple[Seen, ...] | None]:
     """Runs each again with another hash order and date. That run also shows what list context would return."""
-    as_lists = original.run([run.case for run in runs], seed=1, all_lists=True)
+    as_lists = original.repeat([run.case for run in runs], [run.observed.steps for run in runs], 1, all_lists=True)
     doubtful = [run for run, other in zip(runs, as_lists, strict=True) if run.observed.steps != other.steps]
-    again = dict(zip(map(id, doubtful), original.run([run.case for run in doubtful], seed=2), strict=True))
+    repeated = original.repeat([run.case for run in doubtful], [run.observed.steps for run in doubtful], 2)
+    again = dict(zip(map(id, doubtful), repeated, strict=True))
     settled: list[tuple[Seen, ...] | None] = []
     for run, other in zip(runs, as_lists, strict=True):
         steps = run.observed.steps

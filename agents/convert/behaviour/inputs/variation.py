@@ -16,16 +16,17 @@ from ..port.replay.matching import PERLS_OWN
 from .constants import Constants, perl_constants
 from .mutation import MAX_ITEMS, Mutator, Pool, are_alike
 
-MAX_ROUNDS = 6
+MAX_ROUNDS = 5
 ROUND_CASES = (60, 1_500)
 """The fewest and the most. Between them, two for each point of the original."""
-BOUNDARY_CASES = (80, 2_000)
+BOUNDARY_CASES = (80, 1_200)
 """For each function, and in all."""
-MAX_STATEMENTS = 50_000
+MAX_STATEMENTS = 20_000
+MAX_SECONDS = 0.1
 MAX_PARENT_CHARACTERS = 20_000
 DESTRUCTIVE = re.compile(
     r"\b(?:unlink|rmdir|rmtree|remove_tree|rename|system|exec|qx|kill|chmod|chown|truncate|move|copy|mkdir|connect"
-    r"|sysopen|spew\w*|write_file)\b\s*[($@\"'{/]|`|\beval\s*[\"$q]|\bopen\b[^;]*[>|]"
+    r"|sysopen|spew\w*|write_file)\b\s*[($@\"'{/]|`|\bopen\b[^;]*?,\s*[\"']\s*(?:\+?>|-?\||[^\"';]*\|[\"'])"
 )
 
 
@@ -83,12 +84,18 @@ class Variation:
             # Every other parent is the latest to have reached something new in its family.
             picks = (self._random.choice(families) for _ in range(size))
             parents = [self._random.choice(each[-8:] if n % 2 else each) for n, each in enumerate(picks)]
-            before = len(kept)
+            before = len({point for point, _ in self._features})
             for run in self._try([(self._varied(parent), parent) for parent in parents]):
                 (kept if self._is_new(run) else rest).append(run)
-            if round_ and len(kept) == before:
+            if round_ and len({point for point, _ in self._features}) == before:
                 break
-        return kept + _sample(rest, 2 * size)
+        kept += _sample(rest, size)
+        alone = zip(kept, self._original.run([run.case for run in kept]), strict=True)
+        return [
+            replace(run, observed=observed)
+            for run, observed in alone
+            if len(observed.steps) == len(run.case.steps) and is_ordinary(observed, run.observed)
+        ]
 
     def _learn(self, run: Run) -> None:
         for step, seen in zip(run.case.steps, run.observed.steps, strict=False):
@@ -133,7 +140,7 @@ class Variation:
         fresh = {key: each for each in candidates if (key := each[0].id) not in self._tried}
         self._tried |= fresh.keys()
         runs: list[Run] = []
-        observed = self._original.run([case for case, _ in fresh.values()], seconds=1)
+        observed = self._original.run([case for case, _ in fresh.values()], shared=True, seconds=MAX_SECONDS)
         for (case, parent), each in zip(fresh.values(), observed, strict=True):
             if is_ordinary(each, parent.observed):
                 runs.append(Run(replace(case, steps=case.steps[: len(each.steps)]), each, parent.parent))

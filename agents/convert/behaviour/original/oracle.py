@@ -22,7 +22,7 @@ from .library import Function, Library
 
 CASE_SECONDS = 5
 """Of processor time. A case may wait six times as long."""
-BATCH_CASES = 2_000
+BATCH_CASES = 4_000
 HOME = ".codeken-replay"
 SCRIPTS = {
     "values.pl": "values.pl",
@@ -129,15 +129,37 @@ class Original:
         lines = [each.line for each in self.points if each.key.startswith(f"{path} {line}.")]
         return line, max(lines, default=line)
 
-    def run(
-        self, cases: Sequence[Case], *, seed: int = 0, all_lists: bool = False, seconds: int | None = None
+    def repeat(
+        self, cases: Sequence[Case], expected: Sequence[Sequence[Seen]], seed: int, all_lists: bool = False
     ) -> list[Observed]:
-        """Coverage is measured with seed 0. Any other seed gives another order of hash keys, and another date."""
+        """Runs cases that are expected to do as before. One that does not is run again in a process of its own."""
+        observed = self.run(cases, seed=seed, all_lists=all_lists, shared=True)
+        plain = [[{k: v for k, v in seen.items() if k not in ("as_list", "unordered")} for seen in e] for e in expected]
+        doubtful = [number for number, each in enumerate(observed) if list(each.steps) != plain[number]]
+        again = self.run([cases[number] for number in doubtful], seed=seed, all_lists=all_lists)
+        for number, each in zip(doubtful, again, strict=True):
+            observed[number] = each
+        return observed
+
+    def run(
+        self,
+        cases: Sequence[Case],
+        *,
+        seed: int = 0,
+        all_lists: bool = False,
+        shared: bool = False,
+        seconds: float | None = None,
+    ) -> list[Observed]:
+        """Coverage is measured with seed 0. Any other seed gives another order of hash keys, and another date.
+
+        Cases that have a `shared` process run several times as fast, but one may see what another left in a global.
+        """
         failed = self.survey.failed
         task = {
             "measured": self.is_measured and not seed,
             "clock_shift": seed * 400 * 86_400 + seed * 3_661,
             "all_lists": all_lists,
+            "shared": shared,
             "seconds": seconds or CASE_SECONDS,
         }
         observed: list[Observed] = []
@@ -175,7 +197,8 @@ class Original:
                 blamed = [path for name, path in self.library.packages.items() if path in failed and name in error]
                 cause = f"{blamed[0]} does not load: {explained(failed[blamed[0]])}" if blamed else explained(error)
                 return Observed(broken=f"the original cannot run: {cause}")
-        hits = [{int(number): count for number, count in seen.pop("hits", {}).items()} for seen in steps]
+        counts = [[*map(int, seen.pop("hits", "").split())] for seen in steps]
+        hits = [dict(zip(each[::2], each[1::2], strict=True)) for each in counts]
         if program := result.get("program"):
             numbers = [self._number(Point(*point)) for point in program["points"]]
             hits = [{numbers[int(number)]: count for number, count in program["hits"].items()}]

@@ -274,7 +274,7 @@ sub observe_step {
         $seen{files}{$name} = described( $now->{$name}, 0 ) if ( $now->{$name} // \1 ) ne ( $files->{$name} // \2 );
     }
     %$files = %$now;
-    $seen{hits} = Codeken::Coverage::take() if $task->{measured};
+    $seen{hits} = join ' ', %{ Codeken::Coverage::take() } if $task->{measured};    # far quicker to write than JSON
     return \%seen;
 }
 
@@ -328,26 +328,38 @@ sub observe {
     return { steps => \@seen };
 }
 
-# Each case has a process and a working folder of its own, so that none sees what another left.
-sub run_case {
-    my ($case) = @_;
-    my $size = -s "$folder/results.jsonl";
-    mkdir "$folder/case";
+sub empty_folder { rmdir "$folder/case" or File::Path::remove_tree("$folder/case"); mkdir "$folder/case" }
+
+# Runs cases from the first in one new process, and returns how many. Unless the task lets them share it, that is one.
+sub run_cases {
+    my ($cases) = @_;
+    pipe my $progress, my $done or die $!;
     my $child = fork // die $!;
     if ( !$child ) {
         setpgrp;
-        chdir "$folder/case" or POSIX::_exit(1);
         srand;
-        Time::HiRes::setitimer( Time::HiRes::ITIMER_PROF(), $task->{seconds} );
-        alarm 6 * $task->{seconds};
-        my $observed = eval { observe($case) } // { broken => "$@" =~ s/^codeken: //r };
-        eval { report($observed) };
+        for my $case (@$cases) {
+            empty_folder();
+            chdir "$folder/case" or last;
+            %$_ = () for \( %saved, %made, %written );
+            Time::HiRes::setitimer( Time::HiRes::ITIMER_PROF(), $task->{seconds} );
+            alarm 3 + 6 * $task->{seconds};
+            my $observed = eval { observe($case) } // { broken => "$@" =~ s/^codeken: //r };
+            Codeken::Coverage::take() if $task->{measured} && $observed->{broken};
+            eval { report($observed); syswrite $done, '.' } or POSIX::_exit(1);
+            last if !$task->{shared} || %{ $case->{classes} };
+        }
         POSIX::_exit(0);
     }
+    close $done;
     waitpid $child, 0;
+    my $status = $?;
     kill KILL => -$child;
-    report( { broken => 'it ran too long, or ended the process' } ) if $size == -s "$folder/results.jsonl";
-    rmdir "$folder/case" or File::Path::remove_tree("$folder/case");
+    $progress->blocking(0);
+    my $count = sysread( $progress, my $dots, 1 + @$cases ) // 0;
+    return $count if $count && !$status;
+    report( { broken => 'it ran too long, or ended the process' } );
+    return $count + 1;
 }
 
 BEGIN { Codeken::Coverage::start($folder) if $task->{measured} }    # last, so that this file runs at full speed
@@ -364,5 +376,5 @@ Codeken::Coverage::take() if $task->{measured};
     report( { failed => $failed, defaults => \%defaults, parents => \%parents, $task->{survey} ? %subs : () } );
 }
 $Codeken::Values::ROOT = "$folder/case";
-run_case($_) for @{ $task->{cases} };
+splice @{ $task->{cases} }, 0, run_cases( $task->{cases} ) while @{ $task->{cases} };
 POSIX::_exit(0);

@@ -61,7 +61,7 @@ sub objects_in {
 # Scratch folders differ from run to run, so paths are given from the working folder.
 sub portable {
     my ($text) = @_;
-    $text =~ s{\Q$ROOT\E/}{}g;
+    $text =~ s{\Q$ROOT\E/}{}g if index( $text, $ROOT ) >= 0;
     return $text;
 }
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -21,8 +21,10 @@ from .replay.values import SPELLINGS
 PACKAGE = "codeken_replay"
 TRIED_CASES = 12
 """For each function and spelling."""
+CHECKED_CASES = 8
 TYPE_ERRORS = ("TypeError", "AttributeError")
 
+Item = TypeVar("Item")
 Spellings = Mapping[str, str]
 """By the kind of value and the callee, such as `scalar Text::Diff::diff`."""
 
@@ -51,6 +53,10 @@ def replay_files() -> dict[str, str]:
     return {f"{PACKAGE}/{file.name}": file.read_text(encoding="utf-8") for file in files}
 
 
+def _some(items: list[Item], count: int) -> list[Item]:
+    return items[:: max(1, len(items) // count)][:count]
+
+
 class Runner:
     def __init__(
         self, original: oracle.Original, folder: Path, found: Counterparts, instead: Mapping[str, bytes], messages: bool
@@ -71,7 +77,20 @@ class Runner:
         }
 
     def run(self, jobs: Sequence[Job], spellings: Spellings) -> list[Result]:
-        return self._run([(job, spellings) for job in jobs])
+        """Cases share a process, for speed. If one that fails does better alone, all that fail like it run alone."""
+        results = self.run_as([(job, spellings) for job in jobs], shared=True)
+        failing: dict[str, list[int]] = {}
+        for number, result in enumerate(results):
+            if result.difference and result.steps[result.difference[0]].get("error_type") != "Overtime":
+                failing.setdefault(jobs[number].case.steps[result.difference[0]].callee, []).append(number)
+
+        def alone(numbers: list[int]) -> dict[int, Result]:
+            return dict(zip(numbers, self.run_as([(jobs[n], spellings) for n in numbers], shared=False), strict=True))
+
+        again = alone([number for own in failing.values() for number in _some(own, CHECKED_CASES)])
+        leaky = [own for own in failing.values() if any(n in again and again[n] != results[n] for n in own)]
+        again |= alone([number for own in leaky for number in own if number not in again])
+        return [again.get(number, result) for number, result in enumerate(results)]
 
     def settle(self, jobs: Sequence[Job], spellings: Spellings) -> tuple[list[Result], Spellings]:
         """A spelling is chosen for a function, never for a case, so that a wrong port cannot pick what suits it."""
@@ -104,17 +123,17 @@ class Runner:
             if option != spellings.get(key, SPELLINGS[key.partition(" ")[0]][0])
             and (option != "port" or self.port["box"])
             for is_failing, own in ((True, failing[key]), (False, passing.get(key, [])))
-            for job in own[:: max(1, len(own) // TRIED_CASES)][:TRIED_CASES]
+            for job in _some(own, TRIED_CASES)
         ]
         gains = Counter[tuple[str, str]]()
-        outcomes = self._run([(job, {**spellings, key: option}) for key, option, job, _ in trials])
+        outcomes = self.run_as([(job, {**spellings, key: option}) for key, option, job, _ in trials], shared=True)
         for (key, option, _, is_failing), result in zip(trials, outcomes, strict=True):
             matches = bool(result.steps) and not result.difference
             gains[key, option] += matches if is_failing else -TRIED_CASES * (not matches)
         return {key: option for (key, option), gain in reversed(gains.most_common()) if gain > 0}
 
     def _kinds(self, case: Case, step: Step) -> Iterator[str]:
-        for value in walk(step.args):
+        for value in walk([step.args, [each.answers for each in case.classes.values()]]):
             if isinstance(value, str):
                 yield "file" if value in case.files else "class" if value in self.port["packages"] else "text"
             if isinstance(value, (int, float)) or (isinstance(value, str) and value[-1:].isdigit()):
@@ -126,7 +145,7 @@ class Runner:
             elif isinstance(value, dict) and "$scalar" in map(tag_of, value.values()):  # pyright: ignore
                 yield "option"
 
-    def _run(self, jobs: Sequence[tuple[Job, Spellings]]) -> list[Result]:
+    def run_as(self, jobs: Sequence[tuple[Job, Spellings]], shared: bool) -> list[Result]:
         """A case that takes the whole process down has failed, and the process starts again after it."""
         if not jobs:
             return []
@@ -135,7 +154,7 @@ class Runner:
         observed: list[list[Seen]] = []
         with scratch(files, self._folder) as folder:
             task, results = folder / PACKAGE / "task.json", folder / PACKAGE / "results.jsonl"
-            settings = {"port": self.port | {"folder": str(folder)}, "seconds": oracle.CASE_SECONDS}
+            settings = {"port": self.port | {"folder": str(folder)}, "seconds": oracle.CASE_SECONDS, "shared": shared}
             while len(observed) < len(jobs):
                 task.write_text(json.dumps(settings | {"jobs": data[len(observed) :]}))
                 results.write_bytes(b"")

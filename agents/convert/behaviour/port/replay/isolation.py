@@ -1,4 +1,4 @@
-"""Runs each case in a process and a folder of its own, so that none sees what another left.
+"""Runs cases in new processes, each case in a folder of its own and under a time limit.
 
 usage: python -m codeken_replay.isolation TASK.json RESULTS.jsonl
 """
@@ -14,16 +14,16 @@ import signal
 import sys
 import tempfile
 import time
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from .matching import Seen
 from .session import ZONE, Overtime, Session
 
-MAX_OVERTIMES = 3
-"""After so many cases have run out of time, the rest get a tenth of it; after ten times as many, none is run."""
+SHARED_CASES = 1_000
+MAX_OVERTIMES = 12
+"""Once a case has run out of time, the rest get a tenth of it. After so many have, no more are run."""
 
 
 def load(port: Mapping[str, Any], seconds: float) -> None:
@@ -42,23 +42,46 @@ def load(port: Mapping[str, Any], seconds: float) -> None:
 
 
 def observe(port: Mapping[str, Any], case: Mapping[str, Any], seconds: float) -> list[Seen]:
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as results:
+    return _in_one_process(port, [{"case": case, "spellings": port["spellings"]}], seconds)[0]
+
+
+def _in_one_process(port: Mapping[str, Any], jobs: Sequence[Mapping[str, Any]], seconds: float) -> list[list[Seen]]:
+    """Stops after a case that runs out of time or ends the process."""
+    with tempfile.TemporaryDirectory() as parent, tempfile.TemporaryFile() as results:
         if (child := os.fork()) == 0:
             try:
-                os.chdir(folder)
                 os.environ["TZ"] = ZONE
                 time.tzset()
-                _limit(seconds)
-                for seen in Session(port, case).run():
-                    os.write(results.fileno(), json.dumps(seen).replace(folder + os.sep, "").encode() + b"\n")
+                for number, job in enumerate(jobs):
+                    os.mkdir(folder := os.path.join(os.path.realpath(parent), str(number)))
+                    os.chdir(folder)
+                    _limit(seconds)
+                    for seen in Session({**port, "spellings": job["spellings"]}, job["case"]).run():
+                        line = json.dumps(seen).replace(folder + os.sep, "")
+                        os.write(results.fileno(), line.encode() + b"\n")
+                        if seen.get("error_type") == Overtime.__name__:
+                            os._exit(0)
+                    with contextlib.suppress(OSError):
+                        os.rmdir(folder)
+                    os.write(results.fileno(), b"null\n")
             finally:
                 os._exit(0)
         os.waitpid(child, 0)
         results.seek(0)
-        steps: list[Seen] = [json.loads(line) for line in results.read().split(b"\n")[:-1]]
-    if len(steps) < len(case["steps"]):
-        steps.append({"error": "it ran too long, or ended the process", "error_type": Overtime.__name__})
-    return steps
+        lines = results.read().split(b"\n")[:-1]
+    observed: list[list[Seen]] = [[]]
+    for seen in map(json.loads, lines):
+        if seen is None:
+            observed.append([])
+        else:
+            observed[-1].append(seen)
+    if len(observed) <= len(jobs) and not _is_overtime(observed[-1]):
+        observed[-1].append({"error": "it ran too long, or ended the process", "error_type": Overtime.__name__})
+    return observed[: len(jobs)]
+
+
+def _is_overtime(steps: list[Seen]) -> bool:
+    return any(seen.get("error_type") == Overtime.__name__ for seen in steps)
 
 
 def _limit(seconds: float) -> None:
@@ -74,16 +97,18 @@ def _limit(seconds: float) -> None:
 
 
 def main(task: Mapping[str, Any], results: Path) -> None:
-    port, overtimes = task["port"], Counter[bool]()
+    port, jobs, done, overtimes = task["port"], task["jobs"], 0, 0
     load(port, task["seconds"])
     with results.open("a", encoding="utf-8") as file:
-        for job in task["jobs"]:
-            seconds = task["seconds"] / (10 if overtimes[True] >= MAX_OVERTIMES else 1)
-            steps: list[Seen] = []
-            if overtimes[True] < 10 * MAX_OVERTIMES:
-                steps = observe({**port, "spellings": job["spellings"]}, job["case"], seconds)
-                overtimes[any(seen.get("error", "").startswith("it ran ") for seen in steps[:1] + steps[-2:])] += 1
-            print(json.dumps(steps), file=file, flush=True)
+        while done < len(jobs):
+            seconds = task["seconds"] / (10 if overtimes else 1)
+            batch = jobs[done : done + (SHARED_CASES if task["shared"] else 1)]
+            observed = (
+                _in_one_process(port, batch, seconds) if overtimes < MAX_OVERTIMES else [list[Seen]()] * len(batch)
+            )
+            overtimes += _is_overtime(observed[-1])
+            done += len(observed)
+            print(*map(json.dumps, observed), sep="\n", file=file, flush=True)
 
 
 if __name__ == "__main__":

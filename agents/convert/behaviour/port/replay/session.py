@@ -16,7 +16,7 @@ import os
 import re
 import runpy
 import sys
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Hashable, Iterator, Mapping
 from inspect import Parameter
 from pathlib import Path
 from typing import Any, cast
@@ -293,6 +293,14 @@ def _keywords(parameters: list[Parameter], args: list[Any]) -> tuple[int, dict[s
 
 
 def _parameters(function: Callable[..., Any]) -> list[Parameter]:
+    if inspect.ismethod(function) and inspect.isfunction(function.__func__):
+        own = _parameters_of(function.__func__)
+        return own if own and own[0].kind == Parameter.VAR_POSITIONAL else own[1:]
+    return _parameters_of(function) if isinstance(function, Hashable) else _parameters_of.__wrapped__(function)
+
+
+@functools.lru_cache(maxsize=4096)
+def _parameters_of(function: Callable[..., Any]) -> list[Parameter]:
     try:
         return list(inspect.signature(function).parameters.values())
     except (TypeError, ValueError):
