@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ..outline import Affected, EntryPoint, Impact, Symbol
@@ -76,6 +76,7 @@ class _Walk:
     def __init__(self, graph: Graph) -> None:
         self._project = graph.project
         self._hierarchy = graph.hierarchy
+        self._is_shared = cache(self._find_shared)
         self._holders = lru_cache(64)(self._holders_by_line)
 
     def run(self, changed: list[_Node], unanalysed: list[str]) -> Impact:
@@ -99,15 +100,13 @@ class _Walk:
                 affected.append(Affected(user.path, line, user.name, certain, kind, depth, name, via))
                 frontier.append(user)
             reached += frontier
+        entries = {entry.path: entry for node in reached for entry in self._entry(node)}
+        tests = [node.path for node in reached if is_test(node.path) and self._project.files[node.path].parsed]
         return Impact(
             changed=tuple(dict.fromkeys(node.symbol for node in changed if node.symbol)),
             affected=tuple(affected),
-            entries=tuple({entry.path: entry for node in reversed(reached) for entry in self._entry(node)}.values())[
-                ::-1
-            ],
-            tests=tuple(
-                dict.fromkeys(n.path for n in reached if is_test(n.path) and self._project.files[n.path].parsed)
-            ),
+            entries=tuple(entries.values()),
+            tests=tuple(dict.fromkeys([*tests, *self._tests_naming(changed)])),
             unanalysed=tuple(unanalysed),
         )
 
@@ -116,13 +115,21 @@ class _Walk:
 
     def _steps(self, nodes: list[_Node]) -> Iterator[_Step]:
         symbols = {id_of(node.symbol): node.symbol for node in nodes if node.symbol}
+        programs = {
+            id_of(symbol): node
+            for node in nodes
+            if node.symbol is None and self._hierarchy.rules(node.path).falls_through
+            for symbol in self._project.outline(node.path).symbols
+            if symbol.kind == "module"
+        }
         used: set[str] = set()
-        overloads = (symbol for definition in symbols for symbol in self._hierarchy.symbols(definition))
+        overloads = (symbol for definition in (*symbols, *programs) for symbol in self._hierarchy.symbols(definition))
         for site in uses_of(self._project, self._hierarchy, overloads):
             if site.certain and not is_test(site.path):
                 used.add(id_of(site.callee))
             user = self._user(site.path, site.line, site.caller)
-            yield _Step(user, site.line, site.kind, site.certain, _Node(site.callee.path, site.callee))
+            callee = programs.get(id_of(site.callee)) or _Node(site.callee.path, site.callee)
+            yield _Step(user, site.line, site.kind, site.certain, callee)
         for node in nodes:
             if node.symbol is None or node.symbol.kind == "module":
                 yield from self._importers(node)
@@ -143,20 +150,40 @@ class _Walk:
                 yield _Step(self.holder(path, edge.line), edge.line, "import", True, node)
 
     def _runs_with(self, symbol: Symbol, is_used: bool) -> _Node | None:
-        """What may run a definition without naming it: the class of a special method, or the function around it."""
-        owners = self._hierarchy.symbols(self._hierarchy.owner(symbol))
-        owner = owners[0] if owners else self._holders(symbol.path).get(symbol.lead_line - 1)
-        if owner is None or owner.kind == "module":
-            is_run_on_load = symbol.kind in ("variable", "constant") and symbol.type.endswith(")") and not is_used
-            return _Node(symbol.path, None) if is_run_on_load else None
-        if owner.kind != "class":
-            return _Node(owner.path, owner) if not is_used else None
+        """What may run a definition without naming it: its class, its file, or the function around it."""
         rules = self._hierarchy.rules(symbol.path)
-        is_special = re.fullmatch(rules.implicit_names, symbol.name) and symbol.name not in rules.initializers
-        is_constructor = symbol.name in (*rules.initializers, *rules.constructors, last_part(owner.name))
-        if is_special or (not (is_used or is_constructor) and self._hierarchy.has_outside_parent(id_of(owner))):
-            return _Node(owner.path, owner)
-        return None
+        is_special = bool(re.fullmatch(rules.implicit_names, symbol.name)) and symbol.kind in CALLABLE
+        owner = next(iter(self._hierarchy.symbols(self._hierarchy.owner(symbol))), None)
+        if rules.falls_through:
+            return _Node(symbol.path, None)
+        if owner is None or owner.kind == "module":
+            return _Node(symbol.path, None) if is_special and symbol.name != "main" else None
+        if symbol.name in (*rules.initializers, *rules.constructors, last_part(owner.name)):
+            return None
+        if owner.kind != "class":
+            return None if is_used else _Node(owner.path, owner)
+        # A library can call the methods of a subclass of its own, or of any object that it is handed.
+        may_be_called = not is_used and (self._hierarchy.has_outside_parent(id_of(owner)) or self._is_shared(owner))
+        return _Node(owner.path, owner) if is_special or may_be_called else None
+
+    def _find_shared(self, owner: Symbol) -> bool:
+        """Whether an object of the class is made once, outside any function, for all to use."""
+        return self._hierarchy.rules(owner.path).duck_typed and any(
+            (holder := self.holder(site.path, site.line).symbol) and holder.kind in ("variable", "constant", "property")
+            for site in uses_of(self._project, self._hierarchy, [owner])
+            if site.kind == "call" and not is_test(site.path)
+        )
+
+    def _tests_naming(self, changed: list[_Node]) -> Iterator[str]:
+        """Tests that have a changed function's name in a string or a table, to call it by that name."""
+        for symbol in (node.symbol for node in changed if node.symbol and node.symbol.kind in CALLABLE):
+            if not self._hierarchy.rules(symbol.path).duck_typed or not symbol.name.isidentifier():
+                continue
+            name = symbol.name
+            quoted = re.compile(rf"""['"]{name}['"]|\bqw\W[\w\s]{{0,500}}\b{name}\b|\b{name}\s*=>""")
+            for path in sorted(filter(is_test, self._project.spelling(symbol.name))):
+                if self._hierarchy.family(path) == self._hierarchy.family(symbol.path):
+                    yield from [path] if quoted.search(self._project.text(path)) else []
 
     def _entry(self, node: _Node) -> Iterator[EntryPoint]:
         for line in self._project.outline(node.path).entry_points[:1] if not is_test(node.path) else ():

@@ -338,9 +338,15 @@ class _FileLinks:
             owner = _container(names.type_of(receiver))
             made_by = receiver.type if isinstance(receiver, Value) and receiver.type.endswith(")") else ""
             spelled = made_by or (call.receiver if receiver == owner else "")
-            if owner and last_part(spelled.removesuffix("()").removesuffix(".new")) == last_part(owner.name):
+            is_named = owner and last_part(spelled.removesuffix("()").removesuffix(".new")) == last_part(owner.name)
+            if owner and is_named and not (spelled.removesuffix("()").endswith(".new") and self._has_factory(owner)):
                 return None  # the class is named, or the object was made right here
         return owner if owner and resolver.dispatches(owner) else None
+
+    def _has_factory(self, owner: Symbol) -> bool:
+        """Whether its `new` may return an object of another class."""
+        constructor = self._names.member(self._path, owner, "new")
+        return isinstance(constructor, Symbol) and constructor.type == UNKNOWN
 
     def _can_override(self, member: Symbol) -> bool:
         is_fixed = member.role == "static" and not self._resolver.duck_typed

@@ -272,7 +272,11 @@ class Names:
             case Parents():
                 return self._inherited(path, self.lineage(owner.child)[1:], name)
             case Symbol() if owner.kind in CONTAINERS:
-                return self._own_member(path, owner, name) or self._inherited(path, self.lineage(owner)[1:], name)
+                own = self._own_member(path, owner, name)
+                if isinstance(own, Symbol) and own.kind == "property" and own.signature.startswith(("self.", "this.")):
+                    # An assignment does not hide a parent's property: it runs its setter.
+                    return next((found for found in self.inherited(owner, name) if found.role == "property"), own)
+                return own or self._inherited(path, self.lineage(owner)[1:], name)
             case Symbol() if (own := self._own_member(path, owner, name)) and getattr(own, "kind", "") == "method":
                 return own  # of an object literal, a prototype, or a named type that is no class
             case Symbol() | Value():
@@ -281,6 +285,12 @@ class Names:
                 return None
 
     def _own_member(self, path: str, owner: Symbol, name: str) -> Target | None:
+        found = self._under(path, owner, name)
+        # Perl's package `URI::file` is no method `file` of `URI`.
+        is_package = isinstance(found, Symbol) and found.kind in CONTAINERS and not found.parent
+        return None if is_package and self.resolver(owner.path).open_classes else found
+
+    def _under(self, path: str, owner: Symbol, name: str) -> Target | None:
         resolver = self.resolver(owner.path)
         qualified_name = resolver.join(owner.qualified_name, name)
         if found := self.defined(owner.path, qualified_name):

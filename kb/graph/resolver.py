@@ -98,6 +98,9 @@ class Resolver:
     """Though it is not duck-typed, a subclass can override a property."""
     closed_classes: ClassVar[bool] = False
     """All of a class's members stand in its own file."""
+    ignores_case: ClassVar[bool] = False
+    falls_through: ClassVar[bool] = False
+    """A definition may run only because the one above it did, and a whole program can be called."""
     initializers: ClassVar[tuple[str, ...]] = ()
     """Methods that run when an object is made, besides one that bears the name of its class."""
     implicit_names: ClassVar[str] = "main"

@@ -58,28 +58,18 @@ def coverage(project: LinkedProject) -> Coverage:
 def unused(graph: Graph, skipped: int) -> Unused:
     """`skipped` counts the files that were not stored, and so cannot be searched."""
     project = graph.project
-    words, starts, ends = Counter[str](), set[str](), set[str]()
-    for path, file in project.files.items():
-        text = project.text(path)
-        words.update(_WORD.findall(text))
-        if is_code(file):
-            starts.update(joined or open_ended for joined, open_ended in _NAME_START.findall(text))
-            ends.update(_NAME_END.findall(text))
-
+    spellings = _Spellings(project)
     examined, candidates = 0, list[Symbol]()
-    for path in sorted(
-        path for path, file in project.files.items() if file.parsed and role_of(path) not in ("test", "vendored")
-    ):
+    for path, file in sorted(project.files.items()):
+        rules = graph.hierarchy.rules(path)
+        if not file.parsed or role_of(path) in ("test", "vendored") or rules.falls_through:
+            continue
         symbols = [symbol for symbol in project.outline(path).symbols if symbol.kind in ("function", "method", "class")]
         examined += len(symbols)
         lines = project.text(path).split("\n") if symbols else []
         for symbol in symbols:
-            name = last_part(symbol.name).rstrip("?!=").lstrip("#")
             own_text = "\n".join(lines[symbol.lead_line - 1 : symbol.end_line])
-            is_unmentioned = 0 < words[name] <= own_text.count(name) and words[name] == _WORD.findall(own_text).count(
-                name
-            )
-            if is_unmentioned and not _may_be_built(name, words, starts, ends):
+            if spellings.is_only_in(own_text, last_part(symbol.name).rstrip("?!=").lstrip("#"), rules.ignores_case):
                 header = "\n".join(lines[symbol.lead_line - 1 : symbol.start_line])
                 if not _DECORATOR.search(header) and not _is_reached_otherwise(graph, symbol, symbols, own_text):
                     candidates.append(symbol)
@@ -93,13 +83,30 @@ def unused(graph: Graph, skipped: int) -> Unused:
     return Unused(found, examined, tuple(_limits(coverage(project), skipped)))
 
 
-def _may_be_built(name: str, words: Counter[str], starts: set[str], ends: set[str]) -> bool:
-    """From parts, as `"_check_$field"` is; or by a template that reads `order.total` for `getTotal`."""
-    accessor = _ACCESSOR.fullmatch(name)
-    if accessor and accessor[1].lower() + accessor[2] in words:
-        return True
-    seams = [at for at in range(1, len(name)) if name[at].isupper() or "_" in name[at - 1 : at + 1]]
-    return any(name[:at] in starts or name[at:] in ends for at in seams)
+class _Spellings:
+    """Every word of the project's text, and the parts from which its code builds names."""
+
+    def __init__(self, project: LinkedProject) -> None:
+        self._words, self._any_case = Counter[str](), Counter[str]()
+        self._starts, self._ends = set[str](), set[str]()
+        for path, file in project.files.items():
+            text = project.text(path)
+            self._words.update(_WORD.findall(text))
+            if is_code(file):
+                self._starts.update(joined or open_ended for joined, open_ended in _NAME_START.findall(text))
+                self._ends.update(_NAME_END.findall(text))
+        for word, count in self._words.items():
+            self._any_case[word.lower()] += count
+
+    def is_only_in(self, text: str, name: str, ignores_case: bool) -> bool:
+        count = self._any_case[name.lower()] if ignores_case else self._words[name]
+        if not 0 < count <= text.count(name) or count != _WORD.findall(text).count(name):
+            return False
+        accessor = _ACCESSOR.fullmatch(name)  # a template reads `order.total` for `getTotal`
+        if accessor and accessor[1].lower() + accessor[2] in self._words:
+            return False
+        seams = [at for at in range(1, len(name)) if name[at].isupper() or "_" in name[at - 1 : at + 1]]
+        return not any(name[:at] in self._starts or name[at:] in self._ends for at in seams)  # as in "_check_$field"
 
 
 def _is_reached_otherwise(graph: Graph, symbol: Symbol, neighbours: list[Symbol], text: str) -> bool:
@@ -129,7 +136,10 @@ def _is_reached_otherwise(graph: Graph, symbol: Symbol, neighbours: list[Symbol]
 def _limits(covered: Coverage, skipped: int) -> Iterable[str]:
     yield "Uses from outside the project, such as a plugin's, a client's or a library's users', cannot be seen."
     yield "Nor can a name that is read from data or put together at run time."
-    yield "Tests, vendored code, exports, decorated definitions and methods that a library may call are never listed."
+    yield (
+        "Tests, vendored code, exports, decorated definitions, COBOL's paragraphs and the methods that a library may"
+        " call are never listed."
+    )
     if covered.dynamic:
         yield f"Code is chosen at run time on {counted(len(covered.dynamic), 'line')}."
     if covered.unanalysed:

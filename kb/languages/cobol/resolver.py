@@ -9,6 +9,9 @@ from ...outline import UNKNOWN, Call, Import, Outline, Symbol
 
 
 class MainframeResolver(Resolver):
+    ignores_case = True
+    falls_through = True
+
     implicit_names = ".*"  # a paragraph can be reached by running on from the one before
 
     @classmethod

@@ -16,14 +16,14 @@ class PerlResolver(Resolver):
     duck_typed = True
     initializers = ("BUILDARGS", "BUILD")
     implicit_names = (
-        r"AUTOLOAD|BUILD\w*|CLEAR|CLONE\w*|CLOSE|DELETE|DEMOLISH|DESTROY|EXISTS|FETCH\w*|(FIRST|NEXT)KEY|PRINTF?|READ\w*"
-        r"|STOR\w+|TIE\w+|TO_JSON|UNTIE|WRITE|(un)?import|handler|_(build|trigger|coerce)_\w+"
+        r"AUTOLOAD|BUILD\w*|CLEAR|CLONE\w*|CLOSE|DELETE|DEMOLISH|DESTROY|EXISTS|FETCH\w*|(FIRST|NEXT)KEY|PRINTF?"
+        r"|READ\w*|STOR\w+|TIE\w+|TO_JSON|UNTIE|WRITE|(un)?import|handler|_(build|trigger|coerce)_\w+"
     )
     library_methods = frozenset(
         """begin_work bind_param can close commit connect disconnect do errstr execute fetch fetchall_arrayref
         fetchrow_array fetchrow_arrayref fetchrow_hashref finish isa last_insert_id prepare prepare_cached print quote
-        quote_identifier rollback selectall_arrayref selectall_hashref selectcol_arrayref selectrow_array selectrow_arrayref
-        selectrow_hashref""".split()  # noqa: SIM905
+        quote_identifier rollback selectall_arrayref selectall_hashref selectcol_arrayref selectrow_array
+        selectrow_arrayref selectrow_hashref""".split()  # noqa: SIM905
     )
     self_names = ("$self", "$class", "$this", "__PACKAGE__")
     super_names = ("SUPER",)

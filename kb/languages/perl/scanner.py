@@ -6,6 +6,7 @@ from functools import cache
 import tree_sitter_perl
 from tree_sitter import Node
 
+from ...outline import UNKNOWN
 from ...scan.treesitter.draft import CALLABLE, Definition, Draft, Mention, Scopes, line_of
 from ...scan.treesitter.scanner import TreeSitterScanner
 from .calls import name_calls, read_variables
@@ -15,6 +16,7 @@ from .syntax import prepare, repair
 
 _OBJECT_SYSTEM = re.compile(rb"use\s+(?:Moo|Moose|Mouse|Class::Tiny)\s*[;q]")
 _SELF = re.compile(rb"\$self\s*(?:->|=\s*shift)|bless\b|\{\s*(?:shift|\$_\[0\])->\w")
+_MAKES_OWN_CLASS = re.compile(rb"bless|SUPER::new|next::method|fields::new")
 _ROLE = re.compile(rb"use\s+(?:(?:Moo|Moose|Mouse)::Role\b|Role::Tiny\s*;|Mojo::Base\b[^;]*-role)")
 _ATTRIBUTE_TYPE = re.compile(
     r"""\bisa\s*=>\s*(?:InstanceOf\s*\[\s*)?['"]([\w:]+)['"]|=>\s*sub\s*\{\s*([A-Z][\w:]*)->new(?:\([^()]*\))?\s*\}"""
@@ -74,6 +76,8 @@ def _name_subs(draft: Draft) -> None:
             if draft.source.startswith((b"AUTO", b"DEST"), found.start):
                 found.name = draft.source[found.start : found.start + 4].decode() + found.name
             found.signature = _signature(draft.source, found)
+            if found.name == "new" and not _MAKES_OWN_CLASS.search(draft.source, found.start, found.end):
+                found.type = UNKNOWN  # a factory
             if "::" in found.name:
                 found.owner, _, found.name = found.name.rpartition("::")
                 found.scope, found.free = "global", b"$self" not in draft.source[found.start : found.end]

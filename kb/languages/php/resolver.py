@@ -9,6 +9,7 @@ from ...outline import Import, Symbol
 
 
 class PhpResolver(Resolver):
+    ignores_case = True
     duck_typed = True
     closed_classes = True
     methods_are_values = False

@@ -8,6 +8,8 @@ from ...outline import Call, Outline, Symbol
 
 
 class SqlResolver(Resolver):
+    ignores_case = True
+
     implicit_names = ".*"  # applications call routines from strings, in any letter case
 
     @classmethod

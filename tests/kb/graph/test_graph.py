@@ -1,6 +1,9 @@
+import time
+
 import pytest
 
 from codeken.evals.scanned import ScannedProject
+from codeken.kb.graph.linker import Linker, provided_keys
 
 
 def project(files):
@@ -92,3 +95,96 @@ def test_find_does_not_guess(name):
 )
 def test_python_roots(files, edges):
     assert project(files).import_edges() == edges
+
+
+def test_a_perl_package_that_is_named_with_no_use_is_a_dependency():
+    files = {
+        "App.pm": "package App;\nsub db { 1 }\n",
+        "contrib/App.pm": "package App;\nsub db { 2 }\n",
+        "App/Job.pm": "package App::Job;\nsub run {\n  App->db }\n",
+    }
+    edges = project(files).graph.links("App/Job.pm").edges
+    assert [(edge.target, edge.kind, edge.line) for edge in edges] == [("App.pm", "use", 3)]
+
+
+def test_a_perl_package_is_no_method_and_a_factory_may_return_a_subclass():
+    files = {
+        "U.pm": "package U;\nsub new { pick()->make }\nsub port { 1 }\n",
+        "U/data.pm": "package U::data;\nuse parent 'U';\nsub data { 1 }\nsub port { 2 }\n",
+        "a.pl": "my $u = U->new;\n$u->data;\n$u->port;\n",
+    }
+    assert callers(files, "U::data::data") == [("a.pl", 2, False)]
+    assert callers(files, "U::data::port") == [("a.pl", 3, False)]
+
+
+def test_an_assignment_does_not_hide_a_property():
+    text = "class A:\n @property\n def on(self): ...\nclass B(A):\n def f(self):\n  self.on = 1\n  return self.on\n"
+    assert ("a.py", 7, True) in callers({"a.py": text}, "A.on")
+
+
+def test_a_method_that_passes_the_call_to_a_library_is_not_guessed():
+    files = {
+        "O.pm": "package O;\nuse base 'DBI::db';\nsub ping { shift->SUPER::ping }\nsub own { 1 }\n",
+        "a.pl": "sub f { $_[0]->ping; $_[0]->own; $_[0]->prepare }\npackage P;\nsub prepare { 1 }\n",
+    }
+    graph = project(files).graph
+    assert [site.callee.name for site in graph.calls_in("a.pl")] == ["own"]
+    assert graph.unsettled_calls("a.pl", "f") == 3
+
+
+def test_a_go_type_implements_the_interfaces_whose_methods_it_has():
+    files = {
+        "go.mod": "module m\n",
+        "a/a.go": "package a\ntype Ringer interface { Ring(a, b int) }\ntype Both interface { Ringer; Stop() }\n",
+        "b/types.go": "package b\ntype Gong struct{}\ntype Phone struct{}\n",
+        "b/ring.go": "package b\nfunc (g *Gong) Ring(a int, b int) {}\nfunc (p Phone) Ring() {}\n",
+    }
+    graph = project(files).graph
+    assert [(link.child.name, link.base.name) for link in graph.inheritance("b/types.go")] == [("Gong", "Ringer")]
+    assert [found.qualified_name for found in graph.implementations(graph.find("Ringer.Ring")[0])] == ["b.Gong.Ring"]
+
+
+def test_associations_come_from_the_types_of_fields():
+    text = "class A {}\nclass B {}\nclass C {}\nclass D {\n A a;\n java.util.List<B> all;\n int n = C.SIZE;\n}\n"
+    graph = project({"D.java": text}).graph
+    assert [(field.name, held.name) for field, held in graph.associations(graph.find("D")[0])] == [
+        ("a", "A"),
+        ("all", "B"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "parameters"),
+    [
+        ("my $self = shift; my ($a, $b) = (@_);", "($self, $a, $b)"),
+        ("my $self = shift(); my $n = shift // 5; my %rest = @_;", "($self, $n, %rest)"),
+        ("my ($self, $a) = (shift, @_);", "($self, $a)"),
+    ],
+)
+def test_a_perl_signature_holds_what_is_unpacked(body, parameters):
+    assert project({"a.pl": f"sub f {{ {body} }}"}).graph.find("f")[0].signature == f"sub f {parameters}"
+
+
+def test_callers_is_linear_in_namesakes():
+    def seconds(count):
+        classes = (f"class C{n}(Base):\n def run(self, o):\n  self.run(); o.run()\n" for n in range(count))
+        graph = project({"a.py": "class Base:\n def run(self): self.run()\n" + "".join(classes)}).graph
+        start = time.process_time()
+        assert len(graph.callers("run")) == count + 1
+        return time.process_time() - start
+
+    assert seconds(2000) < 24 * seconds(250)
+
+
+def test_a_body_edit_changes_no_key_and_a_new_method_changes_one_that_its_users_looked_up():
+    def keys(text):
+        scanned = project({"a.py": text, "b.py": "from a import A\nA().go()\n"})
+        return provided_keys(scanned.files["a.py"], scanned.outline("a.py")), scanned
+
+    before, scanned = keys("class A:\n def f(self): pass\n")
+    assert keys("\nclass A:\n def f(self):\n  x = A()\n  x.f()\n")[0] == before
+    changed = {key for key, _ in keys("class A:\n def go(self): pass\n")[0].items() ^ before.items()}
+    linker = Linker(scanned.graph.project)
+    first, remembered = linker.resolve("b.py"), linker.resolve("b.py")
+    assert first == remembered
+    assert changed & set(first.looked_up) == {"file:a.py"}
