@@ -52,7 +52,7 @@ class Services(ExitStack):
 
     def __init__(self, kb: KnowledgeBase, gateway: Gateway | None, given: RunContext) -> None:
         super().__init__()
-        self.kb = given.kb or kb
+        self.kb = (given.kb or kb).masked()
         self.gateway = Gateway.of(given.model, gateway and gateway.max_prompt_tokens) or gateway
         self.progress = given.progress or silent
         self.stop = given.stop or threading.Event()

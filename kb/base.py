@@ -59,6 +59,7 @@ class KnowledgeBase:
         """For each side, why its last refresh failed."""
         self._target = False
         self._rev: str | None = None
+        self._masks = False
         self._upgrade_once = cache(partial(try_upgrade, self._store))
 
     def __enter__(self) -> Self:
@@ -87,13 +88,21 @@ class KnowledgeBase:
         view._target, view._rev = target, rev
         return view
 
+    def masked(self) -> Self:
+        """The same knowledge base, with a placeholder for each secret's value. Tools and agents read it so."""
+        view = copy.copy(self)
+        view._masks = True
+        return view
+
     def snapshot(self, target: bool | None = None, rev: str | None = None) -> Snapshot:
         """The last committed state of one side. Later writes do not change it."""
         is_target = self._side(target)
         if self._chroma_url is not None and not self._store.catalog_file.exists():
             self.refresh()
         self._upgrade_once()
-        snapshot = self._readers.snapshot(is_target, rev or (self._rev if is_target == self._target else None))
+        snapshot = self._readers.snapshot(
+            is_target, rev or (self._rev if is_target == self._target else None), masked=self._masks
+        )
         if snapshot.rev is None and (cause := self._stale.get(is_target)):
             add_notice(f"The index may be out of date: {cause}.")
         if missing := [s.path for s in snapshot.skipped if s.oversize or s.reason.startswith("unreadable")]:

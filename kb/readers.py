@@ -8,6 +8,7 @@ from weakref import WeakSet
 
 from .errors import CodekenError, InputError
 from .records import side_name
+from .settings import SecretSettings, read_section
 from .snapshot import Snapshot
 from .store.catalog import Catalog, log_size
 from .store.manifest import Header, snapshot_key
@@ -33,10 +34,10 @@ class Readers:
         self._exact_vectors = exact_vectors
         self._mutex = threading.RLock()
         self._state: tuple[str | None, str] | None = None
-        self._current: dict[str, Snapshot] = {}
+        self._current: dict[str | tuple[str, SecretSettings], Snapshot] = {}
         self._outdated: WeakSet[Snapshot] = WeakSet()
 
-    def snapshot(self, is_target: bool, rev: str | None) -> Snapshot:
+    def snapshot(self, is_target: bool, rev: str | None, *, masked: bool = False) -> Snapshot:
         with self._mutex:
             catalog = self._store.read()
             if self._state != _state_of(catalog):
@@ -45,12 +46,21 @@ class Readers:
             if header.key not in self._current:
                 vectors = Vectors(self._store, catalog, header.key, self._embed_query, self._exact_vectors)
                 self._current[header.key] = Snapshot(catalog, header, self._store.root_of(header), vectors)
-            return self._current[header.key]
+            return self._masked(self._current[header.key]) if masked else self._current[header.key]
 
     def close(self) -> None:
         """A snapshot that a caller still holds stays usable."""
         with self._mutex:
             self._retire(tolerated=0)
+
+    def _masked(self, original: Snapshot) -> Snapshot:
+        from .masked import MaskedSnapshot
+
+        settings = read_section(original.root, "secrets", SecretSettings)
+        key = (original.header.key, settings)
+        if key not in self._current:
+            self._current[key] = MaskedSnapshot(original, settings) if settings.mask else original
+        return self._current[key]
 
     def _move_on(self, catalog: Catalog) -> None:
         """SQLite empties its log only in a moment with no reader, which a server never has unless it makes one."""

@@ -4,6 +4,7 @@ These records are stored by field name, so a new field needs a default.
 """
 
 import hashlib
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -12,6 +13,8 @@ ChunkType = Literal[
     "code", "file_overview", "ast_json", "ast_node", "dependency", "semantic_ir_overview", "semantic_ir_detail"
 ]
 SearchMode = Literal["auto", "lexical", "vector"]
+SECRET_PLACEHOLDER = re.compile(r"REDACTED_[0-9a-f]{8}")
+
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, how much of it is done, and how much there is in all."""
 
@@ -59,6 +62,14 @@ class Span:
     path: str
     start_line: int
     end_line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Secret:
+    path: str
+    line: int
+    name: str
+    """Its key, or else its kind. Never its value."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,6 +47,13 @@ class Selection:
     exclude: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class SecretSettings:
+    mask: bool = True
+    allow: tuple[str, ...] = ()
+    """False alarms, each a glob or `GLOB:NAME`."""
+
+
 def read_section(root: Path | None, name: str, shape: type[Section]) -> Section:
     """One table of the project's settings, as a dataclass or pydantic model whose fields all have defaults.
 

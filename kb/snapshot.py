@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, get_args
 from .errors import InputError
 from .outline import CallSite, CloneGroup, Coverage, Dependencies, Impact, Mention, Symbol, SyntaxNode, Unused
 from .paths import find_file, find_files
-from .records import Chunk, ChunkType, History, Hit, Match, Piece, SearchMode, Span
+from .records import Chunk, ChunkType, History, Hit, Match, Piece, SearchMode, Secret, Span
 from .scan.result import SCAN_VERSION
+from .settings import SecretSettings, read_section
 from .store.catalog import Catalog
 from .store.chunks import place_pieces, tree_parts
 from .store.contents import Contents
@@ -214,6 +215,22 @@ class Snapshot(Contents):
 
         return find_clones(self, min_score)
 
+    def secrets(self) -> list[Secret]:
+        """Where the passwords, keys and tokens are, without the false alarms that `codeken.toml` allows."""
+        from .secrets.masks import MaskedFile
+
+        settings = read_section(self.root, "secrets", SecretSettings)
+        files = (MaskedFile(path, self.text(path), settings) for path in self.files if self._may_hold_secrets(path))
+        return [secret for file in files for secret in file.secrets]
+
+    def conceal(self, text: str) -> str:
+        """In a masked snapshot: masks the project's secrets in any text, such as a program's output."""
+        return text
+
+    def reveal(self, text: str) -> str:
+        """In a masked snapshot: turns placeholders back into their values."""
+        return text
+
     def stats(self) -> Stats:
         files, stored = self.files.values(), self._resolutions
         kinds = stored.symbol_counts() if stored else Counter(symbol.kind for symbol in self.symbols())
@@ -235,6 +252,10 @@ class Snapshot(Contents):
     def _resolutions(self) -> Resolutions | None:
         """None for a snapshot that another version scanned, and that could not be upgraded."""
         return Resolutions(self, self._spelling) if self.header.is_scanned_by(SCAN_VERSION) else None
+
+    def _may_hold_secrets(self, path: str) -> bool:
+        """The scan counts them. If another version made it, any file may."""
+        return path in self.files and (self.files[path].secrets > 0 or not self.header.is_scanned_by(SCAN_VERSION))
 
     def _spelling(self, word: str) -> Iterable[str]:
         """A commit seldom has a lexical index, and building one takes far longer than reading every file."""

@@ -7,6 +7,9 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from collections import Counter
+from functools import cache
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -23,23 +26,87 @@ MAY_IMPORT = {
 }
 
 
-def folders_imported_by(file):
-    package = ".".join(["codeken", *file.relative_to(ROOT).parent.parts])
-    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom):
-            module = resolve_name("." * node.level + (node.module or ""), package)
-            names = [f"{module}.{alias.name}" for alias in node.names]
-        else:
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        yield from (name.split(".")[1] for name in names if name.startswith("codeken."))
+# Inside a package, a part imports only those on earlier lines. Parts that are not named are data that any may import.
+INNER_LAYERS = {
+    "kb": [
+        "files secrets store",
+        "scan languages graph",
+        "search clones history",
+        "index",
+        "snapshot",
+        "masked",
+        "base",
+    ],
+    "agents": ["model", "writing", "chat summary diagram convert", "docs"],
+    "app": ["http", "cli"],
+}
+FRONT_OF_KB = {"kb"} | {
+    f"kb.{name}" for name in ("errors", "languages", "location", "outline", "paths", "records", "settings", "text")
+}
+LISTS_OF_LIKE_THINGS = {"app/cli/commands", "evals"}
+
+
+def module_name(file):
+    return ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+
+
+@cache
+def imports():
+    """What each module imports of the project: at its top, inside functions, and for types alone."""
+    files = {module_name(file): file for folder in MAY_IMPORT for file in (ROOT / folder).rglob("*.py")}
+    found = {name: set() for name in files}
+    for name, file in files.items():
+        package = ".".join(["codeken", *file.relative_to(ROOT).parent.parts])
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                module = resolve_name("." * node.level + (node.module or ""), package)
+                wanted = [f"{module}.{alias.name}" for alias in node.names]
+            else:
+                wanted = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            for each in (each.removeprefix("codeken.") for each in wanted if each.startswith("codeken.")):
+                found[name].add(each if each in files else each.rpartition(".")[0])
+    return {name: used - {name} for name, used in found.items()}
+
+
+def pairs(importer):
+    names = [name for name in imports() if inside(name, importer)]
+    assert names, f"there is no {importer}"
+    return [(name, used) for name in names for used in sorted(imports()[name])]
+
+
+def inside(module, *packages):
+    return any(f"{module}.".startswith(f"{package}.") for package in packages)
 
 
 @pytest.mark.parametrize("folder", MAY_IMPORT)
 def test_imports_run_one_way(folder):
-    files = list((ROOT / folder).rglob("*.py"))
-    allowed = MAY_IMPORT[folder] | {folder}
-    assert files
-    assert [(file.name, used) for file in files for used in folders_imported_by(file) if used not in allowed] == []
+    assert [pair for pair in pairs(folder) if not inside(pair[1], folder, *MAY_IMPORT[folder])] == []
+
+
+@pytest.mark.parametrize("package", INNER_LAYERS)
+def test_inner_layers_import_only_those_below(package):
+    layers = [[f"{package}.{part}" for part in line.split()] for line in INNER_LAYERS[package]]
+    for height, layer in enumerate(layers):
+        above = [part for higher in layers[height + 1 :] for part in higher]
+        assert [pair for part in layer for pair in pairs(part) if inside(pair[1], *above)] == []
+
+
+@pytest.mark.parametrize("folder", ["agents", "app", "tools"])
+def test_kb_is_used_through_its_front(folder):
+    assert [pair for pair in pairs(folder) if inside(pair[1], "kb") and pair[1] not in FRONT_OF_KB] == []
+
+
+def test_there_is_no_import_cycle():
+    assert len(list(TopologicalSorter(imports()).static_order())) == len(imports())
+
+
+def test_no_folder_is_a_heap():
+    sizes = Counter(name.rpartition(".")[0].replace(".", "/") for name in imports() if not is_package(name))
+    assert {folder: size for folder, size in sizes.items() if size > 13 and folder not in LISTS_OF_LIKE_THINGS} == {}
+
+
+def is_package(name):
+    return (ROOT / name.replace(".", "/")).is_dir()
 
 
 def test_the_wheel_holds_every_source_file(tmp_path):

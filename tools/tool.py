@@ -60,7 +60,7 @@ class Tool(BaseModel):
         if budget is not None and (call.budget > budget or "budget" not in call.model_fields_set):
             call = call.model_copy(update={"budget": budget})
         with collect_notices() as notices:
-            snapshot = kb.snapshot(target=call.target, rev=call.rev or None)
+            snapshot = kb.masked().snapshot(target=call.target, rev=call.rev or None)
             try:
                 return call._with_notices(snapshot, notices)
             except InputError as error:  # "no such file" may be true only of a stale index

@@ -85,7 +85,7 @@ class CodeRetriever(BaseRetriever):
         return await run_in_executor(None, self._documents, query, k)
 
     def _documents(self, query: str, k: int | None) -> list[Document]:
-        snapshot = self.kb.snapshot()
+        snapshot = self.kb.masked().snapshot()
         within = snapshot.select(self.path) if self.path else None
         documents: list[Document] = []
         for hit in snapshot.searcher.passages(query, self.k if k is None else k, within, self.mode):

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from ...kb import KnowledgeBase, Snapshot
 from ...kb.records import text_hash
-from ...tools.tokens import count_tokens
+from ...tools.tokens import count_tokens, fit
 from ..model import Gateway
 from ..model.caller import Caller, Completion
 from .assembly import Assembled, assemble, formatted
@@ -53,10 +53,13 @@ class Workspace:
         self, system: str, task: str, context: Callable[[int], str], output_tokens: int, attempt: object
     ) -> Completion:
         """`context` fills the room that the task leaves. `attempt` tells repeats of one task apart."""
+        task = self.snapshot.conceal(task)  # what a compiler or a case printed came from the real values
         task_tokens = count_tokens(task) + 4
 
         def user(room: int) -> str:
-            return f"{context(min(room - task_tokens, MAX_CONTEXT_TOKENS))}\n\n{task}".lstrip()
+            shown = context(room := min(room - task_tokens, MAX_CONTEXT_TOKENS))
+            concealed = self.snapshot.conceal(shown)
+            return f"{shown if concealed == shown else fit(concealed, max(room, 0))}\n\n{task}".lstrip()
 
         key = text_hash(repr((self.caller.gateway.name, system, task, attempt)))
         return self.caller.complete(system, user, output_tokens, key=key)
@@ -104,11 +107,13 @@ class Workspace:
         return replace(entry, previous=None) if entry.kept or entry.run != self.run else entry.previous
 
     def text(self, file: FilePlan) -> Assembled:
-        """The file as it is delivered."""
+        """The file as it is delivered, with the secrets' values back in it."""
         entries = self.entries(file)
         if file.source not in self._texts or self._texts[file.source][0] != entries:
             command = self.plan.target.formatter(file.target, self.examples.root if self.examples else None)
-            self._texts[file.source] = entries, formatted(assemble(self.plan.target, file, entries), command)
+            assembled = assemble(self.plan.target, file, entries)
+            revealed = replace(assembled, text=self.snapshot.reveal(assembled.text))
+            self._texts[file.source] = entries, formatted(revealed, command)
         return self._texts[file.source][1]
 
     def texts(self) -> dict[str, bytes]:

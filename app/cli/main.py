@@ -22,7 +22,7 @@ COMMANDS = {
         **dict.fromkeys(("files", "cat", "chunks", "symbols", "deps", "callers", "stats"), "browse"),
         **dict.fromkeys(("similar", "clones"), "search"),
     },
-    "Store": dict.fromkeys(("index", "snapshots", "verify", "gc"), "store"),
+    "Store": dict.fromkeys(("index", "snapshots", "secrets", "verify", "gc"), "store"),
     "Serve": {"mcp": "serve", "serve": "serve"},
 }
 INTERRUPTED = 130

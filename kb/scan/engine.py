@@ -10,6 +10,7 @@ from ..files.screening import is_unnamed_ebcdic
 from ..languages import LANGUAGES, PACKAGES, family_of, language_of
 from ..outline import Outline
 from ..records import FileRecord, Piece
+from ..secrets.find import find_secrets
 from ..settings import Limits
 from .chunks import Cutter
 from .describe import ir_pieces, overview_pieces
@@ -68,7 +69,10 @@ class _File:
         self._cutter = Cutter(self.text, limits)
         digest = hashlib.sha256(data).hexdigest()
         language = language_of(path, self.text)
-        self.record = FileRecord(path, language, decoded.encoding, self._cutter.lines.count, digest, len(data))
+        secrets = len(find_secrets(path, self.text))
+        self.record = FileRecord(
+            path, language, decoded.encoding, self._cutter.lines.count, digest, len(data), secrets=secrets
+        )
 
     def in_windows(self, reason: str = "") -> FileScan:
         notice = reason and f"{reason}: cut into line windows, without symbols"

@@ -58,7 +58,9 @@ def fitted_weights() -> Weights:
 class Searcher:
     """A hit's score is its softmax probability among the candidates, so it compares within one answer only."""
 
-    def __init__(self, snapshot: Searchable, weights: Weights | None = None) -> None:
+    def __init__(self, snapshot: Searchable, weights: Weights | None = None, quoted: Searchable | None = None) -> None:
+        """The text of a hit is read from `quoted`, if it is given."""
+        self._quoted = quoted or snapshot
         self._snapshot, self._weights = snapshot, weights or fitted_weights()
         self._index: LexicalIndex | None = None
         self._opening = threading.Lock()
@@ -177,7 +179,7 @@ class Searcher:
 
     def _hit(self, file: int, start: int, end: int, score: float) -> Hit:
         path = self.prepare().path(file)
-        return Hit(path, start, end, float(f"{score:.4g}"), self._snapshot.excerpt(path, start, end))
+        return Hit(path, start, end, float(f"{score:.4g}"), self._quoted.excerpt(path, start, end))
 
 
 def _softmax(scores: Scores) -> Scores:

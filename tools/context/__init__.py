@@ -42,7 +42,7 @@ def build_context(
     rev: str | None = None,
 ) -> Context:
     """The best passages for one query or several, which take turns. `files` are files or folders to keep to."""
-    snapshot = kb.snapshot(target=target, rev=rev)
+    snapshot = kb.masked().snapshot(target=target, rev=rev)
     within = _within(snapshot, _listed(files), _listed(languages))
     return search_context(snapshot, _listed(queries), budget, within, mode)
 
@@ -58,7 +58,7 @@ def build_file_context(
     rev: str | None = None,
 ) -> Context:
     """The evidence in one file or folder. A file that fits is given whole."""
-    return file_context(kb.snapshot(target=target, rev=rev), question, file, budget, mode)
+    return file_context(kb.masked().snapshot(target=target, rev=rev), question, file, budget, mode)
 
 
 def search_context(

@@ -54,6 +54,7 @@ def write_report(work: Workspace, result: Conversion) -> Conversion:
             title=title,
             remarks=list(_remarks(result)),
         )
+        text = work.snapshot.conceal(text)
         if not work.output.write(path, text):
             log.warning("%s was edited, so the new report is beside it as new-%s", path, name)
             work.output.write(path := f"{REPORT_FOLDER}/new-{name}", text)

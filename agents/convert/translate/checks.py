@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ....kb.records import SECRET_PLACEHOLDER
 from ....tools.tokens import count_tokens
 from ..blueprint.names import Definition
 from ..plan.plan import FilePlan
@@ -105,6 +106,8 @@ def check_abridged(source: str, code: str) -> Iterator[str]:
             yield f"a comment stands in for code (`{match[0].strip()[-80:]}`): write all of it out"
             return
     source = without_comments(re.sub(r"^=[a-z].*?^=cut", "", source, flags=re.S | re.M))
+    if secret := next((each for each in SECRET_PLACEHOLDER.findall(source) if each not in code), None):
+        yield f"{secret} is gone: it stands for a secret, which is put back later, so copy it exactly"
     size, kept = count_tokens(" ".join(INERT.sub("", source).split())), count_tokens(" ".join(code.split()))
     if size >= JUDGED_BY_SIZE_FROM and kept < SHORTEST_SHARE * size:
         yield f"it has {kept} tokens for {size} of source, so code was dropped: convert all of it"

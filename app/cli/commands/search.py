@@ -104,7 +104,7 @@ def context(
         raise InputError("give either a query or --queries FILE")
     check_budget(budget)
     batch = None if queries is None else read_queries(queries)
-    snapshot = where.open(create=True, once=batch is None).snapshot()
+    snapshot = where.open(create=True, once=batch is None).masked().snapshot()
 
     def answer(question: str) -> Context:
         if file is None:

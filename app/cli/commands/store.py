@@ -9,6 +9,7 @@ from ....kb import InputError, KnowledgeBase
 from ....kb.location import current_project, find_directory
 from ....kb.paths import DEFAULT_FOLDER
 from ....kb.records import IndexReport, side_name
+from ....kb.settings import SecretSettings, read_section
 from ....kb.text import counted
 from ..options import AsJson, ChromaUrl, Directory, Project, Target, Where
 from ..output import print_json, print_line, print_table, progress_bars
@@ -52,8 +53,9 @@ def index(
             exclude=exclude or (),
             progress=progress,
         )
+    found = base.snapshot(target, report.commit).secrets()
     if not as_json:
-        _describe(report, base)
+        _describe(report, base, len(found))
         return
     counts = ("files", "parsed", "unchanged", "removed", "chunks", "embedded")
     print_json(
@@ -61,6 +63,7 @@ def index(
             **{count: getattr(report, count) for count in counts},
             "skipped": [{"path": skip.path, "reason": skip.reason} for skip in report.skipped],
             "notices": [{"path": file.path, "notice": file.notice} for file in report.notices],
+            "secrets": len(found),
             "commit": report.commit,
             "project": base.project,
         }
@@ -76,7 +79,7 @@ def _directory(path: Path | None, target: bool) -> Path:
     return found or current_project(Path.cwd()) / DEFAULT_FOLDER
 
 
-def _describe(report: IndexReport, kb: KnowledgeBase) -> None:
+def _describe(report: IndexReport, kb: KnowledgeBase, secret_count: int) -> None:
     of_commit = f" of commit {report.commit[:12]}" if report.commit else ""
     print_line(f"{counted(report.files, 'file')}{of_commit} in {counted(report.chunks, 'chunk')}", "bold")
     print_line(
@@ -89,8 +92,22 @@ def _describe(report: IndexReport, kb: KnowledgeBase) -> None:
         print_line(f"  {remark}", "yellow")
     if len(remarks) > _MOST_LISTED:
         print_line(f"  and {len(remarks) - _MOST_LISTED} more; `codeken files` lists them", "yellow")
+    if secret_count:
+        print_line(f"{counted(secret_count, 'likely secret')} found; `codeken secrets` lists where", "yellow")
     shared = f", and on the server as project {kb.project}" if kb.project else ""
     print_line(f"Stored in {kb.directory}{shared}", "dim")
+
+
+def secrets(where: Where, as_json: AsJson = False) -> None:
+    """List where passwords, keys and tokens were found. Their values are masked in all that leaves."""
+    snapshot = where.open().snapshot()
+    found, is_masking = snapshot.secrets(), read_section(snapshot.root, "secrets", SecretSettings).mask
+    if as_json:
+        print_json({"secrets": found, "masked": is_masking})
+        return
+    print_table(("Place", "Key or kind"), [(f"{each.path}:{each.line}", each.name) for each in found])
+    state = "Masking is on" if is_masking else "Masking is switched off in codeken.toml"
+    print_line(f"{counted(len(found), 'likely secret')}. {state}. One with no telling key or form is not found.", "dim")
 
 
 def _open(directory: Directory) -> KnowledgeBase:
