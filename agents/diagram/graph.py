@@ -1,5 +1,6 @@
 """The diagram agent: code draws from the scan, and a model, if there is one, groups, names and chooses."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -14,6 +15,7 @@ from typing_extensions import TypedDict
 from ...kb import KnowledgeBase
 from ...prompts import render
 from ..model import Gateway, Model, ModelError, StoppedError, Usage
+from ..model.gateway import CallOptions, Reply
 from ..runs import Data, Services, compile_agent, from_data, to_data
 from .arrange import Arrangement, Start, arrange, arrange_prompt, parse, start_prompt
 from .draw import MAX_EDGES, build, checked_size, find_scope
@@ -78,7 +80,7 @@ def _choose_start(state: _State, runtime: Runtime[Services]) -> Data:
     update: Data = {}
     try:
         prompt = partial(start_prompt, snapshot, scope.title, candidates)
-        reply = services.gateway.complete(render("diagram/system"), prompt)
+        reply = _ask(services, services.gateway, prompt)
         update["spent"] = to_data(reply.usage)
         number = parse(reply.text, Start).start
     except (ModelError, StoppedError) as error:
@@ -114,7 +116,7 @@ def _arrange(state: _State, runtime: Runtime[Services]) -> Data:
     proven = fullest.edges if is_alike else draft.edges
     update: Data = {}
     try:
-        reply = services.gateway.complete(render("diagram/system"), partial(arrange_prompt, snapshot, draft, proven))
+        reply = _ask(services, services.gateway, partial(arrange_prompt, snapshot, draft, proven))
         update["spent"] = to_data(reply.usage)
         diagram, problems = arrange(draft, proven, parse(reply.text, Arrangement))
     except (ModelError, StoppedError) as error:
@@ -125,6 +127,10 @@ def _arrange(state: _State, runtime: Runtime[Services]) -> Data:
 def _finish(state: _State) -> Data:
     diagram = from_data(Diagram, state["drawn"])
     return {"diagram": diagram, "mermaid": diagram.mermaid, "usage": Usage(**state["spent"])}
+
+
+def _ask(services: Services, gateway: Gateway, prompt: Callable[[int], str]) -> Reply:
+    return gateway.complete(render("diagram/system"), prompt, options=CallOptions(services.stop))
 
 
 def _scope(state: _State, services: Services) -> Scope:

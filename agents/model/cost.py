@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from .errors import INTERRUPTED, StoppedError
-from .providers.descriptions import Provider
+from .providers.descriptions import COMMAND, Provider
+from .settings import DEFAULT_MAX_PROMPT_TOKENS
 from .usage import Usage, dollars
 
 BATCH_SHARE = 0.5
@@ -20,7 +21,9 @@ class Price:
 
     @classmethod
     def find(cls, model: str, provider: Provider, given: "Price | None", *, is_batch: bool) -> "Price | None":
-        price = given or (cls.flat(0, 0) if provider.is_free else cls.listed(model, provider.price_list))
+        price = given
+        if price is None and provider is not COMMAND:  # a program's name says nothing of its model
+            price = cls.flat(0, 0) if provider.is_free else cls.listed(model, provider.price_list)
         return cls(lambda used: BATCH_SHARE * price.of(used), price.stand_in) if price and is_batch else price
 
     @classmethod
@@ -37,7 +40,7 @@ class Price:
 
         def cost(name: str, provider: str | None, used: Usage) -> float:
             # Some models cost more above a prompt size, so a sum of requests is priced by their mean.
-            count = max(1, used.requests)
+            count = used.requests or 1 + used.input_tokens // DEFAULT_MAX_PROMPT_TOKENS
             mean = genai_prices.Usage(
                 input_tokens=-(-used.input_tokens // count),
                 output_tokens=-(-used.output_tokens // count),

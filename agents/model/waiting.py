@@ -14,7 +14,7 @@ Value = TypeVar("Value")
 
 GRACE_SECONDS = 1.0
 """How long a stop waits for a reply that is nearly there, since it is paid for."""
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.2
 
 
 def in_background(work: Callable[[], Value], name: str | None = None) -> Future[Value]:

@@ -50,6 +50,8 @@ def diagram(
             DiagramInput(kind=kind, scope=scope, about=about, depth=depth, max_nodes=max_nodes, max_edges=max_edges)
         )
         drawn, problems = result["diagram"], result["problems"]
+        if gateway.usage.requests:
+            log.warning("%s", gateway.usage)
     else:
         drawn = draw(snapshot, kind, scope, about=about, depth=depth, max_nodes=max_nodes, max_edges=max_edges)
 
@@ -60,7 +62,7 @@ def diagram(
     if output:
         _save(drawn, output)
     if as_json:
-        print_json(drawn.as_json() | {"problems": problems})
+        print_json(drawn.as_json() | {"problems": problems} | ({"usage": gateway.usage} if gateway else {}))
     elif output:
         print_line(
             f"{drawn.title}: {counted(len(drawn.nodes), 'node')}, {counted(len(drawn.edges), 'arrow')}, in {output}"

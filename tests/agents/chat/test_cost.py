@@ -24,11 +24,11 @@ def ask(kb, rounds, calls=1, thinking=0, name="claude-sonnet-5-6"):
 @pytest.mark.parametrize(("calls", "thinking"), [(1, 0), (3, 0), (2, 300), (1, 700)])
 def test_six_rounds_cost_at_most_half_of_the_uncached_price(kb, calls, thinking):
     server = ask(kb, 6, calls, thinking)
-    print(calls, thinking, server.cache.share)
+    print(f"{calls} calls a round, {thinking} tokens of thinking: {server.cache.share:.2f}")
     assert server.requests[-1].tokens > 18_000 and server.cache.share <= 0.5
 
 
-def test_a_question_answered_at_once_pays_nothing_for_the_cache(kb):
+def test_a_question_answered_at_once_costs_the_uncached_price(kb):
     assert ask(kb, 0).cache.share == 1
 
 

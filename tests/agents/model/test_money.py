@@ -8,6 +8,8 @@ from contextlib import suppress
 
 import pytest
 
+from codeken.agents.convert.graph import convert_project
+from codeken.agents.convert.job import Job
 from codeken.agents.model import Gateway, ModelError, StoppedError, Usage
 from codeken.agents.model.caller import Caller
 from codeken.agents.model.connect import connect
@@ -16,6 +18,7 @@ from codeken.agents.model.gateway import CallOptions
 from codeken.agents.model.providers import batches, retries
 from codeken.evals.documentation.scripted import stand_in
 from codeken.evals.messages_server import OVERFLOW, RATE_LIMIT, Fail, MessagesServer, Say
+from tests.agents.convert import shop as perl_shop
 from tests.agents.docs.shop import SHOP
 
 MILLION = Usage(1_000_000, 1_000_000, requests=100)
@@ -128,6 +131,21 @@ def test_an_opening_that_requests_share_is_cached():
         for number in range(1, 6):
             gateway.complete("Convert.", f"{context}Task {number}")
     assert server.cache.share < 0.5 and server.requests[-1].user == f"{context}Task 5"
+
+
+def test_a_conversion_costs_less_than_the_uncached_price(make_kb, tmp_path):
+    job = Job("python", str(tmp_path), max_output_tokens=perl_shop.OUTPUT_TOKENS, jobs=1)
+    with MessagesServer(perl_shop.model(), caches=True) as server:
+        assert convert_project(make_kb(perl_shop.FILES), Gateway(server.model()), job).ok
+    print(f"a conversion of {len(server.requests)} requests: {server.cache.share:.2f}")
+    assert server.cache.share < 0.8
+
+
+def test_a_conversion_goes_through_batches(make_kb, cli, tmp_path):
+    options = ["--kb", make_kb(perl_shop.FILES).directory, "--to", "python", "-o", tmp_path, "--batch", "--json"]
+    with MessagesServer(perl_shop.model()) as server:
+        result = cli("convert", "Text.pm", *options, "--base-url", server.url)
+    assert result.json["ok"] and sum(map(len, server.batches.values())) == len(server.requests) > 0
 
 
 def test_docs_go_through_batches_at_half_the_price(docs):
