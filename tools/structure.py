@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from posixpath import splitext
 from typing import TYPE_CHECKING, Literal
 
+from ..kb.graph.index import folders_above
 from ..kb.paths import is_test
 
 if TYPE_CHECKING:
@@ -190,7 +191,8 @@ def _named(
             members[next(holder for holder in unit.lineage() if holder in chosen)].extend(unit.files)
 
     trunk = _trunk(root, sources)
-    full_names = {unit.path for unit in members}
+    folders = {folder for path in weights for folder in folders_above(path)}
+    full_names = {*(unit.path for unit in members), *folders, *weights}
 
     named: dict[str, tuple[str, ...]] = {}
     for unit, files in sorted(members.items(), key=lambda member: member[0].path):
@@ -201,7 +203,8 @@ def _named(
         name = (path if name in full_names else name) or "top level"
         # What remains of `Routes/` is still Routes when `Routes.pm` is much of it.
         is_led = sum(map(weights.__getitem__, unit.files)) >= _LEADING_SHARE * sum(map(weights.__getitem__, files))
-        if len(files) < unit.size and path and not (is_one_file or is_led):
+        # A name that is also a folder's must select the whole folder.
+        if len(files) < unit.size and path and (name in folders or not (is_one_file or is_led)):
             name += LEFTOVERS
         while name in named:
             name += "'"

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Sequence
 
 from ...kb import Snapshot
 from ...kb.outline import Edge
-from ...kb.paths import is_test
 from ...tools.structure import strong_components
 from .figure import Arrow, Node, SourceLine
 
@@ -20,9 +19,6 @@ def arrows_between(snapshot: Snapshot, nodes: Sequence[Node]) -> list[Arrow]:
     """One arrow for each pair of boxes whose files depend on each other. A cycle is one among files, not boxes."""
     box = {path: node.id for node in nodes for path in node.files}
     edges = [edge for edge in snapshot.dependencies().edges if edge.source in box and edge.target in box]
-    # Tests that lie beside the code use everything, and would blur what the code itself uses.
-    beside_code = {path for node in nodes if not all(map(is_test, node.files)) for path in node.files if is_test(path)}
-    edges = [edge for edge in edges if edge.source not in beside_code]
     groups = strong_components((edge.source, edge.target) for edge in edges)
     cycle_of = {path: number for number, group in enumerate(groups) for path in group}
     coupling = _coupling(snapshot, {edge.source for edge in edges})

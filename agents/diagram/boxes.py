@@ -10,7 +10,7 @@ from ...kb.text import counted
 from ...tools.structure import LEFTOVERS, MAX_COMPONENTS, Component, components
 from .arrows import arrows_between, hubs, strongest
 from .figure import Arrow, Diagram, Node, Size
-from .scope import Scope, code_files
+from .scope import MAX_SCOPE_CHARS, Scope, code_files, scope_of
 
 _ALWAYS_READABLE_ARROWS = 30
 _FEWEST_WHEN_THINNED = 20
@@ -78,15 +78,13 @@ def _component_nodes(snapshot: Snapshot, found: Iterable[Component]) -> tuple[No
     named = {component.files: component.name for component in components(snapshot)}
 
     def node(number: int, component: Component) -> Node:
-        sources = [path for path in component.files if snapshot.files[path].parsed]
-        files = tuple(dict.fromkeys([*sources, *component.files]))
-        if len(sources) < 2:
+        files = tuple(code_files(snapshot, Scope("", component.files))) or component.files
+        if len(files) < 2 or not snapshot.files[files[0]].parsed:
             return Node(f"n{number}", component.name, files)
-        folder = commonpath(files)
-        is_whole = sum(path.startswith(f"{folder}/") for path in snapshot.files) == len(files)
-        scope = folder if is_whole else named.get(component.files, "")
-        detail = _contents(sources, snapshot) if component.name.endswith(LEFTOVERS) else ""
-        details = (detail or counted(len(sources), "file"),)
+        scope = named.get(component.files) or scope_of(snapshot, files)
+        scope = scope if len(scope) <= MAX_SCOPE_CHARS else ""
+        detail = _contents(files, snapshot) if component.name.endswith(LEFTOVERS) else ""
+        details = (detail or counted(len(files), "file"),)
         return Node(f"n{number}", component.name, files, details=details, scope=scope)
 
     return tuple(node(number, component) for number, component in enumerate(found, 1))

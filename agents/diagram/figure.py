@@ -39,7 +39,7 @@ class Node:
     group: str = ""
     in_cycle: bool = False
     scope: str = ""
-    """Of a box of several files: the scope that draws its inside, if a name selects just those files."""
+    """Of a box of several files: the scope that selects just those. Empty if it would be too long."""
 
 
 @dataclass(frozen=True, slots=True)

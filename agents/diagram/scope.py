@@ -2,17 +2,25 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
+from posixpath import splitext
 
 from ...kb import InputError, Snapshot
+from ...kb.graph.index import folders_above
 from ...kb.outline import Symbol
 from ...kb.paths import is_test
+from ...kb.text import counted
 from ...tools.queries import similar_names
 from ...tools.structure import components
+
+MAX_SCOPE_CHARS = 1_000
 
 _FILES_ABOUT = 8
 _CONNECTING_FILES = 4
 _PASSAGES_ABOUT = 30
+_LONGEST_TITLE = 120
+_SIGN = re.compile(r"( [+-] )")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +43,9 @@ def named_scope(snapshot: Snapshot, name: str, prefer_symbol: bool) -> Scope:
     found = [] if name in snapshot.files else snapshot.graph.find(name)
     symbols = [symbol for symbol in found if symbol.kind != "section"]
     if not (prefer_symbol and any(symbol.kind in ("class", "function", "method", "declaration") for symbol in symbols)):
-        is_path = any(f"{path}/".startswith(f"{name}/") for path in snapshot.files)
-        if component := next((each for each in ([] if is_path else components(snapshot)) if each.name == name), None):
-            return Scope(name, component.files)
         try:
-            return Scope(name, tuple(snapshot.select(name)))
+            paths = _files_named(snapshot, name)
+            return Scope(name if len(name) <= _LONGEST_TITLE else counted(len(paths), "file"), paths)
         except InputError as error:
             if not symbols:
                 alike = ", ".join(similar_names(snapshot, name))
@@ -47,6 +53,26 @@ def named_scope(snapshot: Snapshot, name: str, prefer_symbol: bool) -> Scope:
                 raise InputError(f"no symbol is named {name!r}{hint}, and {error}") from error
     symbol = _only(name, symbols)
     return Scope(symbol.qualified_name, (symbol.path,), (symbol,), heir=_heir(snapshot, name, symbol))
+
+
+def scope_of(snapshot: Snapshot, files: Collection[str]) -> str:
+    """Folders and files, added and taken away, that select these files and no other code: `a.pm + a/ - a/b/`."""
+    wanted = set(files)
+    with_tests = any(map(is_test, wanted))
+
+    def terms(name: str, paths: list[str]) -> tuple[list[str], list[str]]:
+        """The fewest that put a file or folder right if the terms before have not selected it, and if they have."""
+        if len({path in wanted for path in paths}) == 1:
+            return ([f"+ {name}"], []) if paths[0] in wanted else ([], [f"- {name}"])
+        folder, children = name.removeprefix("./"), defaultdict[str, list[str]](list)
+        for path in paths:
+            children[folder + "".join(path.removeprefix(folder).partition("/")[:2])].append(path)
+        inner = [terms(child, held) for child, held in children.items()]
+        adding, removing = ([term for pair in inner for term in pair[side]] for side in (0, 1))
+        return min(adding, [f"+ {name}", *removing], key=len), min(removing, [f"- {name}", *adding], key=len)
+
+    code = [path for path, file in snapshot.files.items() if file.parsed and (with_tests or not is_test(path))]
+    return " ".join(terms("./", code)[0]).removeprefix("+ ")
 
 
 def retrieved_scope(snapshot: Snapshot, about: str, within: Scope) -> Scope:
@@ -70,6 +96,28 @@ def code_files(snapshot: Snapshot, scope: Scope) -> list[str]:
     """The scope's parsed files, without tests unless it holds nothing else."""
     parsed = [path for path in scope.paths if snapshot.files[path].parsed]
     return [path for path in parsed if not is_test(path)] or parsed
+
+
+def _files_named(snapshot: Snapshot, name: str) -> tuple[str, ...]:
+    """`Routes` is the component, with `Routes.pm`; `Routes/` is the folder alone."""
+    folders = {folder for path in snapshot.files for folder in folders_above(path)}
+    is_path = name in snapshot.files or (name in folders and all(splitext(p)[0] != name for p in snapshot.files))
+    if component := next((each for each in ([] if is_path else components(snapshot)) if each.name == name), None):
+        return component.files
+    selected, sign, term = set[str](), " + ", ""
+    pieces = _SIGN.split(name)
+    for piece, following in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
+        term += piece
+        is_exact = term in snapshot.files or term.removesuffix("/") in folders
+        if following and not is_exact and any(path.startswith(term + following) for path in snapshot.files):
+            term += following  # part of a name, as in `report - old.pl`
+            continue
+        found = snapshot.select(term)
+        selected = selected.union(found) if sign == " + " else selected.difference(found)
+        sign, term = following, ""
+    if not selected:
+        raise InputError(f"{name} leaves no file to draw")
+    return tuple(path for path in snapshot.files if path in selected)
 
 
 def _connecting_files(snapshot: Snapshot, found: set[str], candidates: set[str]) -> list[str]:

@@ -11,6 +11,7 @@ from ...tools.tokens import fits
 from ...tools.tool import Tool
 from .draw import MAX_DEPTH, build, find_scope
 from .figure import Diagram, Kind, Size
+from .scope import MAX_SCOPE_CHARS
 
 _LONGEST_QUOTE = 160
 
@@ -22,7 +23,7 @@ class DrawDiagram(Tool):
     name: ClassVar[str] = "diagram"
 
     kind: Kind = "architecture"
-    scope: str | None = Field(default=None, max_length=1_000, description="File, folder, class or function")
+    scope: str | None = Field(default=None, max_length=MAX_SCOPE_CHARS, description="File, folder, class or function")
     about: str | None = Field(default=None, max_length=1_000, description="A topic, to find the scope by search")
     depth: int = Field(default=Size().depth, ge=1, le=MAX_DEPTH, description="Levels of calls in a sequence")
 

@@ -32,7 +32,13 @@ NAMES_PER_REPOSITORY = 12
 
 # The sets hardly ever ask for a test, a document or a pasted message, so fitting these would bury them for good.
 _ROLES = {"is_test": -4.5, "is_example": -3, "is_vendored": -3, "is_history": -7, "is_prose": -2.5, "is_data": -2}
-_LITERAL = {"is_asked_for": 3, "best_verbatim": 3, "path_typed": 4, "best_defines_qualified": 1, "best_defines_exactly": 0.3}
+_LITERAL = {
+    "is_asked_for": 3,
+    "best_verbatim": 3,
+    "path_typed": 4,
+    "best_defines_qualified": 1,
+    "best_defines_exactly": 0.3,
+}
 # The questions all seek a function of some length and avoid its name. Users' questions need not.
 _SHAPE = {"is_function": 2.5, "is_type": 1, "size": 4.5}
 _NAMED = {

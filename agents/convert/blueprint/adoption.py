@@ -24,7 +24,9 @@ def adopted_paths(sources: Sequence[str], written: Collection[str], target: Targ
             stem = str(PurePosixPath(SOURCE_ROOT.sub("", source)).with_suffix(""))
             plain = _letters(re.sub(r"/(?:__init__|index)$", "", stem)) + suffix
             in_default_package = free.get(f"app/{plain}") if target.file_class(source) else None
-            if source not in found and (paths := free.get(plain) or free.get(_letters(stem) + suffix) or in_default_package):
+            if source not in found and (
+                paths := free.get(plain) or free.get(_letters(stem) + suffix) or in_default_package
+            ):
                 found[source] = paths.pop(0)
     return found
 

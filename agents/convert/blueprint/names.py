@@ -126,7 +126,9 @@ class Mapper:
         )
         spelled = self._target.test_class_name if has_tests else self._target.class_name
         longer = spelled("_".join([*outer[-1:], last]))
-        name = self._free("", longer if spelled(last).endswith("_") else spelled(last), longer)  # `_` marks a reserved one
+        name = self._free(
+            "", longer if spelled(last).endswith("_") else spelled(last), longer
+        )  # `_` marks a reserved one
         whole = symbol.kind == "type" or re.search(r"\b(interface|enum|record|struct|trait) ", symbol.signature)
         has_members = any(s.parent == symbol.qualified_name and s.start_line > symbol.end_line for s in self._keys)
         return Name("type" if whole and not has_members else "class", name)

@@ -62,6 +62,22 @@ def test_a_box_names_the_scope_that_draws_its_inside(large):
         assert {path for node in inside.nodes for path in node.files} == set(box.files)
 
 
+def test_a_box_opens_exactly_the_files_that_it_counts_at_every_level(make_kb):
+    names = [f"Mojo/{part}{rest}" for part in ("Agent", "Loop", "a - b") for rest in ("", "/Jar", "/Tx", "/Tx/Ws")]
+    names += [f"Mojo/{part}/Deep/M{number}" for part in ("Agent", "Loop") for number in range(6)]
+    files = {f"{name}.pm": "package P;\nsub one { 1 }\n1;\n" for name in (*names, "Mojo", "Top/A", "Top/B")}
+    snapshot = make_kb(files | {"Mojo/Agent/jar.t": "1;\n", "Mojo/Agent/notes.txt": "none\n"}).snapshot()
+    boxes = [(box, True) for box in draw(snapshot, "architecture").nodes]
+    boxes += [(box, False) for box in draw(snapshot, "architecture", max_nodes=3).nodes]
+    for box, is_component in boxes:
+        for scope in (box.scope, box.label)[: 1 + is_component] if len(box.files) > 1 else ():
+            inside = draw(snapshot, "dependencies", scope, max_nodes=4).nodes
+            assert sorted(path for node in inside for path in node.files) == sorted(box.files)
+            boxes += [(node, False) for node in inside if node.files != box.files]
+    assert any(box.label == "Mojo/Agent" or "Mojo/Agent.pm +" in box.scope for box, _ in boxes)
+    assert any(" - " in box.scope.replace("a - b", "") for box, _ in boxes)
+
+
 def test_a_picture_says_what_it_left_out(shop):
     svg = to_svg(draw(shop.snapshot(), "dependencies", "shop", max_edges=4))
     assert "Left out: 1 weaker arrow of 5." in "".join(ElementTree.fromstring(svg).itertext())
