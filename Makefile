@@ -5,7 +5,7 @@ INSTALLED := .venv/installed
 .PHONY: demo test check docs test-installed test-llama programs
 
 demo: $(INSTALLED)
-	$(BIN)/codeken index . --exclude tests
+	$(BIN)/codeken index . --exclude /tests --exclude /evals --exclude /Makefile
 	$(BIN)/codeken ask "How is a citation verified?" --no-model
 
 test: $(INSTALLED) programs

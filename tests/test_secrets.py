@@ -11,6 +11,7 @@ from codeken.evals.messages_server import MessagesServer
 from codeken.kb.records import SECRET_PLACEHOLDER
 from codeken.tools import CodeRetriever, build_context, retrieval_tools
 from tests.agents.convert import scripted
+from tests.app.http.conftest import client_for
 
 MARK = "madeUp"
 FILES = {
@@ -62,6 +63,11 @@ def test_no_tool_shows_a_value(kb):
     assert re.search(r"2\t  password: REDACTED_\w+$", shown[1], re.MULTILINE)
     assert "password = form.password" in shown[4]
     assert list(kb.masked().snapshot().grep(MARK)) == []
+
+
+def test_context_over_http_shows_no_value(kb):
+    context = client_for(kb).get("/api/context", params={"query": "password of the database"}).text
+    assert "REDACTED" in context and MARK not in context
 
 
 def test_the_masked_syntax_tree_fits_the_masked_text(kb):

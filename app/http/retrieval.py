@@ -36,12 +36,13 @@ def search(
 
 @router.get("/context")
 def context(
-    snapshot: View,
+    kb: Base,
     query: Words,
     budget: Annotated[int, Query(ge=1, le=MAX_BUDGET)] = DEFAULT_BUDGET,
     file: OptionalName = None,
 ) -> Context:
-    """Text for a prompt, of at most `budget` tokens."""
+    """Text for a prompt, of at most `budget` tokens, with secrets masked."""
+    snapshot = kb.masked().snapshot()
     return file_context(snapshot, query, file, budget) if file else search_context(snapshot, [query], budget)
 
 

@@ -41,7 +41,7 @@ def diagram(
     if output and (output.suffix.lower() not in _FORMATS or output.is_dir()):
         raise InputError(f"cannot write a diagram to {output}; name a file that ends in {', '.join(_FORMATS)}")
     kb = where.open(create=True)
-    snapshot = kb.snapshot()
+    snapshot = kb.masked().snapshot()
     problems: list[str] = []
     if gateway := model.gateway(snapshot.root):
         from ....agents.diagram.graph import DiagramInput, diagram_agent
