@@ -12,7 +12,9 @@ from ..sources.source import Source, SourceFile, bare_name, without_comments
 from ..targets.target import Target
 from .blueprint import Name
 
-BOOKKEEPING = frozenset({"ISA", "EXPORT", "EXPORT_OK", "EXPORT_TAGS", "__all__", "__slots__", "serialVersionUID"})
+BOOKKEEPING = frozenset(
+    {"ISA", "EXPORT", "EXPORT_OK", "EXPORT_FAIL", "EXPORT_TAGS", "__all__", "__slots__", "serialVersionUID"}
+)
 """Variables that speak to the source language itself, and so need no counterpart."""
 _CONTAINERS = ("class", "type", "module")
 _MEMBERS = ("constructor", "method", "static method", "attribute")
@@ -63,7 +65,8 @@ class Mapper:
         self._keys: dict[Symbol, str] = {}
         seen = Counter[str]()
         for symbol in dict.fromkeys(file.symbols):
-            if symbol.kind not in ("section", "declaration") and bare_name(symbol) not in BOOKKEEPING:
+            is_bookkeeping = bare_name(symbol) in BOOKKEEPING or symbol.name.endswith("$AUTOLOAD")
+            if symbol.kind not in ("section", "declaration") and not is_bookkeeping:
                 seen[name := symbol.qualified_name] += 1
                 self._keys[symbol] = name if seen[name] == 1 else f"{name}#{seen[name]}"
         self._reserved = {("", each.name) for each in given.values() if each.shape in ("class", "type")}
@@ -154,7 +157,7 @@ class Mapper:
         is_member = symbol.parent in self._classes and self._file.is_member(symbol)
         owner = self._classes[symbol.parent] if is_member else self._file_class
         special = self._file.special_name(symbol) if is_member else ""
-        name = target.method_name(special or bare) if is_member else target.function_name(bare)
+        name = target.method_name(special or bare) if is_member else target.function_name(self._file.plain_name(symbol))
         if not (is_function or self._file.is_accessor(symbol)):
             name = target.identifier(bare) if bare.isupper() else name
             hidden = () if bare.isupper() or name.startswith("_") else (f"_{name}",)

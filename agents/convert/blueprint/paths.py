@@ -16,7 +16,9 @@ _TEST_WORD = re.compile(r"^[Tt]est_|^Test(?=[A-Z])|[._-](?:tests?|spec)$|(?<=[a-
 
 def is_test_case(source: str) -> bool:
     """A file of tests, and not one that only helps them."""
-    return is_test(source) and (source.endswith(".t") or bool(_TEST_WORD.search(PurePosixPath(source).stem)))
+    if source.endswith((".t", ".pl")):  # Perl's runner takes only the first kind
+        return source.endswith(".t")
+    return is_test(source) and bool(_TEST_WORD.search(PurePosixPath(source).stem))
 
 
 def choose_paths(sources: Collection[str], target: Target, given: Mapping[str, str] | None = None) -> dict[str, str]:

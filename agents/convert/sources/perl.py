@@ -17,10 +17,13 @@ _FILLER = re.compile(
     r"|^\s*\w+:(?=\s*\{)",
     re.M,
 )
-_VARIABLE = re.compile(r"my ([$@%]\w+)\s*=|([@%](?:\w+::)*\w+)\s*=")
+_VARIABLES = re.compile(r"(?:my|our)\s*(\([^)]*\)|[$@%]\w+)\s*[=;]|use vars\s*(qw[^;]*)|([@%](?:\w+::)*\w+)\s*=")
 _GLOB = re.compile(r"(?<![\w)$])\*(?:\{((?:[^{}]|\{\w+\})+)\}|(\$?\w+))\s*=\s*(?:\*|\\&|sub\b|\$|\w+\()")
 _WORDS = r"qw\s*[^\w\s]([\w\s]*)[^\w\s]|\(\s*((?:['\"]\w+['\"][\s,]*)+)\)"
-_INVOCANT = re.compile(r"\$(?:self|class|this|proto)\b|\bshift\s*->\s*[a-z_]|\bbless\b")
+_INVOCANT = re.compile(
+    r"\$(?:self|this|proto)\b|\(\s*\$class\b[^)]*\)\s*=\s*@_|\$class\s*=[^;]*(?:\bshift\b|\$_\[0\])"
+    r"|\bshift\s*->\s*[a-z_]|\bbless\b"
+)
 _PROTOTYPE = re.compile(r"\s*sub\s+[\w:]+\s*(?::\s*prototype)?\([$@%&*;\\\[\]+_ ]*\)")
 _OBJECT_SYSTEM = re.compile(
     r"\bbless\b|\bsub new\b|\bmy[ (]+\$(?:self|class)\b|^\s*use (?:Moo|Moose|Mouse|Mojo::Base)\b", re.M
@@ -65,7 +68,8 @@ class Perl(Source):
         own = {symbol.qualified_name for symbol in snapshot.outline(path).symbols}
         packages = (name for name in named - own if re.fullmatch(r"[A-Z][\w:]*", name))
         homes = {home for name in packages for home in _files_of(snapshot, name)[:1]}
-        return homes | {call.callee.path for call in snapshot.graph.calls_in(path) if call.certain}
+        called = (call.callee.path for call in snapshot.graph.calls_in(path) if call.certain)
+        return homes | {home for home in called if not home.endswith(".t")}  # a test's mock is not what is called
 
     def regions(self, lines: Sequence[str]) -> list[Region]:
         """POD, and what follows `__END__` or `__DATA__`."""
@@ -91,9 +95,11 @@ class _File(SourceFile):
         self._plainly = set(re.findall(r"(?<![>$@%\w:])(?<!sub )(\w+)\s*\(", text)) | set(re.findall(r"&(\w+)", text))
         self._exported = set(re.findall(r"\w+", " ".join(re.findall(r"@EXPORT\w*\s*=([^;]*);", text))))
         found = [*self._undeclared_packages(), *self.symbols, *self._unlisted()]
-        self.symbols = sorted(found, key=lambda symbol: (symbol.start_line, -symbol.end_line))
+        self.symbols = sorted(self._without_locals(found), key=lambda symbol: (symbol.start_line, -symbol.end_line))
 
     def is_class(self, symbol: Symbol) -> bool:
+        if self._is_borrowed(symbol.qualified_name):
+            return False
         if set(symbol.bases) - {"Exporter"} or not symbol.signature:
             return True
         inside = (s for s in self.symbols if s is not symbol and symbol.start_line <= s.start_line <= symbol.end_line)
@@ -137,6 +143,26 @@ class _File(SourceFile):
         inherited = _CONTAINER if re.search(r"\bTie::\w*(?:Hash|Array)", self._text) else {}
         return next((names for tie, names in _TIED.items() if tie in siblings), inherited).get(name, "")
 
+    def plain_name(self, symbol: Symbol) -> str:
+        """A sub that is put into another module's package bears that package's name too."""
+        name = bare_name(symbol)
+        return f"{symbol.parent.rpartition('::')[2]}_{name}" if self._is_borrowed(symbol.parent) else name
+
+    def _is_borrowed(self, package: str) -> bool:
+        """Whether the package has a module of its own, to which this file only adds."""
+        own = f"/{package.replace('::', '/')}.pm"
+        return not f"/{self._path}".endswith(own) and any(
+            f"/{path}".endswith(own) for path in _files_of(self._snapshot, package)
+        )
+
+    def _without_locals(self, symbols: Sequence[Symbol]) -> Iterator[Symbol]:
+        """A script's statements go into a function, and with them each variable that none of its subs uses."""
+        in_subs = set(re.findall(r"[$@%]\{?(\w+)", "\n".join(map(self.code, filter(self.is_function, symbols)))))
+        for symbol in symbols:
+            is_lexical = symbol.kind == "variable" and self.lines[symbol.start_line - 1].lstrip().startswith("my")
+            if self._path.endswith(".pm") or not is_lexical or bare_name(symbol) in in_subs:
+                yield symbol
+
     @cached_property
     def _called_by_relatives(self) -> set[str]:
         """The names that its ancestors, and the files that use it, call as methods."""
@@ -172,8 +198,8 @@ class _File(SourceFile):
         for number, line in self._code.items():
             if number in inside:
                 continue
-            if variable := _VARIABLE.match(line):
-                kind, names = "variable", [variable[1] or variable[2]]
+            if declared := _VARIABLES.match(line):
+                kind, names = "variable", re.findall(r"[$@%][\w:]+", "".join(filter(None, declared.groups())))
             elif glob := _GLOB.search(line):
                 kind, names = "function", self._glob_names(glob[1] or glob[2], number)
             else:

@@ -67,6 +67,10 @@ class SourceFile:
         lead = "\n".join(self.lines[symbol.lead_line - 1 : symbol.start_line + 3]).partition(f"{symbol.name}(")[0]
         return bool(re.search(r"@\w*[Tt]est\b|\[(?:Test|Fact|Theory)", lead))
 
+    def plain_name(self, symbol: Symbol) -> str:
+        """What to call it outside any class."""
+        return bare_name(symbol)
+
     def special_name(self, symbol: Symbol) -> str:
         """For a method that the language itself calls: Python's name for its job, which each target knows."""
         return ""
