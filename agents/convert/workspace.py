@@ -17,6 +17,7 @@ from .ledger import Entry, Replies
 from .output import Output
 from .plan.estimate import MAX_CONTEXT_TOKENS
 from .plan.plan import FilePlan, make_plan
+from .plan.runtime import Runtime, choose_runtime
 from .plan.units import Unit
 from .sources.source import bare_name
 from .targets.target import Block
@@ -119,7 +120,7 @@ class Workspace:
     def texts(self) -> dict[str, bytes]:
         """This run's files as they now stand, but for those that a person has edited."""
         ours = (file for file in self.plan.files if not self.output.is_edited(file.target))
-        return {file.target: self.text(file).text.encode() for file in ours}
+        return {path: text.encode() for file in ours for path, text in self._with_runtime(file).items()}
 
     def write(self, file: FilePlan) -> None:
         """Also records the signatures that new code relies on, so that a later run can tell what a change reaches."""
@@ -135,7 +136,8 @@ class Workspace:
             return replace(entry, relies_on=relies_on) if entry.run == self.run and not entry.kept else entry
 
         self.keep(file, {key: stamped(entry) for key, entry in self.entries(file).items()})
-        self.output.write(file.target, self.text(file).text)
+        for path, text in self._with_runtime(file).items():
+            self.output.write(path, text)
 
     def skeleton(self, file: FilePlan) -> Skeleton:
         return self.output.ledger.get("skeleton", file.target, Skeleton) or Skeleton()
@@ -148,6 +150,11 @@ class Workspace:
         chosen = self.plan.conventions
         counterparts = list(filter(None, map(chosen.counterpart, file.external)))
         return text_hash(repr((chosen.rules, counterparts)))[:16]
+
+    @cached_property
+    def runtime(self) -> Runtime | None:
+        taken = {entry.target for entry in self.plan.draft.files.values()}
+        return choose_runtime(self.snapshot, self.plan.target, self.plan.project.targets, taken)
 
     @cached_property
     def examples(self) -> Snapshot | None:
@@ -167,6 +174,13 @@ class Workspace:
         """What the target project defines or imports, which converted code may therefore import too."""
         imported = self.examples.dependencies().external if self.examples else ()
         return self.own_example_modules | {found.module for found in imported}
+
+    def _with_runtime(self, file: FilePlan) -> dict[str, str]:
+        texts, runtime = {file.target: self.text(file).text}, self.runtime
+        is_used = runtime and re.search(rf"\b{runtime.module.rpartition('.')[2]}\b", texts[file.target])
+        if runtime and is_used and not self.output.is_edited(runtime.path):
+            texts[runtime.path] = runtime.text
+        return texts
 
     def _signatures(self, file: FilePlan) -> dict[str, str]:
         """Of the converted functions that a file can call: its own, and those of the files it uses."""

@@ -72,6 +72,10 @@ def _modules(work: Workspace, file: FilePlan) -> Iterator[str]:
     for other in (work.plan.project[path] for path in file.uses):
         cycle = "  (in an import cycle with this file)" if other.source in file.cycle else ""
         yield f"- {other.source}: {work.plan.target.import_hint(file.target, other.target)}{cycle}"
+    if (runtime := work.runtime) and file.language == "perl":
+        hint = work.plan.target.import_hint(file.target, runtime.path)
+        opening = f"- Only where Python's own operators would give another result, and in place of helpers: {hint}"
+        yield "\n    ".join([opening, *runtime.functions.values()])
 
 
 def _loadable(work: Workspace, file: FilePlan, text: str) -> Iterator[str]:

@@ -33,7 +33,9 @@ def check_imports(
     plan = work.plan
     for imported in _imports_in(work, file, blocks):
         module = imported.module
-        if module in plan.modules or module in plan.packages:
+        if work.runtime and module == work.runtime.module:
+            yield from (f"`{module}` has no `{name}`" for name in imported.names if name not in work.runtime.functions)
+        elif module in plan.modules or module in plan.packages:
             for name in imported.names:
                 if not _provides(work, module, name, unsettled):
                     yield f"`{module}` has no `{name}`: use only the names that are listed for it"
@@ -45,12 +47,15 @@ def check_imports(
 
 
 def _is_local(work: Workspace, imported: Imported) -> bool:
-    return imported.relative or work.plan.target.distribution(imported.module) in work.plan.distributions
+    if imported.relative or (work.runtime and imported.module == work.runtime.module):
+        return True
+    return work.plan.target.distribution(imported.module) in work.plan.distributions
 
 
 def _provides(work: Workspace, module: str, name: str, unsettled: Collection[str]) -> bool:
     plan = work.plan
-    if f"{module}.{name}" in plan.modules or f"{module}.{name}" in plan.packages:
+    below = f"{module}.{name}"
+    if below in plan.modules or below in plan.packages or (work.runtime and below == work.runtime.module):
         return True
     if (source := plan.modules.get(module)) is None or source not in plan.chosen:
         return source is not None
