@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 from ..kb import Snapshot
+from ..kb.facts import Basis, Entry, Setting, Table, Trace
 from ..kb.outline import CallSite, Symbol, Unused
 from ..kb.records import Chunk, History
 from ..tools.uses import Change, Holders, Matches, Uses, dependency_limits
@@ -79,6 +80,14 @@ def unused_json(found: Unused) -> Json:
 
 def history_json(found: History) -> Json:
     return asdict(found)
+
+
+def mapped_json(key: str, found: Iterable[Entry | Table | Setting], basis: Basis) -> Json:
+    return {key: [asdict(each) for each in found]} | asdict(basis)
+
+
+def trace_json(found: Trace) -> Json:
+    return asdict(found) | {"tables": [asdict(each) | {"certain": each.certain} for each in found.tables]}
 
 
 def _site(site: CallSite) -> Json:

@@ -150,6 +150,8 @@ class Outline:
     """The names under which it may `render` or `include` a template."""
     template_reads: tuple[Read, ...] = ()
     """Of a template: the members and functions of the application that its tags may mean."""
+    facts: str = ""
+    """Its routes, tables and settings, packed by `facts.records`."""
 
 
 @dataclass(frozen=True, slots=True)

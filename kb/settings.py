@@ -11,7 +11,7 @@ from .errors import InputError
 from .text import codec_name, to_text
 
 SETTINGS_FILE = "codeken.toml"
-SECTIONS = ("index", "encodings", "limits", "model", "convert", "compare", "secrets", "facts", "patterns")
+SECTIONS = ("index", "encodings", "limits", "model", "convert", "compare", "secrets", "patterns")
 _MOST_SECONDS = 86_400
 _MOST_OF_ANYTHING = 1_000_000_000  # the size of SQLite's largest value
 

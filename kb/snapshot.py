@@ -23,6 +23,7 @@ from .store.resolutions import Resolutions
 from .store.vectors import Vectors
 
 if TYPE_CHECKING:
+    from .facts.application import Application
     from .graph.graph import Graph
     from .history.diff import Diff
     from .search.searcher import Searcher
@@ -68,6 +69,14 @@ class Snapshot(Contents):
         from .search.searcher import Searcher
 
         return Searcher(self)
+
+    @cached_property
+    def application(self) -> Application:
+        """Its entry points, tables and settings, and the ways from one to another."""
+        from .facts.application import Application
+        from .facts.patterns import Patterns
+
+        return Application(self.graph, read_section(self.root, "patterns", Patterns))
 
     def resolve(self, typed: str) -> str:
         """The path of a file typed with `./` or `\\`, as an absolute path, or as a unique tail."""
@@ -168,18 +177,21 @@ class Snapshot(Contents):
         return self.graph.mentions(symbols, self.graph.callers(symbols))
 
     def impact(self, symbol_or_file: str) -> Impact:
-        """What depends on a definition or a file, down to the entry points and tests."""
+        """What depends on a definition, a file or a table, down to the entry points and tests."""
         from .graph.impact import impact_of_symbols
 
+        if symbol_or_file not in self.files and (tables := self.application.tables_meant(symbol_or_file)):
+            return self.application.impact(tables)
         found = self._symbols_or_file(symbol_or_file)
         if isinstance(found, str):
             return self.impact_of_lines([Span(found, 1, self.files[found].lines)])
-        return impact_of_symbols(self.graph, found)
+        return self.application.with_entries(impact_of_symbols(self.graph, found))
 
     def impact_of_lines(self, spans: Iterable[Span]) -> Impact:
         from .graph.impact import impact_of_lines
 
-        return impact_of_lines(self.graph, spans)
+        spans = list(spans)
+        return self.application.with_entries(impact_of_lines(self.graph, spans), spans)
 
     def unused(self) -> Unused:
         """What has no use and no mention, and is no entry point, override or export."""

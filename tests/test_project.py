@@ -30,7 +30,7 @@ MAY_IMPORT = {
 INNER_LAYERS = {
     "kb": [
         "files secrets store",
-        "scan languages graph",
+        "scan languages graph facts",
         "search clones history",
         "index",
         "snapshot",
@@ -41,7 +41,8 @@ INNER_LAYERS = {
     "app": ["http", "cli"],
 }
 FRONT_OF_KB = {"kb"} | {
-    f"kb.{name}" for name in ("errors", "languages", "location", "outline", "paths", "records", "settings", "text")
+    f"kb.{name}"
+    for name in ("errors", "facts", "languages", "location", "outline", "paths", "records", "settings", "text")
 }
 LISTS_OF_LIKE_THINGS = {"app/cli/commands", "evals"}
 

@@ -10,7 +10,7 @@ from ..kb import InputError
 from . import queries, uses
 from .context import file_context, search_context
 from .context.reading import read_lines
-from .render import answers
+from .render import answers, application
 from .render import uses as render
 from .rendered import Context
 from .tool import Tool
@@ -89,7 +89,7 @@ class Callers(Tool):
 
 
 class CallGraph(Tool):
-    """Follow uses further than `callers`. `impact`: all that depends on a symbol or file, down to entry points and
+    """Follow uses further than `callers`. `impact`: all that depends on a symbol, file or table, down to entry points and
     tests. `diff`: the same for what changed since a git revision (HEAD by default). `callees`: what a symbol uses.
     `unused`: dead code, in a file or folder if one is named."""
 
@@ -109,6 +109,59 @@ class CallGraph(Tool):
         if self.show == "impact":
             return render.render_change(snapshot, uses.impact(snapshot, self.of), *page)
         return render.render_callees(snapshot, self.of, uses.callees(snapshot, self.of), *page)
+
+
+class Entries(Tool):
+    """List the ways into the application (routes, scripts, jobs), each with its handler."""
+
+    name = "entries"
+    containing: Name | None = None
+    offset: Offset = 0
+
+    def render(self, snapshot: Snapshot) -> Context:
+        found, basis = snapshot.application.entries_containing(self.containing), snapshot.application.basis("entries")
+        return application.render_entries(found, basis, self.budget, self.offset)
+
+
+class Tables(Tool):
+    """List the database tables. For one `table`: its columns, and each line that reads or writes it."""
+
+    name = "tables"
+    table: Name | None = None
+    offset: Offset = 0
+
+    def render(self, snapshot: Snapshot) -> Context:
+        mapped = snapshot.application
+        found = mapped.table(self.table) if self.table else mapped.tables
+        return application.render_tables(
+            found, mapped.basis("tables"), self.budget, self.offset, whole=bool(self.table)
+        )
+
+
+class Config(Tool):
+    """List the settings and environment variables. For one `key`: where it is set and read."""
+
+    name = "config"
+    key: Name | None = None
+    offset: Offset = 0
+
+    def render(self, snapshot: Snapshot) -> Context:
+        mapped = snapshot.application
+        found = mapped.setting(self.key) if self.key else mapped.settings
+        return application.render_settings(
+            found, mapped.basis("config"), self.budget, self.offset, whole=bool(self.key)
+        )
+
+
+class Trace(Tool):
+    """Follow an entry point (`POST /pay`) or a function to the tables and templates that it reaches."""
+
+    name = "trace"
+    start: Name
+    offset: Offset = 0
+
+    def render(self, snapshot: Snapshot) -> Context:
+        return application.render_trace(snapshot.application.trace(self.start), self.budget, self.offset)
 
 
 class Grep(Tool):
@@ -219,6 +272,10 @@ TOOLS: tuple[type[Tool], ...] = (
     FindSymbol,
     Callers,
     CallGraph,
+    Entries,
+    Tables,
+    Config,
+    Trace,
     Grep,
     History,
     DependencyChunks,

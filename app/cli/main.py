@@ -22,6 +22,7 @@ COMMANDS = {
         **dict.fromkeys(("files", "cat", "chunks", "symbols", "deps", "callers", "stats"), "browse"),
         **dict.fromkeys(("similar", "clones"), "search"),
     },
+    "Map an application": dict.fromkeys(("entries", "tables", "config", "trace"), "application"),
     "Store": dict.fromkeys(("index", "snapshots", "secrets", "verify", "gc"), "store"),
     "Serve": {"mcp": "serve", "serve": "serve"},
 }

@@ -10,7 +10,7 @@ from starlette.responses import FileResponse, Response
 from ...agents.diagram.picture import MERMAID_CONFIG, mermaid_script
 from ...agents.model import Gateway
 from ...kb import KnowledgeBase
-from . import browse, chat, reports, retrieval, uses
+from . import application, browse, chat, reports, retrieval, uses
 from .errors import EXPECTED, Failure, explain, failure
 from .guard import Guard
 from .notices import Notices
@@ -31,7 +31,7 @@ def create_app(
     # FastAPI's own pages for the schema load their scripts from the network.
     app = FastAPI(title="codeken", version=version("codeken"), docs_url=None, redoc_url=None)
     app.state.kb, app.state.model = kb, model
-    for routes in (retrieval, browse, uses, chat, reports):
+    for routes in (retrieval, browse, uses, application, chat, reports):
         app.include_router(
             routes.router,
             prefix="/api",

@@ -46,6 +46,8 @@ def provided_keys(file: FileRecord, outline: Outline) -> dict[str, str]:
         keys |= resolver_class(family).keys(family, file.path, outline)
     if outline.dynamic_loads:
         keys.add("dynamic")
+    if outline.facts:
+        keys.add("facts")
     content = _interface(outline) if file.parsed else file.sha256
     digest = hashlib.sha256(ascii((file.language, content)).encode()).hexdigest()[:16]
     return dict.fromkeys(sorted(keys), "") | {f"file:{file.path}": digest}

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
+from ..facts.extract import extract
 from ..files.decode import decode
 from ..files.screening import is_unnamed_ebcdic
 from ..languages import LANGUAGES, PACKAGES, family_of, language_of
@@ -38,7 +39,7 @@ def scan_file(
     if is_unnamed_ebcdic(data, file.text):
         return file.in_windows("misread, as it looks like EBCDIC; name its code page under [encodings] in codeken.toml")
     if language not in PACKAGES:
-        return file.in_windows()
+        return file.without_scanner(watchdog)
     size = len(file.text.encode())
     if size > limits.max_parse_bytes:
         return file.in_windows(f"over {limits.max_parse_bytes:,} bytes")
@@ -78,6 +79,12 @@ class _File:
         notice = reason and f"{reason}: cut into line windows, without symbols"
         return self._scan(replace(self.record, notice=notice), Outline(), self._cutter.in_windows())
 
+    def without_scanner(self, watchdog: Watchdog) -> FileScan:
+        """A file of settings has facts all the same."""
+        with watchdog():
+            facts = extract(self.record, self.text, Outline(), None) if self.record.size <= self._room else ""
+        return self._scan(self.record, Outline(facts=facts), self._cutter.in_windows())
+
     def scanned(self, watchdog: Watchdog) -> FileScan:
         scanner = load_scanner(self.record.language)
         with watchdog():
@@ -90,6 +97,8 @@ class _File:
             outline = replace(outline, templates=rendered_templates(family_of(language.name), self.text))
         if (len(outline.symbols) + len(outline.calls) // 3) * BYTES_PER_SYMBOL > self._room:
             raise UnscannableError("too many symbols" if found.is_code else "too many headings")
+        with watchdog():
+            outline = replace(outline, facts=extract(self.record, self.text, outline, found.root))
         code = cutter.at_definitions(outline, found.cuts) if found.cut_at_definitions else cutter.at_lines(found.cuts)
         return self._scan(replace(self.record, parsed=found.is_code, notice=found.notice), outline, code, found.tree)
 

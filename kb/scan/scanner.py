@@ -5,6 +5,8 @@ from functools import cache
 from importlib import import_module
 from typing import Protocol
 
+from tree_sitter import Node
+
 from ..files.notebook import Notebook
 from ..languages import PACKAGES
 from ..outline import Outline
@@ -32,6 +34,8 @@ class Scanned:
     """Packed by `syntax.py`."""
     notice: str = ""
     """Why the outline may be incomplete."""
+    root: Node | None = None
+    """Of the tree, for the rules that find facts."""
 
 
 class UnscannableError(Exception):

@@ -33,7 +33,7 @@ class Source:
 
 def read_source(text: str) -> Source:
     source = Source([], {})
-    for number, indicator, code in _lines(text):
+    for number, indicator, code in code_lines(text):
         if indicator in "*/":
             source.comments[number] = code
             continue
@@ -46,7 +46,7 @@ def read_source(text: str) -> Source:
     return source
 
 
-def _lines(text: str) -> Iterator[tuple[int, str, str]]:
+def code_lines(text: str) -> Iterator[tuple[int, str, str]]:
     """Each line's number, its indicator (`*` for a comment, `-` for a continuation), and its code."""
     lines = text.expandtabs().split("\n")
     is_fixed = _looks_fixed(lines)

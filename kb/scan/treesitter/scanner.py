@@ -49,6 +49,7 @@ class TreeSitterScanner:
             cuts=tuple(draft.cuts),
             tree=pack_tree(tree, self.language),
             notice="" if is_whole else "syntax that the grammar cannot read: some symbols may be missing",
+            root=tree.root_node,
         )
 
     def read_part(self, draft: Draft, node: tree_sitter.Node) -> Draft:

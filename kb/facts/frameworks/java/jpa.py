@@ -1,0 +1,105 @@
+"""JPA's entities, Hibernate's mapping files, and Spring Data's repositories. JPQL is read like any SQL in a string."""
+
+import re
+from collections.abc import Iterator
+
+from ... import Column
+from ...reading.code import Code, Declaration
+from ...reading.expressions import last_name
+from ...reading.markup import elements
+from ...reading.names import snake
+from ...records import Fact, Model, ModelUse, Relation, Repository
+from ...rules.framework import Framework
+from ...rules.tables import ModelCalls
+
+_REPOSITORY = re.compile(r"interface\s+(\w+)\s+extends\s[^{]{0,300}?\w*Repository(?:Base)?\s*<\s*([\w.]+)")
+
+
+def entities(code: Code) -> Iterator[Fact]:
+    for annotation, entity in code.annotated("Entity|MappedSuperclass"):
+        symbol = code.symbol_at(entity.line, "class")
+        table = entity.annotation("Table")
+        named = code.string(annotation.option("name"))
+        fields = [_mapped(code, member) for member in entity.members if _is_mapped(member)]
+        yield Model(
+            entity.line,
+            entity.name,
+            is_model=True,
+            bases=code.bases(symbol) if symbol else (),
+            table=code.string(table and table.option("name")).strip('"`'),
+            default_table=snake(named or entity.name),
+            inherits="always",
+            abstract=annotation.name == "MappedSuperclass",
+            columns=tuple({f.name: f for f in fields if isinstance(f, Column)}.values()),
+            relations=tuple(field for field in fields if isinstance(field, Relation)),
+        )
+        if named and named != entity.name:
+            yield Repository(entity.line, named, entity.name)
+
+
+def _is_mapped(member: Declaration) -> bool:
+    if member.node.type != "field_declaration":
+        return member.name.startswith("get") and member.annotation("Id", "Column", "JoinColumn") is not None
+    modifiers = {child.type for child in member.node.children[0].children}
+    return not (modifiers & {"static", "transient"} or member.annotation("Transient"))
+
+
+def _mapped(code: Code, member: Declaration) -> Column | Relation:
+    name = snake(member.name.removeprefix("get") if member.node.type != "field_declaration" else member.name)
+    if member.annotation("OneToMany", "ManyToMany", "ElementCollection"):
+        link = member.annotation("JoinTable", "CollectionTable")
+        target = last_name(member.type.rstrip(">").rpartition("<")[2])
+        return Relation(member.name, target, through=code.string(link and link.option("name")))
+    given = member.annotation("Column", "JoinColumn")
+    column = code.string(given and given.option("name"))
+    if (single := member.annotation("ManyToOne", "OneToOne")) and single.option("mappedBy"):
+        return Relation(member.name, member.type)
+    if single:
+        return Column(column or f"{name}_id", references=member.type)
+    return Column(column or name, member.type, member.annotation("Id", "EmbeddedId") is not None)
+
+
+def mapping_file(code: Code) -> Iterator[Fact]:
+    for element in (found for found in elements(code.text) if found.tag == "class"):
+        name = last_name(element.attributes.get("name", ""))
+        columns = (
+            Column(
+                given.get("column") or given.get("name", ""),
+                given.get("type", ""),
+                child.tag == "id",
+                last_name(given.get("class", "")),
+            )
+            for child in element.children
+            if child.tag in ("id", "property", "many-to-one") and (given := child.attributes)
+        )
+        yield Model(element.line, name, True, (), element.attributes.get("table", ""), name, columns=tuple(columns))
+
+
+def repositories(code: Code) -> Iterator[Fact]:
+    for line, found in code.matches(_REPOSITORY):
+        yield Repository(line, found[1], last_name(found[2]))
+
+
+def repository_calls(code: Code) -> Iterator[Fact]:
+    """Every method of a repository touches its entity, and its name says how."""
+    types = {v.name: v.type for v in code.outline.variables} | {s.name: s.type for s in code.outline.symbols}
+    for call in code.outline.calls:
+        kind = last_name(types.get(call.receiver.removeprefix("this."), ""))
+        if re.search(r"Repo(sitory)?$|Dao$|DAO$", kind) and call.name != "flush":
+            writes = re.match("save|delete|remove|update|insert|persist|set[A-Z]|increment", call.name)
+            yield ModelUse(call.line, (kind,), "write" if writes else "read")
+
+
+_MANAGER = "persist merge remove save saveOrUpdate update delete"
+FRAMEWORKS = (
+    Framework("JPA", "java", (entities,), ("@Entity", "@MappedSuperclass")),
+    Framework("JPA", "xml", (mapping_file,), ("<hibernate-mapping",)),
+    Framework("Spring Data", "java", (repositories,), ("Repository<", "RepositoryBase<")),
+    Framework("Spring Data", "java", (repository_calls,), ("Repo", "Dao", "DAO")),
+    Framework(
+        "JPA",
+        "java",
+        (ModelCalls("", _MANAGER, takers=f"{_MANAGER} find get load getReference createCriteria refresh"),),
+        ("EntityManager", "hibernate.Session", "HibernateTemplate", "getCurrentSession"),
+    ),
+)

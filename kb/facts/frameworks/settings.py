@@ -1,0 +1,132 @@
+"""Environment variables in every language, and the usual ways to keep and read a configuration."""
+
+import re
+from collections.abc import Iterator
+
+from ..reading.code import Code
+from ..records import Fact, SettingUse
+from ..rules.framework import Framework
+from ..rules.settings import KEY, Settings
+
+_NAME = r"([A-Za-z_]\w*)"
+_UPPER = r"([A-Z][A-Z0-9_]+)\b"
+_PERL_KEY = r"""\{\s*['"]?([A-Za-z_][\w.-]*)['"]?\s*\}"""
+_PERL_CONFIG = re.compile(
+    rf"""\b(?:config|conf|cfg)(?:\(\))?(?:\(\s*['"]([\w.-]+)['"]\s*\)|\s*->\s*{_PERL_KEY})(?:(?:->)?{_PERL_KEY})?"""
+)
+# A value is matched too, so that no line of a long secret is taken for a name.
+_DOTENV = rf"""(?m)^[ \t]*(?:export +)?{_NAME}=(?:"[^"]*"|'[^']*'|-----BEGIN[\s\S]*?-----END)?"""
+_PROPERTY = r"(?m)^[ \t]*([A-Za-z][\w.\[\]-]*)[ \t]*[=:](?:.*\\\n)*.*"
+_ENVIRONMENT = {
+    "python": (
+        ("environ", "getenv", "env"),
+        rf"(?:environ(?:\.get\(|\.setdefault\(|\.pop\(|\[)|\b(?:get_?)?env\w*(?:\.\w+)?\()\s*['\"]{_UPPER}['\"]",
+    ),
+    "javascript typescript tsx vue svelte": ((".env",), rf"(?:process|import\.meta)\.env(?:\.{_NAME}\b(?!\()|\[{KEY})"),
+    "java": (("getenv",), rf"\bgetenv\((?:\)\.get\w*\()?\s*{KEY}"),
+    "csharp": (("EnvironmentVariable",), rf"GetEnvironmentVariable\(\s*{KEY}"),
+    "go": (("Getenv", "LookupEnv"), rf"\b(?:Getenv|LookupEnv)\(\s*{KEY}"),
+    "perl": (("$ENV{",), rf"\$ENV{_PERL_KEY}"),
+    "c cpp rust": (("getenv", "env::var"), rf"\b(?:getenv|env::var(?:_os)?)\(\s*{KEY}"),
+}
+
+
+def perl_config(code: Code) -> Iterator[Fact]:
+    """A read of `config->{mail}{from}` is one of `mail`, and of `mail.from`."""
+    for line, found in code.matches(_PERL_CONFIG):
+        name = found[1] or found[2]
+        defines = re.match(r"\s*(\|\||//)?=(?![=~>])", code.text[found.end() : found.end() + 40]) is not None
+        yield SettingUse(line, name, "config", defines and not found[3])
+        if found[3]:
+            yield SettingUse(line, f"{name}.{found[3]}", "config", defines)
+
+
+def php_constants(code: Code) -> Iterator[Fact]:
+    """They count if a file of settings defines them."""
+    for node in code.words_at(r"[A-Z][A-Z0-9]*_[A-Z0-9_]+|[A-Z]{4,}"):
+        if (
+            node.type == "name"
+            and node.parent
+            and not node.parent.type.startswith(("class_const", "const_el", "variable_n"))
+        ):
+            yield SettingUse(node.start_point[0] + 1, (node.text or b"").decode(), "config", certain=False)
+
+
+def _in(languages: str, rule: Settings, *markers: str, paths: str = "") -> Framework:
+    return Framework(
+        "environment variables" if rule.kind == "environment" else "configuration", languages, (rule,), markers, paths
+    )
+
+
+FRAMEWORKS = (
+    *(
+        _in(languages, Settings("environment", pattern), *markers)
+        for languages, (markers, pattern) in _ENVIRONMENT.items()
+    ),
+    _in(
+        "",
+        Settings("environment", rf"(?:(?<![\w>$])(?:get)?env\(|\$_ENV\[)\s*{KEY}"),
+        "env(",
+        "$_ENV",
+        paths=r"\.(php|inc|phtml)$",
+    ),
+    _in("", Settings("environment", rf"\bENV(?:\[|\.fetch[( ])\s*{KEY}"), "ENV", paths=r"\.(rb|rake|erb|ya?ml|ru)$"),
+    _in(
+        "",
+        Settings("environment", _DOTENV, defines=True),
+        paths=r"(^|/)(\.env[\w.-]*|[\w.-]+\.env|env\.(example|sample|dist))$",
+    ),
+    _in("", Settings("environment", rf"(?m)^ENV +{_NAME}", defines=True), paths=r"(^|/)Dockerfile[^/]*$"),
+    _in("bash", Settings("environment", rf"(?m)^[ \t]*export +{_NAME}=", defines=True, certain=False), "export "),
+    _in("yaml", Settings("environment", rf"(?m)^[ \t]+(?:- )?['\"]?{_UPPER}[=:]", True, False), paths=r"compose[^/]*$"),
+    _in(
+        "java",
+        Settings("config", rf"\.get(?:Required)?(?:Property|InitParameter)\(\s*{KEY}"),
+        "Property(",
+        "InitParameter(",
+    ),
+    _in(
+        "java",
+        Settings("config", rf"(?i:conf\w*|prop\w*|settings)(?:\(\))?\.get\w*\(\s*{KEY}", certain=False),
+        "onf",
+        "rop",
+    ),
+    _in(
+        "",
+        Settings("config", _PROPERTY, defines=True),
+        paths=r"(?i)(^|/)(application|bootstrap|config|jdbc|database|db)[\w-]*\.properties$",
+    ),
+    _in("", Settings("config", _PROPERTY, defines=True, certain=False), paths=r"^(?!.*(messages|i18n)).*\.properties$"),
+    _in(
+        "python",
+        Settings("config", rf"(?m)^ {{0,8}}{_UPPER}(?= *[:=])", defines=True),
+        paths=r"(^|/)(\w*settings(/\w+)?|config)\.py$",
+    ),
+    _in("", Settings("config", rf"\bsettings(?:\.|, ['\"]){_UPPER}"), "settings", paths=r"\.(py|html|txt|jinja2?|j2)$"),
+    _in(
+        "",
+        Settings("config", rf"\bconfig(?:\[\s*['\"]|\.get\(\s*['\"]|\.){_UPPER}"),
+        "config",
+        paths=r"\.(py|html|txt|jinja2?|j2)$",
+    ),
+    _in("javascript typescript", Settings("config", rf"\b(?:config|nconf)\.get\(\s*{KEY}"), "onf.get(", "config.get("),
+    _in("go", Settings("config", rf"\bviper\.Get\w*\(\s*{KEY}"), "viper."),
+    _in(
+        "php",
+        Settings("config", rf"\bdefine\(\s*{KEY}", defines=True),
+        "define(",
+        paths=r"(?i)(conf|const|settings)[^/]*$",
+    ),
+    _in(
+        "php",
+        Settings("config", rf"\$(?i:config|conf|cfg|settings)\[{KEY}|config->(?:item|get)\(\s*{KEY}"),
+        "$conf",
+        "$CONF",
+        "$cfg",
+        "$settings",
+        "config->",
+    ),
+    _in("", Settings("config", r"(?m)^[ \t]*#?[ \t]*([a-z]\w*)[ \t]*=>", True, False), paths=r"\.conf(\.\w+)?$"),
+    Framework("configuration", "php", (php_constants,)),
+    Framework("configuration", "", (perl_config,), ("conf", "cfg"), r"\.(p[lm]|cgi|psgi|ep)$"),
+)

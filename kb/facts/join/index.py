@@ -1,0 +1,78 @@
+"""The facts of all files by their type, and what every join needs to know of a line."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Generic, NamedTuple, TypeVar, cast
+
+from ...graph.graph import Graph
+from ...graph.names import CALLABLE
+from ...outline import Symbol
+from .. import Site
+from ..records import HOLE, Fact, FileFacts
+
+F = TypeVar("F", bound=Fact, covariant=True)
+
+
+class Found(NamedTuple, Generic[F]):
+    path: str
+    framework: str
+    fact: F
+
+
+class FactIndex:
+    def __init__(self, graph: Graph, files: Iterable[tuple[str, FileFacts]]) -> None:
+        self.graph = graph
+        self.project = graph.project
+        self._by_type: defaultdict[type, list[Found[Fact]]] = defaultdict(list)
+        self._holders = lru_cache(512)(self._holders_by_line)
+        self._constant = lru_cache(4096)(self._read_constant)
+        for path, facts in files:
+            for framework, found in facts.items():
+                for fact in found:
+                    self._by_type[type(fact)].append(Found(path, framework, fact))
+
+    def of(self, kind: type[F]) -> list[Found[F]]:
+        return cast(list[Found[F]], self._by_type.get(kind, []))
+
+    def holder(self, path: str, line: int) -> Symbol | None:
+        """The innermost definition at a line. A local variable is none, nor is a COBOL record."""
+        return self._holders(path).get(line)
+
+    def scope(self, path: str, line: int) -> str:
+        return holder.qualified_name if (holder := self.holder(path, line)) else ""
+
+    def site(self, path: str, line: int, certain: bool = True) -> Site:
+        return Site(path, line, self.scope(path, line), certain)
+
+    def resolve(self, path: str, line: int, name: str) -> Symbol | str | None:
+        is_known = name and self.project.files[path].parsed
+        return self.graph.resolve(path, self.scope(path, line), name) if is_known else None
+
+    def fill(self, path: str, line: int, text: str) -> str:
+        """Fills the holes that name a constant of another file."""
+        return HOLE.sub(lambda found: self._constant(path, line, found[1]) or found[0], text)
+
+    def _read_constant(self, path: str, line: int, name: str) -> str:
+        last = name.rpartition(".")[2]
+        symbol = self.resolve(path, line, name) if last[:1].isupper() else None
+        if not isinstance(symbol, Symbol):
+            return ""
+        lines = self.project.text(symbol.path).split("\n")[symbol.start_line - 1 : symbol.end_line]
+        literal = re.search(
+            rf"""\b{re.escape(last)}\b[^=,]*[=,]>?\s*(["'])([\w./{{}}:*-]*)\1\s*(?:[;,)#]|$)""", "\n".join(lines)
+        )
+        return literal[2] if literal else ""
+
+    def _holders_by_line(self, path: str) -> dict[int, Symbol]:
+        holders: dict[int, Symbol] = {}
+        is_cobol = self.project.files[path].language == "cobol"
+        for symbol in sorted(self.project.outline(path).symbols, key=lambda symbol: -symbol.length):
+            outer = holders.get(symbol.start_line)
+            is_local = (
+                outer and (outer.kind in CALLABLE or is_cobol) and symbol.kind not in (*CALLABLE, "class", "module")
+            )
+            if not is_local:
+                holders.update(dict.fromkeys(range(symbol.lead_line, symbol.end_line + 1), symbol))
+        return holders

@@ -1,0 +1,184 @@
+"""Tables: the schema that definitions and migrations leave, and the lines that read and write each table."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from .. import Column, Role, Site, Table, Unread
+from ..reading.names import folded
+from ..records import HOLE, Access, ModelUse, Schema, hole
+from .data_sets import DataSets
+from .index import FactIndex, Found
+from .models import Models
+
+_MIGRATION = re.compile(r"(?i)migrat|upgrade|versions/|(^|/)V\d[\d._]*__|evolutions|changelog")
+
+
+@dataclass(eq=False)
+class _Draft:
+    name: str
+    kind: str = "table"
+    columns: dict[str, Column] = field(default_factory=dict[str, Column])
+    defined: list[Site] = field(default_factory=list[Site])
+
+    def add(self, columns: Iterable[Column]) -> None:
+        """What is said of a column in several places adds up."""
+        for new in columns:
+            name = HOLE.sub("…", new.name)
+            old = self.columns.get(name.lower(), Column(name))
+            kind, target = HOLE.sub("", old.type or new.type), new.references or old.references
+            self.columns[name.lower()] = Column(old.name, kind, old.primary or new.primary, target)
+
+
+@dataclass(frozen=True)
+class Touched:
+    table: str
+    role: Role
+    site: Site
+    method: str = ""
+    """The method that runs it, if the line is in none."""
+    job: str = ""
+    """The file of the job for which alone the line touches this table."""
+
+
+class Tables:
+    def __init__(self, facts: FactIndex) -> None:
+        self._facts = facts
+        self._models = Models(facts)
+        self._drafts: dict[str, list[_Draft]] = {}
+        """By the name without its schema."""
+        self.unread: list[Unread] = []
+        self.frameworks: set[str] = set()
+        for found in sorted(facts.of(Schema), key=_migration_order):
+            self._apply(found)
+        self._add_models()
+        self.touched = list(dict.fromkeys([*self._by_sql(), *self._by_models(), *self._by_files()]))
+        sites: dict[tuple[str, Role], dict[tuple[str, int], Site]] = {}
+        for each in sorted(self.touched, key=lambda touched: touched.site):  # so that a certain one is kept
+            sites.setdefault((each.table, each.role), {})[each.site.path, each.site.line] = each.site
+        self.all = [
+            Table(
+                draft.name,
+                draft.kind,
+                tuple(map(self._with_known_target, draft.columns.values())),
+                tuple(sorted(set(draft.defined))),
+                tuple(sites.get((draft.name, "read"), {}).values()),
+                tuple(sites.get((draft.name, "write"), {}).values()),
+            )
+            for draft in sorted((d for drafts in self._drafts.values() for d in drafts), key=lambda d: d.name.lower())
+        ]
+
+    def _find(self, name: str, kind: str = "table") -> _Draft | None:
+        """In any letter case, and with or without its schema. A data set has no schema."""
+        for draft in self._drafts.get(_key(name, kind), ()):
+            if draft.name.lower() == name.lower() or "." not in name or "." not in draft.name:
+                return draft
+        return None
+
+    def _get(self, name: str, kind: str = "table") -> _Draft:
+        if (draft := self._find(name, kind)) is None:
+            draft = _Draft(name, kind)
+            self._drafts.setdefault(_key(name, kind), []).append(draft)
+        return draft
+
+    def _name(self, path: str, line: int, written: str) -> str:
+        """Without a prefix or schema that is computed. Empty if more than that is."""
+        name = self._facts.fill(path, line, written)
+        name = re.sub(rf"^(?:{HOLE.pattern})+[._]?|^(?:public|dbo|main)\.", "", name)
+        return "" if HOLE.search(name) else name
+
+    def _apply(self, found: Found[Schema]) -> None:
+        path, framework, change = found
+        name = self._name(path, change.line, change.table)
+        draft = self._find(name, change.kind)
+        if not name:
+            self.unread.append(Unread(path, change.line, "tables", "a definition whose table's name is computed"))
+        elif change.action == "create":
+            draft = self._get(name, change.kind)
+            draft.defined.append(self._facts.site(path, change.line))
+            draft.add(change.columns)
+            self.frameworks.add(framework)
+        elif draft is None:
+            return
+        elif change.action == "alter":
+            draft.add(change.columns)
+            for old, new in change.renamed:
+                if column := draft.columns.pop(old.lower(), None):
+                    draft.add([replace(column, name=new)])
+            for old in change.dropped:
+                draft.columns.pop(old.lower(), None)
+        elif _MIGRATION.search(path) or any(
+            site.path == path for site in draft.defined
+        ):  # and not a script that uninstalls
+            self._drafts[_key(draft.name, draft.kind)].remove(draft)
+            if change.action == "rename" and (new_name := self._name(path, change.line, change.new_name)):
+                renamed = self._get(new_name)
+                renamed.add(draft.columns.values())
+                renamed.defined.append(self._facts.site(path, change.line))
+
+    def _add_models(self) -> None:
+        for found in self._models.all:
+            path, framework, model = found
+            if not (name := self._spelled(self._name(path, model.line, self._models.table_of(found)))):
+                self.unread.append(Unread(path, model.line, "tables", "a model whose table's name is computed"))
+                continue
+            draft = self._get(name, model.kind)
+            known = {folded(column) for column in draft.columns}
+            draft.add(
+                c
+                for c in self._models.columns_of(found)
+                if c.name.lower() in draft.columns or folded(c.name) not in known
+            )
+            draft.defined += [self._facts.site(path, model.line)] if model.line else []
+            self.frameworks.add(framework)
+            for relation in (each for each in model.relations if each.through):
+                link, other = self._get(relation.through), self._models.named(path, relation.model)
+                link.defined.append(self._facts.site(path, model.line))
+                ends = [(model.name, name), *([(other.fact.name, self._models.table_of(other))] if other else [])]
+                link.add([] if link.columns else [Column(f"{end.lower()}_id", references=table) for end, table in ends])
+
+    def _spelled(self, name: str) -> str:
+        """Whether JPA's `OrderItem` is `order_item` or `orderitem` is a setting, so the schema decides."""
+        return name if self._find(name) or not self._find(folded(name)) else folded(name)
+
+    def _by_sql(self) -> Iterator[Touched]:
+        for path, framework, access in sorted(self._facts.of(Access), key=lambda found: not found.fact.certain):
+            name = self._name(path, access.line, access.table)
+            model = self._models.named(path, name.rpartition(".")[2]) if name[:1].isupper() or "." in name else None
+            name = self._spelled(self._models.table_of(model)) if model else name
+            is_doubtful = not access.certain or (access.table.startswith(hole()[0]) and not self._find(name))
+            if not name or HOLE.search(name):
+                if access.certain:
+                    self.unread.append(Unread(path, access.line, "tables", "SQL whose table's name is computed"))
+            elif "." in name and name.partition(".")[0].islower() and path.endswith(".java") and not self._find(name):
+                continue  # a path of JPQL, such as `JOIN owner.pets`
+            elif access.certain or self._find(name):
+                self.frameworks.add(framework)
+                site = self._facts.site(path, access.line, bool(model) or not is_doubtful)
+                yield Touched(self._get(name).name, access.role, site, access.method)
+
+    def _by_models(self) -> Iterator[Touched]:
+        for found in self._facts.of(ModelUse):
+            touched = self._models.touched_by(found)
+            if touched and (draft := self._find(self._spelled(self._name(found.path, found.fact.line, touched[0])))):
+                self.frameworks.add(found.framework)
+                yield Touched(draft.name, found.fact.role, self._facts.site(found.path, found.fact.line, touched[1]))
+
+    def _by_files(self) -> Iterator[Touched]:
+        for name, kind, role, path, line, certain, job in DataSets(self._facts).touches():
+            self.frameworks.add("JCL" if self._facts.project.files[path].language == "jcl" else "COBOL files")
+            yield Touched(self._get(name, kind).name, role, self._facts.site(path, line, certain), job=job)
+
+    def _with_known_target(self, column: Column) -> Column:
+        name = HOLE.sub("", column.references).lstrip(".")
+        target = self._find(self._spelled(name)) if name else None
+        return replace(column, references=target.name if target else name)
+
+
+def _key(name: str, kind: str) -> str:
+    return name.lower().rpartition(".")[2] if kind in ("table", "view") else f"{kind}:{name.lower()}"
+
+
+def _migration_order(found: Found[Schema]) -> tuple[str, list[str]]:
+    """By the numbers in the path, as numbers. The order within a file stays."""
+    return found.fact.order, [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", found.path)]

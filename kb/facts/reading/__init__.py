@@ -1,0 +1,1 @@
+"""Reads code and SQL for the rules: calls, strings, annotations and statements."""

@@ -1,0 +1,1 @@
+"""The kinds of rule that several frameworks share, each filled in with data."""
