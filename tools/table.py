@@ -89,8 +89,8 @@ class Callers(Tool):
 
 
 class CallGraph(Tool):
-    """Follow uses further than `callers`. `impact`: all that depends on a symbol, file or table, down to entry points and
-    tests. `diff`: the same for what changed since a git revision (HEAD by default). `callees`: what a symbol uses.
+    """Follow uses further than `callers`. `impact`: all that depends on a symbol, file or table, down to entry points
+    and tests. `diff`: the same for what changed since a git revision (HEAD by default). `callees`: what a symbol uses.
     `unused`: dead code, in a file or folder if one is named."""
 
     name = "call_graph"

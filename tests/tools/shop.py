@@ -69,6 +69,21 @@ FILES = {
     "README.md": "# Shop\n\nA customer fills a cart and pays.\n",
 }
 
+WEB = {
+    "web.py": """\
+import os
+
+from flask import Flask
+
+app = Flask(__name__)
+
+
+@app.post("/pay")
+def pay(db):
+    db.execute("UPDATE wallet SET cents = 0 WHERE shop = ?", os.environ["SHOP"])
+"""
+}
+
 EXAMPLES: dict[str, dict[str, object]] = {
     "search_codebase": {"query": "what does the customer owe"},
     "search_file": {"query": "quarantine a parcel", "path": "pipeline.py"},
@@ -76,6 +91,10 @@ EXAMPLES: dict[str, dict[str, object]] = {
     "find_symbol": {"symbol": "Cart.total"},
     "callers": {"symbol": "apply_discount"},
     "call_graph": {"show": "impact", "of": "shop/prices.py"},
+    "entries": {},
+    "tables": {},
+    "config": {},
+    "trace": {"start": "run_pipeline"},
     "grep": {"pattern": "value"},
     "history": {"of": "shop/prices.py"},
     "dependency_chunks": {"path": "shop/cart.py"},

@@ -10,7 +10,7 @@ from codeken.tools import build_context
 from codeken.tools.table import TOOLS
 from tests.support.projects import commit_all
 from tests.support.tokens import reference_count
-from tests.tools.shop import EXAMPLES, FILES
+from tests.tools.shop import EXAMPLES, FILES, WEB
 
 PIECES = [
     *["needle", "parcel", "owe", "customer", "   ", "\t", "12345", "});", "'s", "[a.py:1-2]", "<|endoftext|>"],
@@ -25,7 +25,7 @@ def noise(chance, pieces):
 @pytest.fixture(scope="module")
 def kb(make_kb):
     chance = random.Random(0)
-    files = dict(FILES)
+    files = FILES | WEB
     for number in range(6):
         files[f"noise/tëxt {number}.txt"] = "needle " + noise(chance, 150 * number)
         files[f"noise/{'deep/' * number}code_{number}.py"] = "".join(
@@ -51,6 +51,9 @@ def random_arguments(tool, chance, snapshot):
         "symbol": chance.choice(["needle_1", "Cart", "run_pipeline", "needel", noise(chance, 9)]),
         "show": chance.choice(["impact", "callees", "unused"]),
         "of": chance.choice([path, "run_pipeline"]),
+        "start": chance.choice(["POST /pay", "needle_1"]),
+        "table": chance.choice([None, "wallet"]),
+        "key": chance.choice([None, "SHOP"]),
         "pattern": chance.choice(["needle", "e"]),
         "line": line,
         "start_line": line,

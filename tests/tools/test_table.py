@@ -6,7 +6,7 @@ from codeken.kb import InputError, KnowledgeBase
 from codeken.kb.records import Span
 from codeken.tools.table import TOOLS
 from tests.support.projects import commit_all, write_files
-from tests.tools.shop import EXAMPLES, FILES
+from tests.tools.shop import EXAMPLES, FILES, WEB
 
 BY_NAME = {tool.name: tool for tool in TOOLS}
 
@@ -137,12 +137,12 @@ def test_a_ceiling_is_the_default_and_the_most(kb):
 
 
 def test_every_tool_reads_the_side_and_revision_that_it_is_given(tmp_path):
-    kb, root = KnowledgeBase(tmp_path / "kb"), write_files(tmp_path / "source", FILES)
+    kb, root = KnowledgeBase(tmp_path / "kb"), write_files(tmp_path / "source", FILES | WEB)
     commit = commit_all(root)
     kb.index(root, rev=commit, vectors=False)
-    kb.index(write_files(tmp_path / "target", FILES), target=True, vectors=False)
-    for name in FILES:
-        (root / name).write_text("nothing\n")
+    kb.index(write_files(tmp_path / "target", FILES | WEB), target=True, vectors=False)
+    for name in FILES | WEB:
+        (root / name).write_text("def run_pipeline():\n    run_pipeline()\n    nothing()\ndef nothing(): ...\n")
     kb.index(root, vectors=False)
     for tool in (tool for tool in TOOLS if tool.name != "history"):  # the target has none
         arguments = EXAMPLES[tool.name] | ({"path": "shop"} if tool.name == "project_stats" else {})

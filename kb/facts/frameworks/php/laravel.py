@@ -136,7 +136,8 @@ _CALLS = ModelCalls(
     "count exists paginate select with withCount query orderBy latest sum max chunk",
     writes="save create forceCreate insert update delete destroy forceDelete restore increment decrement "
     "firstOrCreate updateOrCreate upsert truncate touch saveMany createMany",
-    neutral=r"orWhere\w* take skip limit groupBy newQuery fill forceFill withTrashed onlyTrashed join leftJoin distinct",
+    neutral=r"orWhere\w* take skip limit groupBy newQuery fill forceFill withTrashed onlyTrashed join leftJoin "
+    "distinct",
 )
 _MIGRATIONS = Migrations(
     {"create": "create", "table": "alter", "drop": "drop", "dropIfExists": "drop", "rename": "rename"},
