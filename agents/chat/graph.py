@@ -24,7 +24,7 @@ from ..model.request import Request, without_reasoning
 from ..runs import Data, Services, compile_agent, from_data, to_data
 from .conversation import NOT_FOUND, Conversation, Retrieve
 from .events import REPAIRING, Answer, Discard, Event, Evidence, Spent, Token, ToolUse
-from .history import SeenLines, as_message, cited_before, finished_turns, still_current
+from .history import SeenLines, as_message, cited_before, finished_turns, record_for, still_current
 from .passages import best_passages, quote_passages
 from .state import ChatInput, ChatOutput, ChatState, Work
 from .tools import run_call, tool_schemas
@@ -179,7 +179,8 @@ def _answer(runtime: Run, work: Work, checked: CheckedText, note: str | None = N
     _emit(runtime, answer)
     asked = [] if work.is_in_messages else [HumanMessage(work.conversation.question)]
     output = {field.name: getattr(answer, field.name) for field in fields(answer) if field.init}
-    return {**output, "messages": [*asked, as_message(answer, work.evidence, services.kb.snapshot())]}
+    record = record_for(answer, work.evidence, services.kb.snapshot())
+    return {**output, "messages": [*asked, as_message(answer.answer, record)]}
 
 
 def _retriever(snapshot: Snapshot, conversation: Conversation) -> Retrieve:
@@ -195,6 +196,10 @@ def _question(state: ChatState) -> str:
     question, messages = state.get("question"), state.get("messages")
     if question is None and messages and isinstance(messages[-1], HumanMessage):
         question = messages[-1].text
+    return checked_question(question)
+
+
+def checked_question(question: str | None) -> str:
     if not question or not question.strip():
         raise InputError("the question is empty; ask something about the code")
     if len(question) > MAX_QUESTION_CHARS:

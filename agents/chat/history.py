@@ -32,9 +32,13 @@ class Record:
     model: str | None = None
     usage: Usage = field(default_factory=Usage)
     evidence: tuple[Evidence, ...] = ()
+    problem: str = ""
+    """Why the answer is less than whole."""
+    notices: tuple[str, ...] = ()
+    """Why the index that it came from was stale or partial."""
 
 
-_RECORD = TypeAdapter(Record)
+RECORD = TypeAdapter(Record)
 
 
 def still_current(seen: Iterable[SeenLines], snapshot: Snapshot) -> list[Span]:
@@ -52,16 +56,19 @@ def finished_turns(messages: Sequence[BaseMessage]) -> tuple[AnyMessage, ...]:
     return tuple(turns)
 
 
-def as_message(answer: Answer, evidence: Iterable[Evidence], snapshot: Snapshot) -> AIMessage:
+def record_for(answer: Answer, evidence: Iterable[Evidence], snapshot: Snapshot) -> Record:
     versions = {each.path: snapshot.files[each.path].sha256 for each in answer.citations if each.verified}
     # Code can be read again from its sources; a diagram cannot.
     kept = tuple(each if each.tool == "diagram" else replace(each, text="") for each in evidence)
-    record = Record(answer.citations, versions, answer.model, answer.usage, kept)
-    return AIMessage(answer.answer, response_metadata={"codeken": _RECORD.dump_python(record, mode="json")})
+    return Record(answer.citations, versions, answer.model, answer.usage, kept, answer.problem)
+
+
+def as_message(text: str, record: Record) -> AIMessage:
+    return AIMessage(text, response_metadata={"codeken": RECORD.dump_python(record, mode="json")})
 
 
 def record_of(message: BaseMessage) -> Record:
-    return _RECORD.validate_python(message.response_metadata.get("codeken", {}))
+    return RECORD.validate_python(message.response_metadata.get("codeken", {}))
 
 
 def cited_before(messages: Sequence[BaseMessage]) -> tuple[SeenLines, ...]:

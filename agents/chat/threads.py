@@ -1,144 +1,184 @@
-"""Asks questions in named threads, which LangGraph's SQLite checkpointer keeps in the knowledge base's folder."""
+"""Asks questions in named threads, which are kept in the knowledge base's folder."""
 
-import os
-import sqlite3
 import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
-from itertools import pairwise
+from concurrent.futures import wait
+from contextlib import suppress
+from dataclasses import replace
 from queue import Empty, SimpleQueue
 
-from langchain_core.messages import AIMessage, BaseMessage
-from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.sqlite import SqliteSaver
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
-from ...kb import InputError, KnowledgeBase, StoreError
-from ..citations import Citation
-from ..model import Model, Usage
+from ...kb import CodekenError, InputError, KnowledgeBase, StoreError
+from ...kb.errors import collect_notices
+from ...kb.text import counted
+from ..model import Model, StoppedError
 from ..model.waiting import in_background
 from ..runs import RunContext
-from .events import Answer, Event, Evidence
-from .graph import chat_agent
-from .history import record_of
-from .state import ChatInput
+from .events import Answer, Discard, Event, Evidence, Token, ToolUse
+from .graph import chat_agent, checked_question
+from .history import Record, as_message, record_of
+from .state import ChatInput, ChatOutput
+from .turns import Status, Turn, TurnLog
+
+__all__ = ["MAX_THREAD_CHARS", "THREADS_FILE", "Answering", "Threads", "Turn"]
 
 THREADS_FILE = "threads.sqlite"
 MAX_THREAD_CHARS = 200
+HEARTBEAT_SECONDS = 0.5
+STOPPED = "the answer was stopped"
 
-
-@dataclass(frozen=True, slots=True)
-class Turn:
-    question: str
-    answer: str
-    citations: tuple[Citation, ...]
-    model: str | None
-    usage: Usage
-    evidence: tuple[Evidence, ...]
-    """Only a diagram keeps its text."""
+_POLL_SECONDS = 0.05
 
 
 class Threads:
-    """Each call has its own connection, so many threads and processes may use one knowledge base."""
+    """Many threads and processes may use one knowledge base, and one conversation in it."""
 
     def __init__(self, kb: KnowledgeBase) -> None:
         self._kb = kb
-        self._file = kb.directory / THREADS_FILE
+        self._log = TurnLog(kb.directory / THREADS_FILE)
 
-    def ask(self, model: Model, question: str, file: str | None = None, thread: str | None = None) -> Iterator[Event]:
-        """The events of one question, ending with its `Answer`. With no `thread`, nothing is kept."""
-        asked: ChatInput = {"question": question, "file": file}
+    @property
+    def is_writable(self) -> bool:
+        return self._log.is_writable
 
-        def run(context: RunContext) -> object:
-            if thread is None:
-                return chat_agent(self._kb, model).invoke(asked, context=context)  # pyright: ignore[reportUnknownMemberType]
-            config = _config(thread)
-            with self._saver() as saver:
-                _drop_old_checkpoints(saver, thread)
-                agent = chat_agent(self._kb, model, checkpointer=saver)
-                return agent.invoke(asked, config, context=context, durability="exit")  # pyright: ignore[reportUnknownMemberType]
+    def ask(
+        self, model: Model, question: str, file: str | None = None, thread: str | None = None
+    ) -> Generator[Event, None, None]:
+        """The events of one question, ending with its `Answer`. A reader who leaves sooner stops it."""
+        answering = self.start(model, question, file, thread)
+        try:
+            yield from answering
+        finally:
+            answering.stop()
 
-        return _events_of(run)
+    def start(self, model: Model, question: str, file: str | None = None, thread: str | None = None) -> "Answering":
+        """Stores the question, and answers it in the background. With no `thread`, nothing is kept."""
+        question = checked_question(question)
+        if file:
+            self._kb.snapshot().select(file)
+        earlier: list[AnyMessage] = []
+        for turn in [] if thread is None else self.turns(thread):
+            earlier += [HumanMessage(turn.question), as_message(turn.answer, turn.record)]
+        asked: ChatInput = {"question": question, "file": file, "messages": earlier}
+        agent = chat_agent(self._kb, model)
+        number = None if thread is None else self._log.begin(thread, question, file)
+        return Answering(lambda context: agent.invoke(asked, context=context), self._log, number)  # pyright: ignore
+
+    def stop(self, thread: str, turn: int | None = None) -> None:
+        """Ends one pending turn of a thread, or all of them, whichever process is answering."""
+        self._log.stop(_checked(thread), turn)
 
     def names(self) -> list[str]:
         """The most recently used first."""
-        with self._saver() as saver, saver.cursor(transaction=False) as cursor:
-            rows = cursor.execute("SELECT thread_id FROM checkpoints GROUP BY 1 ORDER BY max(checkpoint_id) DESC")
-            names: list[str] = [name for (name,) in rows]
-        return [name for name in names if self.turns(name)]
+        return list(self.titles())
 
-    def turns(self, thread: str) -> list[Turn]:
-        with self._saver() as saver:
-            checkpoint = saver.get(_config(thread))
-        messages: list[BaseMessage] = checkpoint["channel_values"].get("messages", []) if checkpoint else []
-        return [_turn(asked, answered) for asked, answered in pairwise(messages) if isinstance(answered, AIMessage)]
+    def titles(self) -> dict[str, str]:
+        """The first question of each of the `names`."""
+        return self._log.titles()
+
+    def pending(self) -> set[str]:
+        """The threads in which a question is being answered."""
+        return self._log.pending()
+
+    def turns(self, thread: str, *, unanswered: bool = False) -> list[Turn]:
+        """In the order asked. With `unanswered`, also those that are pending, failed or stopped."""
+        return [turn for turn in self._log.turns(_checked(thread)) if unanswered or turn.status == "answered"]
 
     def delete(self, thread: str) -> None:
-        _check_name(thread)
-        with self._saver() as saver:
-            saver.delete_thread(thread)
-
-    @contextmanager
-    def _saver(self) -> Generator[SqliteSaver]:
-        try:
-            with closing(sqlite3.connect(self._file, timeout=30, check_same_thread=False)) as connection:
-                yield SqliteSaver(connection)
-        except sqlite3.Error as error:
-            if not all(os.access(each, os.W_OK) for each in (self._file.parent, self._file) if each.exists()):
-                where = self._file.parent
-                raise StoreError(
-                    f"threads cannot be kept, because {where} is read-only; ask without --thread"
-                ) from error
-            raise StoreError(f"threads cannot be kept ({error}); free some space, or delete {self._file}") from error
+        """Also stops its pending turns."""
+        self._log.delete(_checked(thread))
 
 
-def _events_of(run: Callable[[RunContext], object]) -> Iterator[Event]:
-    """The answer comes once `run` has returned, so a reader may stop there. A reader who leaves sooner stops the run.
+class Answering:
+    """One question on its way to an answer, which it reaches whether or not anyone reads its events.
 
     LangGraph's own `stream` cannot be left while the model is silent: it waits for the running node.
     """
-    queue: SimpleQueue[Event | None] = SimpleQueue()
-    stop = threading.Event()
-    running = in_background(lambda: run(RunContext(stop=stop, on_event=queue.put)), "codeken-chat")
-    running.add_done_callback(lambda _: queue.put(None))
-    answers: list[Answer] = []
-    try:
-        while (event := _next(queue)) is not None:
-            if isinstance(event, Answer):
-                answers.append(event)
-            else:
+
+    def __init__(self, run: Callable[[RunContext], ChatOutput], log: TurnLog, turn: int | None) -> None:
+        self.turn = turn
+        """Its id in its thread."""
+        self.record = Record()
+        """What is kept beside the answer, once that has come."""
+        self._log = log
+        self._events: SimpleQueue[Event | None] = SimpleQueue()
+        self._stop = threading.Event()
+        self._draft, self._activity = "", "searching the code"
+        self._answers: list[Answer] = []
+        self._outcome = in_background(lambda: self._see_through(run))
+        self._outcome.add_done_callback(lambda _: self._events.put(None))
+
+    def __iter__(self) -> Iterator[Event]:
+        """The answer comes last, once it is stored."""
+        while True:
+            with suppress(Empty):  # Windows delivers no Ctrl-C to a wait without a time-out
+                if (event := self._events.get(timeout=0.2)) is None:
+                    break
                 yield event
-    finally:
-        stop.set()
-    running.result()
-    yield from answers
+        yield self._outcome.result()
+
+    def stop(self) -> None:
+        """Returns once the turn is stored as stopped. One that has ended stays as it is."""
+        self._stop.set()
+        wait([self._outcome])
+
+    def _see_through(self, run: Callable[[RunContext], ChatOutput]) -> Answer:
+        context = RunContext(stop=self._stop, on_event=self._report)
+        with collect_notices() as notices:
+            running = in_background(lambda: run(context), "codeken-chat")
+        polls = 0
+        while not wait([running], _POLL_SECONDS).done:
+            polls += 1
+            is_due = polls % round(HEARTBEAT_SECONDS / _POLL_SECONDS) == 0
+            if self._stop.is_set() or (is_due and not self._note("pending", self._activity)):
+                self._stop.set()
+                self._note("stopped")
+                raise StoppedError(STOPPED)
+        try:
+            *_, message = running.result().get("messages", [])
+        except Exception as error:
+            if self._stop.is_set():
+                self._note("stopped")
+                raise StoppedError(STOPPED) from error
+            self._note("failed", str(error) if isinstance(error, CodekenError) else f"it failed with {error!r}")
+            raise
+        assert isinstance(message, AIMessage)
+        self.record = replace(record_of(message), notices=tuple(notices))
+        return self._kept(self._answers[-1])
+
+    def _kept(self, answer: Answer) -> Answer:
+        try:
+            if self.turn is None or self._log.update(self.turn, "answered", answer.answer, record=self.record):
+                return answer
+        except StoreError as error:  # it is paid for, so it is still shown
+            return replace(answer, problem="; ".join(filter(None, [answer.problem, str(error)])))
+        raise StoppedError(STOPPED)
+
+    def _note(self, status: Status, note: str = "") -> bool:
+        """False if the turn was stopped or deleted elsewhere. A full disk is no reason to give an answer up."""
+        with suppress(StoreError):
+            return self.turn is None or self._log.update(self.turn, status, self._draft, note)
+        return True
+
+    def _report(self, event: Event) -> None:
+        match event:
+            case Answer():
+                return self._answers.append(event)
+            case Evidence():
+                self._activity = f"reading {counted(len(event.sources), 'passage')}"
+            case ToolUse(name, arguments):
+                self._activity = f"{name}: {', '.join(map(str, arguments.values()))}"
+            case Token(text):
+                self._draft, self._activity = self._draft + text, "writing"
+            case Discard(reason):
+                self._draft, self._activity = "", reason
+            case _:
+                pass
+        return self._events.put(event)
 
 
-def _next(queue: SimpleQueue[Event | None]) -> Event | None:
-    while True:
-        with suppress(Empty):
-            return queue.get(timeout=0.2)  # Windows delivers no Ctrl-C to a wait without a time-out
-
-
-def _turn(asked: BaseMessage, answered: AIMessage) -> Turn:
-    record = record_of(answered)
-    return Turn(str(asked.text), str(answered.text), record.citations, record.model, record.usage, record.evidence)
-
-
-def _drop_old_checkpoints(saver: SqliteSaver, thread: str) -> None:
-    """Each checkpoint holds the whole history, so keeping them all would grow with the square of its length."""
-    newest = "SELECT max(checkpoint_id) FROM checkpoints WHERE thread_id = :thread"
-    with saver.cursor() as cursor:
-        for table in ("writes", "checkpoints"):
-            old = f"DELETE FROM {table} WHERE thread_id = :thread AND checkpoint_id < ({newest})"
-            cursor.execute(old, {"thread": thread})
-
-
-def _check_name(thread: str) -> None:
+def _checked(thread: str) -> str:
     if not (thread.strip() and thread.isprintable() and len(thread) <= MAX_THREAD_CHARS):
         raise InputError(f"a thread's name must be 1 to {MAX_THREAD_CHARS} printable characters")
-
-
-def _config(thread: str) -> RunnableConfig:
-    _check_name(thread)
-    return {"configurable": {"thread_id": thread}}
+    return thread

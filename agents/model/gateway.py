@@ -22,6 +22,7 @@ from .providers import failures, replies
 from .providers.cache_marks import CacheMarks
 from .providers.descriptions import Call, provider_of
 from .providers.retries import retrying
+from .providers.sockets import hanging_up
 from .request import Request
 from .settings import DEFAULT_MAX_PROMPT_TOKENS, MODEL_TOKENS_PER_TOKEN, Effort
 from .usage import Usage
@@ -297,7 +298,8 @@ class Gateway:
                 log.warning("waiting for %s, which has sent nothing for %.0f s", self.name, seconds)
 
         try:
-            return result_of(in_background(read), options.stop, on_wait)
+            with hanging_up():
+                return result_of(in_background(read), options.stop, on_wait)
         finally:
             has_left.set()
 

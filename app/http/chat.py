@@ -3,18 +3,22 @@
 import asyncio
 import json
 import secrets
-from collections.abc import AsyncIterator, Collection, Generator, Iterable, Sequence
+from collections.abc import AsyncIterator, Collection, Generator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from itertools import islice
+from typing import Annotated
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, FastAPI, HTTPException, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import StreamingResponse
 
-from ...agents.chat.events import Answer, Event, Evidence
+from ...agents.chat.events import Answer
 from ...agents.chat.graph import MAX_QUESTION_CHARS
-from ...agents.chat.threads import MAX_THREAD_CHARS, Threads, Turn
+from ...agents.chat.threads import MAX_THREAD_CHARS, Answering, Threads, Turn
+from ...agents.model import StoppedError
 from ...kb import CodekenError
+from ...kb.errors import add_notice
 from .markup import render_answer
 from .parameters import MAX_NAME_CHARS, Base, Model, View
 
@@ -32,78 +36,89 @@ class Question(BaseModel):
 
 
 @router.post("/chat", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}})
-async def chat(kb: Base, snapshot: View, model: Model, asked: Question) -> StreamingResponse:
-    """Events: `thread`; any of `evidence`, `tool`, `token`, `discard` and `usage`; then `answer` or `error`."""
-    thread = asked.thread or secrets.token_hex(6)
-    events = Threads(kb).ask(model, asked.question, asked.file, thread)
-    frames = _in_own_thread(_frames(events, thread, snapshot.files))
-    first = await anext(frames)  # a bad question fails here, while the status can still say so
+def chat(request: Request, kb: Base, snapshot: View, model: Model, asked: Question) -> StreamingResponse:
+    """Events: `thread`; any of `evidence`, `tool`, `token`, `discard` and `usage`; then `answer` or `error`.
 
-    async def body() -> AsyncIterator[str]:
-        yield first
-        async for frame in frames:
-            yield frame
-
-    return StreamingResponse(body(), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
+    The answer is finished and kept even if its reader leaves.
+    """
+    kept = Threads(kb)
+    thread = asked.thread or (secrets.token_hex(6) if kept.is_writable else None)
+    if thread is None:
+        add_notice("The knowledge base is read-only, so this conversation is not kept.")
+    answering = kept.start(model, asked.question, asked.file, thread)
+    request.app.state.answering.add(answering)
+    frames = _in_own_thread(_frames(answering, thread, asked, snapshot.files))
+    return StreamingResponse(frames, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
 
 @router.get("/threads")
-def threads(kb: Base) -> dict[str, list[dict[str, str]]]:
+def threads(kb: Base) -> dict[str, list[dict[str, object]]]:
     """The latest 100 threads, each with its first question as its title."""
     kept = Threads(kb)
-    opened = ((name, kept.turns(name)) for name in kept.names()[:_THREADS_LISTED])
-    return {"threads": [{"name": name, "title": turns[0].question[:200]} for name, turns in opened if turns]}
+    pending, latest = kept.pending(), islice(kept.titles().items(), _THREADS_LISTED)
+    return {"threads": [{"name": name, "title": title[:200], "pending": name in pending} for name, title in latest]}
 
 
 @router.get("/threads/{name:path}")
 def thread(kb: Base, snapshot: View, name: str) -> dict[str, list[dict[str, object]]]:
-    """A thread's questions and answers."""
-    turns = Threads(kb).turns(name)
+    """A thread's questions, each with its `status` and its answer, if it has one."""
+    turns = Threads(kb).turns(name, unanswered=True)
     if not turns:
         raise HTTPException(404, "there is no such thread; start a new one")
-    return {"turns": [_shown(turn, turn.evidence, snapshot.files) for turn in turns]}
+    return {"turns": [_shown(turn, snapshot.files) for turn in turns]}
+
+
+@router.post("/threads/{name:path}/stop", status_code=204)
+def stop(kb: Base, name: str, turn: Annotated[int | None, Query(ge=0, lt=2**63)] = None) -> None:
+    """Stop one pending turn of a thread, or all of them."""
+    Threads(kb).stop(name, turn)
 
 
 @router.delete("/threads/{name:path}", status_code=204)
 def forget(kb: Base, name: str) -> None:
-    """Delete a thread."""
+    """Delete a thread, and stop its pending turns."""
     Threads(kb).delete(name)
 
 
-def _frames(events: Iterable[Event], thread: str, files: Collection[str]) -> Generator[str]:
-    evidence: list[Evidence] = []
-    started = False
+def stop_answers(app: FastAPI) -> None:
+    """Ends their streams, so that a server can shut down."""
+    for answering in list(app.state.answering):
+        answering.stop()
+
+
+def _frames(answering: Answering, thread: str | None, asked: Question, files: Collection[str]) -> Generator[str]:
+    yield _frame("thread", {"thread": thread, "turn": answering.turn})
     try:
-        for event in events:
-            if not started:
-                started = True
-                yield _frame("thread", {"thread": thread})
-            if isinstance(event, Evidence):
-                evidence.append(event)
-            yield _frame(event.kind, _shown(event, evidence, files) if isinstance(event, Answer) else asdict(event))
+        for event in answering:
+            data = asdict(event)
+            if isinstance(event, Answer):
+                turn = Turn.of(asked.question, event.answer, answering.record)
+                data = _shown(replace(turn, id=answering.turn, file=asked.file), files) | data
+            yield _frame(event.kind, data)
     except CodekenError as error:
-        if not started:
-            raise
-        yield _frame("error", {"error": str(error)})
+        yield _frame(
+            "error", {"error": str(error), "status": "stopped" if isinstance(error, StoppedError) else "failed"}
+        )
 
 
 def _frame(name: str, data: object) -> str:
     return f"event: {name}\ndata: {json.dumps(data)}\n\n"
 
 
-def _shown(answer: Answer | Turn, evidence: Sequence[Evidence], files: Collection[str]) -> dict[str, object]:
-    drawn = [each.text for each in evidence if each.tool == "diagram"]
-    found = [{"tool": e.tool, "tokens": e.tokens, "sources": [asdict(span) for span in e.sources]} for e in evidence]
-    markup = render_answer(answer.answer, answer.citations, files, drawn)
-    return {**asdict(answer), **asdict(markup), "evidence": found}
+def _shown(turn: Turn, files: Collection[str]) -> dict[str, object]:
+    drawn = [each.text for each in turn.evidence if each.tool == "diagram"]
+    found = [{"tool": e.tool, "tokens": e.tokens, "sources": list(map(asdict, e.sources))} for e in turn.evidence]
+    markup = render_answer(turn.answer, turn.citations, files, drawn)
+    fields = asdict(turn)
+    record = fields.pop("record")
+    return {**fields, **record, **asdict(markup), "evidence": found}
 
 
 async def _in_own_thread(frames: Generator[str]) -> AsyncIterator[str]:
-    """A slow model then holds none of the threads that searches share, and a reader who leaves stops the work."""
+    """A slow model then holds none of the threads that searches share."""
     worker = ThreadPoolExecutor(1, "chat")
     try:
         while frame := await asyncio.wrap_future(worker.submit(next, frames, "")):
             yield frame
     finally:
-        worker.submit(frames.close)
         worker.shutdown(wait=False)

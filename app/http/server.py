@@ -1,12 +1,19 @@
 """Puts the API and the web page together behind the guard."""
 
+import asyncio
+import logging
+import socket
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
+from weakref import WeakSet
 
+import uvicorn
 from fastapi import APIRouter, Depends, FastAPI
 from starlette.responses import FileResponse, Response
 
+from ...agents.chat.threads import Answering
 from ...agents.diagram.picture import MERMAID_CONFIG, mermaid_script
 from ...agents.model import Gateway
 from ...kb import KnowledgeBase
@@ -31,6 +38,7 @@ def create_app(
     # FastAPI's own pages for the schema load their scripts from the network.
     app = FastAPI(title="codeken", version=version("codeken"), docs_url=None, redoc_url=None)
     app.state.kb, app.state.model = kb, model
+    app.state.answering = WeakSet[Answering]()
     for routes in (retrieval, browse, uses, application, chat, reports):
         app.include_router(
             routes.router,
@@ -44,6 +52,24 @@ def create_app(
     app.add_middleware(Notices)
     app.add_middleware(Guard, token=token)
     return app
+
+
+class Server(uvicorn.Server):
+    """Shuts down quietly, whatever it is in the middle of."""
+
+    def __init__(self, app: FastAPI) -> None:
+        quiet: dict[str, Any] = {"log_level": "warning", "lifespan": "off", "timeout_graceful_shutdown": 2}
+        super().__init__(uvicorn.Config(app, ws="none", proxy_headers=False, **quiet))
+        self._app = app
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        logging.getLogger("uvicorn.error").addFilter(_is_not_a_cancellation)
+        await asyncio.to_thread(chat.stop_answers, self._app)
+        await super().shutdown(sockets)
+
+
+def _is_not_a_cancellation(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError | KeyboardInterrupt))
 
 
 def _page() -> APIRouter:

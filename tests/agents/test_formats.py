@@ -26,6 +26,14 @@ def test_a_thread_is_whole(kb):
     assert [citation.verified for citation in turn.citations] == [True]
 
 
+def test_a_thread_goes_on_and_can_be_deleted(kb):
+    list(Threads(kb).ask(None, "rate", thread="tax"))
+    assert [turn.question for turn in Threads(kb).turns("tax")] == ["What is added to the net price?", "rate"]
+    assert Threads(kb).titles() == {"tax": "What is added to the net price?"}
+    Threads(kb).delete("tax")
+    assert Threads(kb).names() == []
+
+
 def test_docs_keep_their_prose_without_a_request(kb):
     folder = kb.snapshot().root / "manual"
     result, requests = document(kb, folder, [])

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ..settings import Effort
+from .sockets import event_hooks
 
 ANTHROPIC_URL = "https://api.anthropic.com"
 
@@ -76,10 +77,16 @@ def anthropic_client(connection: Connection) -> Any:
     # The SDK adds /v1, which the addresses that local servers print often have already.
     url = (connection.url or ANTHROPIC_URL).rstrip("/").removesuffix("/v1")
     proxy = os.environ.get("ANTHROPIC_PROXY")  # as LangChain's own client reads it
-    http_client = connection.http_client or (anthropic.DefaultHttpxClient(proxy=proxy) if proxy else None)
+    http_client = connection.http_client or _http_client(**_given(proxy=proxy or None))
     return anthropic.Anthropic(
         **secret, base_url=url, timeout=connection.timeout, max_retries=0, http_client=http_client
     )
+
+
+def _http_client(**settings: Any) -> Any:
+    import anthropic
+
+    return anthropic.DefaultHttpxClient(event_hooks=event_hooks(), **settings)
 
 
 def _anthropic(connection: Connection) -> Any:
@@ -90,7 +97,11 @@ def _bedrock(connection: Connection) -> Any:
     from anthropic import AnthropicBedrock  # pyright: ignore[reportPrivateImportUsage]
 
     client = AnthropicBedrock(
-        api_key=connection.key, base_url=connection.url, timeout=connection.timeout, max_retries=0
+        api_key=connection.key,
+        base_url=connection.url,
+        timeout=connection.timeout,
+        max_retries=0,
+        http_client=_http_client(),
     )
     return _claude(connection, client)
 
@@ -99,7 +110,11 @@ def _vertex(connection: Connection) -> Any:
     from anthropic import AnthropicVertex  # pyright: ignore[reportPrivateImportUsage]
 
     client = AnthropicVertex(
-        access_token=connection.key, base_url=connection.url, timeout=connection.timeout, max_retries=0
+        access_token=connection.key,
+        base_url=connection.url,
+        timeout=connection.timeout,
+        max_retries=0,
+        http_client=_http_client(),
     )
     return _claude(connection, client)
 
@@ -111,12 +126,14 @@ def _claude_options(model: Any, call: Call) -> tuple[Any, Options]:
 
 def _openai(connection: Connection) -> Any:
     from langchain_openai import ChatOpenAI
+    from openai import DefaultHttpxClient
 
     url = connection.url
     settings: Options = {
         "model": connection.model,
         "base_url": f"{url.rstrip('/')}/v1" if url and not urlsplit(url).path.strip("/") else url,
         "api_key": connection.key or "none",
+        "http_client": DefaultHttpxClient(event_hooks=event_hooks()),
     }
     return ChatOpenAI(**settings, timeout=connection.timeout, max_retries=0, stream_usage=True)
 
@@ -130,6 +147,7 @@ def _google(connection: Connection) -> Any:
     from langchain_google_genai import ChatGoogleGenerativeAI
 
     settings: Options = {"model": connection.model, "base_url": connection.url, "api_key": connection.key or "none"}
+    settings["client_args"] = {"event_hooks": event_hooks()}
     # Its "retries" count the first attempt.
     return ChatGoogleGenerativeAI(**settings, vertexai=False, timeout=connection.timeout, max_retries=1)
 
@@ -144,7 +162,8 @@ def _google_options(model: Any, call: Call) -> tuple[Any, Options]:
 def _ollama(connection: Connection) -> Any:
     from langchain_ollama import ChatOllama
 
-    return ChatOllama(model=connection.model, base_url=connection.url, client_kwargs={"timeout": connection.timeout})
+    http: Options = {"timeout": connection.timeout, "event_hooks": event_hooks()}
+    return ChatOllama(model=connection.model, base_url=connection.url, sync_client_kwargs=http)
 
 
 def _ollama_options(model: Any, call: Call) -> tuple[Any, Options]:

@@ -31,10 +31,8 @@ def serve(
     ] = None,
 ) -> None:
     """Serve the web page and the HTTP API, and keep the index current meanwhile."""
-    import uvicorn
-
     from ...http.guard import token_for
-    from ...http.server import create_app
+    from ...http.server import Server, create_app
     from ...watch import Watcher
 
     token = token_for(host, token)
@@ -47,9 +45,8 @@ def serve(
         name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         address = f"http://{name}:{listener.getsockname()[1]}/{f'?token={token}' if token else ''}"
         print(f"Serving {address} (Ctrl+C stops)", flush=True)
-        config = uvicorn.Config(app, log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=2)
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            Server(app).run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import socket
 import sys
 import threading
 import time
@@ -18,6 +19,7 @@ from codeken.agents.model.choice import open_gateway
 from codeken.agents.model.connect import connect
 from codeken.agents.model.gateway import CallOptions
 from codeken.agents.model.providers import retries
+from codeken.agents.model.waiting import in_background
 from codeken.evals.messages_server import MessagesServer
 from codeken.kb import InputError
 from codeken.tools.tokens import fit
@@ -47,6 +49,22 @@ def kb(make_kb):
 def reaching(wire, *steps, cap=24_000, **options):
     with serving(wire, steps) as (url, bodies):
         yield Gateway(connect(wire.model, url, "dummy-key"), cap, **options), bodies
+
+
+@every_provider
+def test_a_stop_hangs_up_on_a_silent_server(wire, monkeypatch):
+    monkeypatch.setattr("codeken.agents.model.waiting.GRACE_SECONDS", 0)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        gateway = Gateway(connect(wire.model, f"http://127.0.0.1:{silent.getsockname()[1]}", "dummy-key"))
+        options = CallOptions()
+        call = in_background(lambda: gateway.complete("s", "u", options=options))
+        with silent.accept()[0] as connection:
+            connection.settimeout(20)
+            assert connection.recv(4) == b"POST"
+            options.stop.set()
+            while connection.recv(100_000):
+                pass
+    assert isinstance(call.exception(20), StoppedError)
 
 
 @every_provider

@@ -76,7 +76,7 @@ def test_every_tool_can_be_called(client):
 def test_chat_works_with_no_model_and_keeps_its_threads(client):
     stream = events(client.post("/api/chat", json={"question": "to_cents", "thread": "a/b c"}))
     assert [name for name, _ in stream] == ["thread", "evidence", "answer"]
-    assert {"name": "a/b c", "title": "to_cents"} in client.get("/api/threads").json()["threads"]
+    assert {"name": "a/b c", "title": "to_cents", "pending": False} in client.get("/api/threads").json()["threads"]
     [turn] = client.get("/api/threads/a/b c").json()["turns"]
     assert (turn["html"], turn["evidence"]) == (stream[-1][1]["html"], stream[-1][1]["evidence"])
     assert client.delete("/api/threads/a/b c").status_code == 204
