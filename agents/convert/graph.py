@@ -21,6 +21,7 @@ from ...kb import InputError, KnowledgeBase
 from ...kb.records import Progress, silent
 from ..model import DEFAULT_MAX_PROMPT_TOKENS, Gateway, Model
 from ..runs import Data, Services, compile_agent, run_stoppable
+from .application.templates import convert_template
 from .job import MAX_JOBS, Job
 from .output import Output, check_output_folder, exclusive
 from .plan.plan import Group, make_plan
@@ -29,6 +30,7 @@ from .repair.blueprint import review_page
 from .repair.compiler import Compiler
 from .repair.mismatches import Behaviour
 from .repair.patches import Fault, Patch, propose_patch
+from .repair.programs import Programs
 from .report.evidence import planned
 from .report.results import Conversion
 from .translate.skeleton import settle_skeleton
@@ -82,7 +84,7 @@ class State(Request, total=False):
     retries: Annotated[dict[str, Data], _merged]
     """Of the wave's files."""
     check: str
-    """`compile` or `compare`."""
+    """`compile`, `compare` or `outside`."""
     round: int
     patches: Annotated[list[Data], operator.add]
     rejections: dict[str, list[str]]
@@ -114,6 +116,8 @@ def conversion_agent(
     graph: Any = StateGraph(State, Services, input_schema=Request, output_schema=Outcome)
     for step in (plan, review, outline, outlined, convert, settle, mend, keep, stub, collect, compare, report):
         graph.add_node(step)
+    for step in (template, templated, start_outside, outside):
+        graph.add_node(step)
     graph.add_node("compile", compile_)
     graph.add_edge(START, "plan")
     graph.add_conditional_edges("plan", _after_plan, ["review", "outline", "report"])
@@ -121,13 +125,17 @@ def conversion_agent(
     graph.add_edge("outline", "outlined")
     graph.add_conditional_edges("outlined", _pending_files, ["convert", "settle"])
     graph.add_edge("convert", "settle")
-    graph.add_conditional_edges("settle", _after_settle, ["convert", "outline", "compile", "report"])
-    graph.add_conditional_edges("compile", _after_compile, ["mend", "stub", "collect", "report"])
+    graph.add_conditional_edges("settle", _after_settle, ["convert", "outline", "template", "templated", "report"])
+    graph.add_edge("template", "templated")
+    graph.add_conditional_edges("templated", _after_templates, ["compile", "report"])
+    graph.add_conditional_edges("compile", _after_compile, ["mend", "stub", "collect", "start_outside", "report"])
     graph.add_edge("stub", "compile")
     graph.add_edge("mend", "keep")
-    graph.add_conditional_edges("keep", _after_keep, ["compile", "compare"])
+    graph.add_conditional_edges("keep", _after_keep, ["compile", "compare", "outside"])
     graph.add_edge("collect", "compare")
-    graph.add_conditional_edges("compare", _after_compare, ["mend", "report"])
+    graph.add_conditional_edges("compare", _after_compare, ["mend", "start_outside", "report"])
+    graph.add_edge("start_outside", "outside")
+    graph.add_conditional_edges("outside", _after_outside, ["mend", "report"])
     graph.add_edge("report", END)
     agent = compile_agent(graph, "conversion", kb, Gateway.of(model, max_prompt_tokens), checkpointer)
     hooks = {} if progress is silent else {"progress": progress}
@@ -154,6 +162,7 @@ def _plan(state: State, runtime: Context) -> dict[str, Any]:
         if work.job.run_code and not work.job.blueprint_only:
             _compiler(start, runtime).require()
             _behaviour(start, runtime).require()
+            _programs(start, runtime).require()
         prepare(work)
     # The request is cleared, so that the next one on this thread does not inherit from it.
     return {**dict.fromkeys(names), **start, **_start_check("compile"), "retries": Overwrite({})}
@@ -231,7 +240,21 @@ def _after_settle(state: State, runtime: Context) -> Next:
 
 def _next_wave(state: State, runtime: Context) -> Next:
     tasks = [_send("outline", state, sources=list(group)) for group in _wave(state, runtime)]
-    return tasks or ("compile" if _job(state).run_code else "report")
+    tasks = tasks or [_send("template", state, sources=[each]) for each in _work(state, runtime).plan.templates]
+    return tasks or "templated"
+
+
+def template(state: Task, runtime: Context) -> None:
+    """After the code, so that a template can call it by its new names."""
+    convert_template(_work(state, runtime), *state.get("sources", ()))
+
+
+def templated(state: State) -> None:
+    """Runs once, when every template is done."""
+
+
+def _after_templates(state: State, runtime: Context) -> Next:
+    return "compile" if _job(state).run_code and not _work(state, runtime).caller.stopped else "report"
 
 
 def compile_(state: State, runtime: Context) -> None:
@@ -247,7 +270,7 @@ def _after_compile(state: State, runtime: Context) -> Next:
         return tasks
     if _compiler(state, runtime).has_new_errors():
         return "stub"
-    return "collect" if _behaviour(state, runtime).sources else "report"
+    return "collect" if _behaviour(state, runtime).sources else _to_outside(state, runtime)
 
 
 def stub(state: State, runtime: Context) -> None:
@@ -269,14 +292,32 @@ def compare(state: State, runtime: Context) -> None:
 
 
 def _after_compare(state: State, runtime: Context) -> Next:
-    return _repairs(state, runtime, _behaviour(state, runtime)) or "report"
+    return _repairs(state, runtime, _behaviour(state, runtime)) or _to_outside(state, runtime)
+
+
+def _to_outside(state: State, runtime: Context) -> Next:
+    return "start_outside" if _programs(state, runtime).suite and not _work(state, runtime).caller.stopped else "report"
+
+
+def start_outside(state: State) -> dict[str, Any]:
+    return _start_check("outside")
+
+
+def outside(state: State, runtime: Context) -> None:
+    runtime.context.progress("Comparing from outside", 0, 1)
+    _programs(state, runtime).result()
+    runtime.context.progress("Comparing from outside", 1, 1)
+
+
+def _after_outside(state: State, runtime: Context) -> Next:
+    return _repairs(state, runtime, _programs(state, runtime)) or "report"
 
 
 def _start_check(check: str) -> dict[str, Any]:
     return {"check": check, "round": 0, "rejections": {}, "patches": Overwrite([])}
 
 
-def _repairs(state: State, runtime: Context, check: Compiler | Behaviour) -> list[Send]:
+def _repairs(state: State, runtime: Context, check: Compiler | Behaviour | Programs) -> list[Send]:
     work, rejections = _work(state, runtime), state.get("rejections", {})
     if work.caller.stopped or state.get("round", 0) >= ROUNDS_PER_REPAIR * work.job.repairs:
         return []
@@ -296,7 +337,7 @@ def mend(state: Task, runtime: Context) -> State:
 
 def keep(state: State, runtime: Context) -> dict[str, Any]:
     """Tries the round's patches one at a time, each on top of those that were kept."""
-    check = (_compiler if state.get("check") == "compile" else _behaviour)(state, runtime)
+    check = {"compile": _compiler, "compare": _behaviour, "outside": _programs}[state.get("check", "")](state, runtime)
     rejections = dict(state.get("rejections", {}))
     for patch in msgspec.convert(state.get("patches"), list[Patch]):
         if reason := check.try_patch(patch):
@@ -313,8 +354,10 @@ def report(state: State, runtime: Context) -> State:
     if _needs_model(state, runtime) and not job.blueprint_only:
         has_run = job.run_code and state.get("wave") == len(_work(state, runtime).plan.waves)
         compiler = _compiler(state, runtime) if has_run else None
-        behaviour = _behaviour(state, runtime) if state.get("check") == "compare" else None
-        return {"result": msgspec.to_builtins(deliver(_work(state, runtime), compiler, behaviour))}
+        has_compared = state.get("check") != "compile" and _behaviour(state, runtime).sources
+        behaviour = _behaviour(state, runtime) if has_compared else None
+        programs = _programs(state, runtime) if state.get("check") == "outside" else None
+        return {"result": msgspec.to_builtins(deliver(_work(state, runtime), compiler, behaviour, programs))}
     cap = services.gateway.limit if services.gateway else state.get("cap", DEFAULT_MAX_PROMPT_TOKENS)
     plan = make_plan(services.kb.snapshot(), job, cap)
     caller = _work(state, runtime).caller if _needs_model(state, runtime) else None
@@ -360,6 +403,10 @@ def _compiler(state: State, runtime: Context) -> Compiler:
 
 def _behaviour(state: State, runtime: Context) -> Behaviour:
     return runtime.context.shared(Behaviour, lambda: Behaviour(_work(state, runtime), runtime.context.hold))
+
+
+def _programs(state: State, runtime: Context) -> Programs:
+    return runtime.context.shared(Programs, lambda: Programs(_work(state, runtime)))
 
 
 def _translation(state: State, runtime: Context, source: str) -> Translation:

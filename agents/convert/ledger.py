@@ -14,7 +14,7 @@ from ..model.caller import Completion
 from .targets.target import Block
 
 Value = TypeVar("Value")
-Topic = Literal["units", "skeleton", "cases", "proposals", "faults", "reply", "written", "blueprint", "run"]
+Topic = Literal["units", "template", "skeleton", "cases", "proposals", "faults", "reply", "written", "blueprint", "run"]
 
 
 @dataclass(frozen=True)

@@ -147,7 +147,7 @@ def run_program(
         err.seek(0)
         stdout, stderr = out.read(OUTPUT_BYTES), err.read(OUTPUT_BYTES)
     text = (stdout + stderr).decode(errors="replace").replace("\r\n", "\n").replace(f"{folder}{os.sep}", "")
-    return Finished(process.returncode or bool(limit), text, limit, stdout, stderr, box.active)
+    return Finished(process.returncode or int(bool(limit)), text, limit, stdout, stderr, box.active)
 
 
 def _confined(command: Sequence[str] | str, box: Sandbox, folder: Path, within: str) -> Sequence[str] | str:

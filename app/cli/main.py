@@ -18,6 +18,7 @@ from .output import complain, notices_on_stderr
 COMMANDS = {
     "Ask": {"ask": "ask", "chat": "ask", "search": "search", "context": "search"},
     "Explain and convert": {"summarize": "docs", "diagram": "diagram", "docs": "docs", "convert": "convert"},
+    "Check a port": {"record": "record"},
     "Browse": {
         **dict.fromkeys(("files", "cat", "chunks", "symbols", "deps", "callers", "stats"), "browse"),
         **dict.fromkeys(("similar", "clones"), "search"),

@@ -3,10 +3,9 @@
 from .export import export_programs
 from .programs import compare_port, compare_programs, run_original
 from .results import Baseline, ProgramCase, ProgramResults
-from .suite import KEYS, ProgramSuite, read_cases_file, read_suite
+from .suite import ProgramSuite, read_suite
 
 __all__ = [
-    "KEYS",
     "Baseline",
     "ProgramCase",
     "ProgramResults",
@@ -14,7 +13,6 @@ __all__ = [
     "compare_port",
     "compare_programs",
     "export_programs",
-    "read_cases_file",
     "read_suite",
     "run_original",
 ]

@@ -1,12 +1,11 @@
 """Writes the cases, with what the original did, as a pytest suite that needs neither the original nor codeken."""
 
 import json
-import os
-import shutil
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from .results import ProgramResults
+from ..process import scratch
+from .results import Baseline
 
 DATA_FOLDER = "recorded_programs"
 TESTS = '''\
@@ -52,20 +51,20 @@ def test_the_port_does_what_the_original_did(port, case):
 '''
 
 
-def export_programs(results: ProgramResults, folder: Path) -> list[Path]:
-    """The files and folders written. Discarded cases are left out, and with no other case nothing is written."""
-    suite = results.baseline.suite
-    pairs = [pair for pair in zip(suite.suite.cases, results.baseline.observations, strict=True) if not pair[1].broken]
+def export_programs(baseline: Baseline, way_to_port: str) -> dict[str, bytes]:
+    """The files of the suite, by path. Discarded cases are left out, and with no other case there are no files."""
+    suite = baseline.suite
+    pairs = [pair for pair in zip(suite.suite.cases, baseline.observations, strict=True) if not pair[1].broken]
     if not pairs:
-        return []
-    data, tests = folder / DATA_FOLDER, folder / "test_programs.py"
-    shutil.rmtree(data / "fixtures", ignore_errors=True)
+        return {}
     kept = replace(suite.suite, sides={"port": suite.suite.sides["port"]}, cases=[case for case, _ in pairs])
-    replace(suite, suite=kept).write(data)
-    (data / "harness/__main__.py").unlink()
-    (data / "conftest.py").write_text('collect_ignore = ["fixtures"]\n', encoding="utf-8")
-    expected = {case.name: asdict(seen) for case, seen in pairs}
-    (data / "expected.json").write_text(json.dumps(expected, indent=1), encoding="utf-8")
-    way = Path(os.path.relpath(results.port.resolve(), folder.resolve())).as_posix()
-    tests.write_text(TESTS.format(data=DATA_FOLDER, port=json.dumps(way, ensure_ascii=False)), encoding="utf-8")
-    return [tests, data]
+    with scratch({}) as folder:
+        replace(suite, suite=kept).write(folder)
+        (folder / "harness/__main__.py").unlink()
+        for empty in [each for each in folder.rglob("*") if each.is_dir() and not any(each.iterdir())]:
+            (empty / ".keep").touch()
+        data = {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+    data["expected.json"] = json.dumps({case.name: asdict(seen) for case, seen in pairs}, indent=1).encode()
+    data["conftest.py"] = b'collect_ignore = ["fixtures"]\n'
+    tests = TESTS.format(data=DATA_FOLDER, port=json.dumps(Path(way_to_port).as_posix(), ensure_ascii=False))
+    return {"test_programs.py": tests.encode(), **{f"{DATA_FOLDER}/{path}": each for path, each in data.items()}}

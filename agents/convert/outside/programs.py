@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from ....kb import Snapshot
 from ..process import NOT_COPIED, run_program, sandbox, scratch
 from ..targets.python import interpreter
 from .harness.cases import Case, Observation
@@ -16,7 +17,7 @@ from .harness.run import BUILD_SECONDS
 from .results import Baseline, ProgramCase, ProgramResults
 from .suite import ProgramSuite, write_files
 
-Code = Mapping[str, bytes] | Path
+Code = Snapshot | Mapping[str, bytes] | Path
 """A side's files, or the folder that has them."""
 SPARE_SECONDS = 60
 
@@ -43,7 +44,7 @@ def compare_port(baseline: Baseline, port: Path, instead: Mapping[str, bytes] | 
         else _judged(case, seen, next(actual))
         for case, seen in pairs
     )
-    return ProgramResults(tuple(cases), sandbox().description, port, baseline)
+    return ProgramResults.of(tuple(cases), suite, sandbox().description)
 
 
 @contextmanager
@@ -58,9 +59,18 @@ def staged(suite: ProgramSuite, code: Code, instead: Mapping[str, bytes] | None 
                 if installed.is_dir():
                     (folder / "code" / installed.name).symlink_to(installed.resolve(), target_is_directory=True)
         else:
-            write_files(code, folder / "code")
+            write_files(_files_of(code) if isinstance(code, Snapshot) else code, folder / "code")
         write_files(instead or {}, folder / "code")
         yield folder
+
+
+def _files_of(snapshot: Snapshot) -> dict[str, bytes]:
+    """Libraries, images and databases are not in the knowledge base, so they are read from the project's folder."""
+    files = {path: snapshot.data(path) for path in snapshot.files}
+    if snapshot.root and not snapshot.rev:
+        binary = (each.path for each in snapshot.skipped if each.reason.startswith("binary"))
+        files |= {path: (snapshot.root / path).read_bytes() for path in binary if (snapshot.root / path).is_file()}
+    return files
 
 
 def harness(*arguments: str) -> list[str]:

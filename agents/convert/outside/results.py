@@ -1,11 +1,7 @@
 """What a comparison from outside found, and how it is told."""
 
-import html
-import re
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Literal, Self, get_args
 
 from ....kb.text import counted
 from .harness.cases import Observation
@@ -29,12 +25,14 @@ class ProgramCase:
     status: Status
     reason: str = ""
     """Why it was discarded."""
-    differences: Mapping[str, str] = field(default_factory=dict[str, str])
+    differences: dict[str, str] = field(default_factory=dict[str, str])
     """By part, such as "stdout" or "request 3 (GET /)"."""
     requests: int = 0
     """How many were compared."""
     matched_requests: int = 0
-    discarded_requests: Mapping[str, str] = field(default_factory=dict[str, str])
+    discarded_requests: dict[str, str] = field(default_factory=dict[str, str])
+    held_back: bool = False
+    """From the repairs of a conversion."""
 
     @property
     def details(self) -> list[str]:
@@ -53,10 +51,25 @@ class ProgramCase:
 
 @dataclass(frozen=True)
 class ProgramResults:
+    ok: bool
+    """No case differs, and at least one was valid."""
+    counts: dict[str, int]
+    requests: dict[str, int]
     cases: tuple[ProgramCase, ...]
+    left_out: dict[str, list[str]]
+    """What the cases file asks not to compare."""
     isolation: str
-    port: Path
-    baseline: Baseline = field(repr=False)
+
+    @classmethod
+    def of(cls, cases: tuple[ProgramCase, ...], suite: ProgramSuite, isolation: str) -> Self:
+        counts = {status: sum(case.status == status for case in cases) for status in get_args(Status)}
+        matched = sum(case.matched_requests for case in cases)
+        differs, discarded = sum(c.requests for c in cases) - matched, sum(len(c.discarded_requests) for c in cases)
+        requests = {"matched": matched, "differs": differs, "discarded": discarded}
+        rules = suite.suite.rules
+        lists = {"masks": suite.masks, "masked columns": rules.masked_columns, "ignored files": rules.ignore}
+        left_out = {name: list(each) for name, each in {**lists, "skipped": rules.skip}.items() if each}
+        return cls(bool(counts["matched"]) and not counts["differs"], counts, requests, cases, left_out, isolation)
 
     @property
     def matched(self) -> tuple[ProgramCase, ...]:
@@ -71,35 +84,15 @@ class ProgramResults:
         return self._with("discarded")
 
     @property
-    def ok(self) -> bool:
-        return bool(self.matched) and not self.differing
-
-    @property
-    def requests(self) -> dict[str, int]:
-        matched = sum(case.matched_requests for case in self.cases)
-        return {
-            "matched": matched,
-            "differing": sum(case.requests for case in self.cases) - matched,
-            "discarded": sum(len(case.discarded_requests) for case in self.cases),
-        }
-
-    @property
-    def left_out(self) -> dict[str, list[str]]:
-        suite = self.baseline.suite
-        rules = suite.suite.rules
-        lists = {"masks": suite.masks, "masked columns": rules.masked_columns, "ignored files": rules.ignore}
-        return {name: list(each) for name, each in {**lists, "skipped": rules.skip}.items() if each}
-
-    @property
     def summary(self) -> str:
-        told = "{:,} matched, {:,} differing, {:,} discarded".format
-        cases = f"Cases from outside: {told(len(self.matched), len(self.differing), len(self.discarded))}."
-        return f"{cases} Their requests: {told(*self.requests.values())}." if any(self.requests.values()) else cases
-
-    def as_json(self) -> dict[str, Any]:
-        counts = {"matched": len(self.matched), "differing": len(self.differing), "discarded": len(self.discarded)}
-        told = {"requests": self.requests, "left_out": self.left_out, "isolation": self.isolation}
-        return {"ok": self.ok, **counts, **told, "cases": [asdict(case) for case in self.cases]}
+        told = "{matched:,} matched, {differs:,} differed and {discarded:,} were discarded".format_map
+        text = f"From outside, of {counted(len(self.cases), 'case')}, {told(self.counts)}."
+        if total := sum(self.requests.values()):
+            text += f" Of {counted(total, 'request')}, {told(self.requests)}."
+        if held := [case for case in self.cases if case.held_back and case.status != "discarded"]:
+            matched = sum(case.status == "matched" for case in held)
+            text += f" Of {counted(len(held), 'case')} held back from repair, {matched:,} matched."
+        return text
 
     def lines(self) -> list[str]:
         """Cases with one cause, such as a failed build, are told once."""
@@ -115,13 +108,6 @@ class ProgramResults:
             told = "; ".join(f"{name}: {', '.join(each)}" for name, each in self.left_out.items())
             lines.append(f"Not compared, as the cases file asks: {told}")
         return lines
-
-    def markdown(self) -> str:
-        summary, *rest = self.lines()
-        text = "\n".join(rest)
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-        details = f"\n\n{fence}text\n{text}\n{fence}" * bool(text)
-        return f"## From outside\n\n{summary} {html.escape(self.isolation, quote=False)}{details}\n"
 
     def _with(self, status: Status) -> tuple[ProgramCase, ...]:
         return tuple(case for case in self.cases if case.status == status)

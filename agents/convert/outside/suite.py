@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 from urllib.parse import quote, urlencode, urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -32,6 +32,8 @@ FORM = "application/x-www-form-urlencoded"
 REPLAYED_HEADERS = ("content-type", "accept", "accept-language", "x-requested-with")
 """Of a recording. Cookies come from the replay itself, and credentials are not kept."""
 SIDES = ("original", "port")
+FUNCTION_KEYS = ("case", "drop")
+"""The top-level keys that are read with the cases for functions."""
 
 
 class _Entry(BaseModel):
@@ -114,10 +116,6 @@ class _File(_Entry):
     seconds: Annotated[float, Field(gt=0, le=3600)] = Rules.seconds
 
 
-KEYS = frozenset(_File.model_fields)
-"""The top-level keys of a cases file that are read here."""
-
-
 @dataclass(frozen=True)
 class ProgramSuite:
     suite: Suite
@@ -170,22 +168,27 @@ def write_files(files: Mapping[str, bytes], folder: Path) -> None:
 
 
 def read_cases_file(path: Path) -> dict[str, Any]:
-    """TOML, or JSON with the same keys."""
+    """TOML, or JSON with the same keys. JSON that is not one object holds only cases for functions."""
+    is_json = path.suffix.lower() in (".json", ".jsonl")
     try:
-        data = (json if path.suffix.lower() == ".json" else tomllib).loads(read_text(path))
+        data: Any = (json if is_json else tomllib).loads(read_text(path))
+    except InputError:
+        raise
     except (ValueError, RecursionError) as error:
+        if is_json and str(error).startswith("Extra data"):
+            return {}
         raise InputError(f"{path.name} could not be read: {error}") from error
-    if not isinstance(data, dict):
-        raise InputError(f"{path.name} must hold one object")
-    return dict[str, Any](data)  # pyright: ignore[reportUnknownArgumentType]
+    table = cast("dict[str, Any]", data) if isinstance(data, dict) else {}
+    return {} if "call" in table or "steps" in table else table
 
 
-def read_suite(data: Mapping[str, Any], path: Path) -> ProgramSuite | None:
-    """None if the file, whose parsed content is `data`, has nothing for us."""
-    if not KEYS & data.keys():
+def read_suite(path: Path) -> ProgramSuite | None:
+    """None if the file has only cases for functions."""
+    data = {key: value for key, value in read_cases_file(path).items() if key not in FUNCTION_KEYS}
+    if not data:
         return None
     try:
-        return _suite(_File.model_validate({key: data[key] for key in data.keys() & KEYS}), path)
+        return _suite(_File.model_validate(data), path)
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(str(step + 1 if isinstance(step, int) else step) for step in first["loc"])

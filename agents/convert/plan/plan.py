@@ -12,6 +12,7 @@ from ....kb.settings import read_section
 from ....prompts import exists
 from ....tools.structure import strong_components
 from ....tools.tokens import count_tokens
+from ..application.libraries import Libraries, answers_requests, choose_libraries
 from ..blueprint.blueprint import BLUEPRINT, FileEntry, blueprint_text
 from ..blueprint.draft import Draft
 from ..blueprint.names import Definition
@@ -51,6 +52,10 @@ class FilePlan:
     """The tokens of each request, before context fills the rest of its cap."""
     cycle: frozenset[str] = frozenset()
     """The files of its import cycle, itself among them. They all share one set."""
+    is_view: bool = False
+    """A program that answered web requests, whose `main` the application's entry point calls."""
+    needs_request: bool = False
+    """It only runs inside a web request."""
 
     @property
     def source_language(self) -> Source:
@@ -59,7 +64,8 @@ class FilePlan:
     @property
     def can_be_compared(self) -> bool:
         """Function by function. Any other program can still be compared from outside."""
-        return self.source_language.can_be_called and self.target.endswith(".py") and not self.is_test
+        is_callable = self.source_language.can_be_called and not self.needs_request
+        return is_callable and self.target.endswith(".py") and not self.is_test
 
 
 class Project(Mapping[str, FilePlan]):
@@ -91,6 +97,7 @@ class Project(Mapping[str, FilePlan]):
 class Plan:
     target: Target
     conventions: Conventions
+    libraries: Libraries
     sizes: Sizes
     draft: Draft
     project: Project
@@ -121,15 +128,25 @@ class Plan:
     def distributions(self) -> set[str]:
         return {self.target.distribution(module) for module in self.modules}
 
+    @cached_property
+    def templates(self) -> list[str]:
+        return [source for source in self.resources if self.draft.files[source].action == "template"]
+
+    @cached_property
+    def views(self) -> list[str]:
+        """Of the whole project."""
+        likely = (source for source in self.project if self.libraries.has_views and answers_requests(source, ["CGI"]))
+        return [source for source in likely if self.project[source].is_view]
+
     def counterpart(self, module: str) -> str | None:
-        return self.conventions.counterpart(module)
+        return self.conventions.counterpart(module) or self.libraries.counterpart(module)
 
     def blueprint(self) -> str:
         """The text to save, complete for the files of this run."""
         saved = self.draft.saved
         external = sorted({module for file in self.files for module in file.external} - saved.modules.keys())
-        stack = {"web": "", "database": "", "templates": "", **saved.stack}
-        return self.draft.text(stack, {module: "" for module in external if not self.conventions.counterpart(module)})
+        unmapped = (module for module in external if not self.conventions.counterpart(module))
+        return self.draft.text(self.libraries.stack, {each: self.libraries.default(each) for each in unmapped})
 
 
 def make_plan(snapshot: Snapshot, job: Job, max_prompt_tokens: int, blueprint: str | None = None) -> Plan:
@@ -146,13 +163,17 @@ def make_plan(snapshot: Snapshot, job: Job, max_prompt_tokens: int, blueprint: s
         raise InputError(f"the project has no code to convert to {target.title}; name the files, or another --to")
 
     settings = read_section(snapshot.root, "convert", Conventions)
-    mappings = {module: counterpart for module, counterpart in draft.saved.modules.items() if counterpart}
+    libraries = choose_libraries(snapshot, draft.files, target.name, draft.saved.stack)
+    # Only a choice of the user's makes converted code out of date.
+    mappings = {
+        module: each for module, each in draft.saved.modules.items() if each and each != libraries.default(module)
+    }
     conventions = replace(settings, mappings=mappings | settings.mappings)
     languages = {source_for(snapshot.files[path].language).guide for path in chosen}
     guides = sorted(filter(exists, (f"convert/{guide}_to_{target.name}" for guide in languages)))
-    sizes = choose_sizes(target, conventions, guides, max_prompt_tokens, job.max_output_tokens)
+    sizes = choose_sizes(target, conventions, [*guides, *libraries.guides], max_prompt_tokens, job.max_output_tokens)
 
-    project = Project(targets, lambda source: _plan_file(snapshot, draft, targets, source, sizes))
+    project = Project(targets, lambda source: _plan_file(snapshot, draft, libraries, targets, source, sizes))
     waves = tuple(_waves({path: [used for used in project[path].uses if used in chosen] for path in sorted(chosen)}))
     for cycle in (frozenset(group) for wave in waves for group in wave if len(group) > 1):
         project.planned |= {path: replace(project[path], cycle=cycle) for path in cycle}
@@ -163,7 +184,7 @@ def make_plan(snapshot: Snapshot, job: Job, max_prompt_tokens: int, blueprint: s
         for path, entry in draft.files.items()
         if entry.target and path not in targets and (not job.files or path in covered or path.startswith(folders))
     )
-    return Plan(target, conventions, sizes, draft, project, waves, resources)
+    return Plan(target, conventions, libraries, sizes, draft, project, waves, resources)
 
 
 def _names_one_file(typed: str, found: list[str]) -> bool:
@@ -182,7 +203,9 @@ def _choose(selected: Mapping[str, list[str]], files: Mapping[str, FileEntry], t
     return chosen
 
 
-def _plan_file(snapshot: Snapshot, draft: Draft, targets: Mapping[str, str], source: str, sizes: Sizes) -> FilePlan:
+def _plan_file(
+    snapshot: Snapshot, draft: Draft, libraries: Libraries, targets: Mapping[str, str], source: str, sizes: Sizes
+) -> FilePlan:
     record, lines, links = snapshot.files[source], snapshot.lines(source), snapshot.links(source)
     language, definitions = source_for(record.language), draft.mapped(source).definitions
 
@@ -198,19 +221,22 @@ def _plan_file(snapshot: Snapshot, draft: Draft, targets: Mapping[str, str], sou
     replaced = (path for path in used if path in draft.files and draft.files[path].action in ("replace", "manual"))
     external = {found.module for found in links.external} | {module_name(snapshot, path) for path in replaced}
     units = split_file(lines, language, definitions, sizes.batch_tokens * 3 // 4, statement_starts)
+    is_view = libraries.has_views and answers_requests(source, external)
     return FilePlan(
         source=source,
         target=targets[source],
         language=record.language,
         parsed=has_tree(snapshot, source),
         definitions=definitions,
-        is_program=language.is_program(record),
+        is_program=is_view or language.is_program(record),
         is_test=is_test_case(source),
         uses=uses,
         external=tuple(sorted(module for module in external if not BUILT_IN.fullmatch(module))),
         bases=_bases(snapshot, draft, source, targets),
         units=units,
         batches=tuple(sizes.system_tokens + FRAME_TOKENS + size for size in _batch_sizes(units, sizes.batch_tokens)),
+        is_view=is_view,
+        needs_request=is_view or (bool(libraries.stack["web"]) and any(map(libraries.is_web, external))),
     )
 
 

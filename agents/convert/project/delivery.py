@@ -7,10 +7,14 @@ from dataclasses import replace
 
 from ....kb.paths import is_test
 from ...latest import record_folder
+from ..application.entry_point import ENTRY_POINT, START_COMMAND, entry_point
+from ..application.resources import resource_results
 from ..behaviour.export import export_tests
+from ..outside import export_programs
 from ..plan.plan import FilePlan
 from ..repair.compiler import Compiler
 from ..repair.mismatches import Behaviour
+from ..repair.programs import Programs
 from ..report.evidence import outcome
 from ..report.pages import write_report
 from ..report.results import CommandResult, Conversion
@@ -34,6 +38,8 @@ def prepare(work: Workspace) -> None:
     for source in plan.resources:
         if plan.draft.files[source].action == "copy":
             _copy(work, source, plan.draft.files[source].target)
+    if plan.views:
+        output.write(ENTRY_POINT, entry_point(plan))
     targets = {entry.target for entry in plan.draft.files.values()}
     for path in plan.target.support_files([file.target for file in plan.files]) - targets:
         output.write(path, "")
@@ -43,7 +49,9 @@ def prepare(work: Workspace) -> None:
         log.warning("An earlier run wrote files that are not in this plan: %s", names)
 
 
-def deliver(work: Workspace, compiler: Compiler | None, behaviour: Behaviour | None) -> Conversion:
+def deliver(
+    work: Workspace, compiler: Compiler | None, behaviour: Behaviour | None, programs: Programs | None
+) -> Conversion:
     """Each check is given if the run got as far as it."""
     for file in work.plan.files:
         if work.caller.stopped:
@@ -55,11 +63,17 @@ def deliver(work: Workspace, compiler: Compiler | None, behaviour: Behaviour | N
     if behaviour and behaviour.comparison.suite.trials:
         for path, text in export_tests(behaviour.comparison, behaviour.verdicts(), "..").items():
             work.output.write(work.plan.target.test_root + path, text)
+    for path, data in export_programs(programs.baseline, "..").items() if programs else ():
+        work.output.write(f"tests/{path}", data)
     tested = None
     if compiler and work.job.test_command:
         finished = compiler.run_tests()
         tested = CommandResult(finished.status == 0, finished.summary, finished.output[-KEPT_OUTPUT_CHARACTERS:])
     result = outcome(work, compiler and compiler.result(), behaviour, tested)
+    resources, outside = resource_results(work), programs and programs.result()
+    ok = result.ok and all(each.status == "converted" for each in resources) and (outside is None or outside.ok)
+    start = START_COMMAND if work.plan.views else ""
+    result = replace(result, resources=resources, programs=outside, start_command=start, ok=ok)
     result = replace(result, handover=write_handover(work, result, requirements, unwritten))
     result = write_report(work, result)
     record_folder(work.kb.directory, "conversion", work.output.path)
@@ -85,7 +99,7 @@ def _copy(work: Workspace, source: str, path: str) -> None:
 def _requirements(work: Workspace) -> dict[str, str]:
     """The package of each library that the code imports; empty where it is not known."""
     target, named = work.plan.target, work.plan.draft.saved.requirements
-    found: dict[str, str] = {}
+    found = {"flask": named.get("flask", "flask")} if work.plan.views else {}
     for file in work.files:
         for module in libraries_in(work, file, list(work.blocks(file))):
             covering = [name for name in named if re.match(rf"{re.escape(name)}(?:$|[./])", module)]
@@ -103,9 +117,9 @@ def _project(work: Workspace, requirements: list[str]) -> Project:
     return Project(
         name=draft.project["name"],
         version=draft.project["version"],
-        modules=[path for source, path in code.items() if not is_test(source)],
+        modules=[path for source, path in code.items() if not is_test(source)] + [ENTRY_POINT] * bool(work.plan.views),
         tests=[path for source, path in code.items() if is_test(source)],
-        programs=[file.target for file in work.files if not file.is_test and _has_main(work, file)],
+        programs=[file.target for file in work.files if not (file.is_test or file.is_view) and _has_main(work, file)],
         resources=[path for source, path in written.items() if source not in code],
         requirements=sorted(set(requirements)),
     )

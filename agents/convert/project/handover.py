@@ -25,6 +25,12 @@ def write_handover(
         "Code that was not converted, or is out of date": list(_units(result)),
         "Files that failed a check": [(file.target, file.problems[0]) for file in result.files if file.problems],
         "Functions that no case ran, or ran only in part": list(_unproven(result)),
+        "Templates and tables that were not converted, or are out of date": [
+            (each.source, each.detail[:200]) for each in result.resources if each.status != "converted"
+        ],
+        "Cases in which the program differs from the original": [
+            (case.name, case.detail[:200]) for case in (result.programs.differing if result.programs else ())
+        ],
         "Files to convert or adapt by hand": list(_by_hand(work)),
         "Libraries that were kept in the source, to replace by dependencies": list(_replaced(work)),
         "Dependencies": [

@@ -8,6 +8,7 @@ from ....prompts import render
 from ....tools.tokens import count_tokens, fit
 from ...model import ModelError, StoppedError
 from ...model.caller import Completion
+from ..application.templates import mended_template
 from ..ledger import Entry
 from ..lookups import ask_with_lookups, side_by_side
 from ..plan.batches import cost
@@ -25,11 +26,11 @@ REJECTION_TOKENS = 100
 
 @dataclass(frozen=True)
 class Fault:
-    check: Literal["compile", "compare"]
+    check: Literal["compile", "compare", "outside"]
     source: str
     problems: str
     suspects: tuple[tuple[str, int], ...]
-    """Units by file and number, the likeliest first. The first is in `source`."""
+    """Units by file and number, the likeliest first. The first is in `source`. None if that is a template."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Patch:
     entries: dict[str, dict[str, Entry]] = field(default_factory=dict[str, dict[str, Entry]])
     problem: str = ""
     """Why it is of no use."""
+    template: str = ""
+    """The new text, if `source` is a template."""
 
 
 def can_mend(work: Workspace, file: FilePlan, unit: Unit) -> bool:
@@ -49,6 +52,9 @@ def can_mend(work: Workspace, file: FilePlan, unit: Unit) -> bool:
 
 def propose_patch(work: Workspace, fault: Fault, rejections: Sequence[str], round_: int) -> Patch:
     """`rejections` say why earlier patches for this file were not kept."""
+    if not fault.suspects:
+        text, problem = mended_template(work, fault.source, fault.problems, round_)
+        return Patch(fault.source, problem=problem, template=text)
     limit, home = work.plan.sizes.batch_tokens, work.plan.project[fault.source]
     problems, room = fit(fault.problems, limit // 2), 2 * limit - REJECTION_TOKENS * len(rejections[-2:])
     texts: dict[tuple[str, int], str] = {}

@@ -5,6 +5,7 @@ from typing import Literal
 
 from ...model import Usage
 from ..behaviour.results import Report
+from ..outside.results import ProgramResults
 from ..plan.estimate import Estimate
 
 Status = Literal["planned", "converted", "omitted", "outdated", "failed"]
@@ -85,6 +86,17 @@ class OtherFile:
 
 
 @dataclass(frozen=True)
+class ResourceResult:
+    """A template, or a table of data."""
+
+    source: str
+    target: str
+    status: Status
+    detail: str
+    """What was checked, or what is wrong."""
+
+
+@dataclass(frozen=True)
 class ExternalModule:
     module: str
     counterpart: str | None
@@ -116,6 +128,11 @@ class Conversion:
     test_command: CommandResult | None = None
     comparison: Report | None = None
     """As `codeken compare` gives it."""
+    resources: tuple[ResourceResult, ...] = ()
+    programs: ProgramResults | None = None
+    """Of the cases that ran the whole program."""
+    start_command: str = ""
+    """For a web application."""
     report: str | None = None
     blueprint: str | None = None
     handover: str | None = None

@@ -64,6 +64,8 @@ def _fitted(entries: Iterable[str], budget: int) -> str:
 
 def _modules(work: Workspace, file: FilePlan) -> Iterator[str]:
     """In the same order for each of a file's requests, so that a server can cache their opening."""
+    if stack := ", ".join(f"{name} ({role})" for role, name in work.plan.libraries.stack.items() if name):
+        yield f"- The application is built on {stack}, which any file may import."
     for module in file.external:
         counterpart = work.plan.counterpart(module)
         yield f"- {module} (external): " + (

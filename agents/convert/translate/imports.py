@@ -73,7 +73,7 @@ def _provides(work: Workspace, module: str, name: str, unsettled: Collection[str
 def _may_use_library(work: Workspace, file: FilePlan, module: str) -> bool:
     """One that the user named, or the model's own choice where an external module has no mapping."""
     plan, library = work.plan, work.plan.target.distribution(module)
-    chosen = (*plan.conventions.mappings.values(), *plan.draft.saved.stack.values(), *plan.draft.saved.requirements)
+    chosen = (*plan.conventions.mappings.values(), *plan.libraries.stack.values(), *plan.draft.saved.requirements)
     counterparts = [plan.counterpart(each) for each in file.external]
     for_tests = plan.target.test_library if is_test(file.source) else ""
     wished = " ".join([*chosen, *plan.conventions.rules, *filter(None, counterparts), for_tests])

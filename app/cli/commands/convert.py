@@ -133,6 +133,7 @@ def _print_outcome(result: "Conversion", job: Job) -> None:
         (f.source, f.target, f.status, f"{parses[f.parses]}, {compiles[f.compiles]}, {f.behaviour or 'not compared'}")
         for f in result.files
     ]
+    rows += [(each.source, each.target, each.status, each.detail[:80]) for each in result.resources]
     print_table(("Source", "Target", "Status", "Evidence"), rows)
     problems = [f"{file.target}: {problem}" for file in result.files for problem in file.problems] + [
         f"{file.source}:{unit.start_line}-{unit.end_line} {unit.name}: {unit.reason}"
@@ -148,6 +149,8 @@ def _print_outcome(result: "Conversion", job: Job) -> None:
     if compared := result.comparison:
         print_line(f"{compared.headline()} Held back from repair, {compared.cases.held_back} agree.", "bold")
         print_line(compared.isolation, "dim")
+    for line in result.programs.lines() if result.programs else ():
+        print_line(line)
     if tested := result.test_command:
         print_line("The test command passed." if tested.passed else f"The test command failed: {tested.summary}")
     units = Counter(unit.status for file in result.files for unit in file.units)

@@ -2,7 +2,7 @@ from textwrap import dedent
 
 import pytest
 
-from codeken.agents.convert.outside import compare_programs, read_cases_file, read_suite
+from codeken.agents.convert.outside import compare_programs, read_suite
 from codeken.agents.convert.outside.suite import write_files
 
 
@@ -16,7 +16,7 @@ def suite(tmp_path):
 
     def read(text, beside=None, name="cases.toml"):
         write_files(encoded({name: text, **(beside or {})}), tmp_path)
-        return read_suite(read_cases_file(tmp_path / name), tmp_path / name)
+        return read_suite(tmp_path / name)
 
     return read
 

@@ -1,5 +1,6 @@
 import json
 import sys
+from dataclasses import asdict
 
 import pytest
 
@@ -31,7 +32,7 @@ def sql(statements):
 def test_each_kind_of_difference_is_found(shell, original, ported, part):
     results = shell(original, ported, case='files = { given = "one\\n" }')
     assert not results.ok and list(results.differing[0].differences) == [part]
-    assert json.dumps(results.as_json(), ensure_ascii=False).encode()
+    assert json.dumps(asdict(results), ensure_ascii=False).encode()
 
 
 def test_what_differs_only_by_accident_matches(shell):

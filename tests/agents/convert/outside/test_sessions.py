@@ -8,7 +8,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pytest
 
-from codeken.agents.convert.outside import compare_port, read_cases_file, read_suite, run_original
+from codeken.agents.convert.outside import compare_port, read_suite, run_original
 from codeken.agents.convert.outside.harness.compare import page_text
 
 from .conftest import encoded
@@ -82,7 +82,7 @@ def test_a_cgi_program_against_servers(suite, port):
     baseline = run_original(suite(SIDES + SESSIONS), encoded({"book.cgi": GUESTBOOK_CGI}))
     right = compare_port(baseline, port({"server.py": GUESTBOOK_SERVER}))
     assert [case.status for case in right.cases] == ["matched", "matched", "discarded"], right.lines()
-    assert right.requests == {"matched": 5, "differing": 0, "discarded": 1}
+    assert right.requests == {"matched": 5, "differs": 0, "discarded": 1}
     assert "no such page" in right.cases[0].discarded_requests["request 4 (GET /book.cgi/x)"]
 
     def faults(old, new):
@@ -147,5 +147,5 @@ def test_a_visit_is_recorded_and_replays(make_kb, suite, port):
             recorder.send_signal(signal.SIGINT)
     assert recorder.returncode == 0
     assert cases.path.read_text().startswith("# mine\n") and 'form = { who = "ada"' in cases.path.read_text()
-    baseline = run_original(read_suite(read_cases_file(cases.path), cases.path), kb.snapshot().root)
+    baseline = run_original(read_suite(cases.path), kb.snapshot().root)
     assert compare_port(baseline, port({"server.py": GUESTBOOK_SERVER})).requests["matched"] == 3

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from codeken.agents.convert.outside import compare_port, export_programs, run_original
+from codeken.agents.convert.outside.suite import write_files
 
 from .conftest import encoded
 
@@ -121,7 +122,7 @@ def statuses(results):
 def test_a_cobol_program_against_a_right_and_a_wrong_port(suite, port):
     cases = suite(INTEREST_CASES, {"data/accounts.dat": "ADA     0100000\nGRACE   0000250\n"})
     baseline = run_original(cases, {"interest.cbl": INTEREST_COBOL})
-    right = compare_port(baseline, port({"interest.py": INTEREST_PYTHON}))
+    right = compare_port(baseline, folder := port({"interest.py": INTEREST_PYTHON}))
     assert right.ok and len(right.matched) == 4
     assert [(case.name, "libcob" in case.reason) for case in right.discarded] == [("no file", True)]
 
@@ -132,10 +133,10 @@ def test_a_cobol_program_against_a_right_and_a_wrong_port(suite, port):
         "file postings.dat": r"at line 2 the original has 'GRACE      0.13\n', but the port has 'GRACE      0.12\n'"
     }
 
-    export_programs(right, right.port / "tests")
-    assert "4 passed" in exported_tests(right.port)
-    (right.port / "interest.py").write_text(bankers)
-    assert "1 failed, 3 passed" in exported_tests(right.port)
+    write_files(export_programs(baseline, ".."), folder / "tests")
+    assert "4 passed" in exported_tests(folder)
+    (folder / "interest.py").write_text(bankers)
+    assert "1 failed, 3 passed" in exported_tests(folder)
 
 
 def exported_tests(folder):
@@ -164,4 +165,4 @@ def test_an_original_that_does_not_compile_is_no_evidence(suite, port):
     results = compare_port(baseline, port({}))
     assert not results.ok and len(results.discarded) == 5
     assert results.lines()[1] == "whole cents and 4 more: discarded" and "interest.cbl:" in results.lines()[2]
-    assert export_programs(results, results.port) == []
+    assert export_programs(baseline, "..") == {}
