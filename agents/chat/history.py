@@ -11,6 +11,7 @@ from ...kb import Snapshot
 from ...kb.records import Span
 from ..citations import Citation
 from ..model.usage import Usage
+from ..pins import pins
 from .events import Answer, Evidence
 
 
@@ -36,6 +37,8 @@ class Record:
     """Why the answer is less than whole."""
     notices: tuple[str, ...] = ()
     """Why the index that it came from was stale or partial."""
+    pins: dict[str, str] = field(default_factory=dict[str, str])
+    """Of the lines that were cited or read, by `place_of`."""
 
 
 RECORD = TypeAdapter(Record)
@@ -60,7 +63,9 @@ def record_for(answer: Answer, evidence: Iterable[Evidence], snapshot: Snapshot)
     versions = {each.path: snapshot.files[each.path].sha256 for each in answer.citations if each.verified}
     # Code can be read again from its sources; a diagram cannot.
     kept = tuple(each if each.tool == "diagram" else replace(each, text="") for each in evidence)
-    return Record(answer.citations, versions, answer.model, answer.usage, kept, answer.problem)
+    cited = (Span(each.path, each.start_line, each.end_line) for each in answer.citations if each.verified)
+    pinned = pins(snapshot, [*cited, *(span for each in kept for span in each.sources)])
+    return Record(answer.citations, versions, answer.model, answer.usage, kept, answer.problem, pins=pinned)
 
 
 def as_message(text: str, record: Record) -> AIMessage:

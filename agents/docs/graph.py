@@ -20,6 +20,7 @@ from ..model.errors import INTERRUPTED
 from ..runs import Data, Services, compile_agent, from_data, to_data
 from ..writing.budget import Budget
 from ..writing.writer import DEFAULT_JOBS, Writer
+from .cited import CitedLines
 from .contents import OVERVIEW, Page
 from .documentation import Documentation, PageResult, Problem, Status
 from .folder import DocsFolder, sole_writer
@@ -134,6 +135,7 @@ def _finish(state: _State, runtime: Runtime[Services]) -> DocsOutput:
         edited = docs.folder.remove(docs.obsolete)
         notices = [Problem(name, "its component is gone, but it was edited by hand, so it is kept") for name in edited]
         failures = build_site(docs, services.progress, services.stop)
+        run.cited.forget_others()
         record_folder(services.kb.directory, "docs", docs.folder.path)
     return {
         "pages": pages,
@@ -164,6 +166,7 @@ class _Run:
         if docs.snapshot.rev and not folder.manifest.source_url:
             log.warning("links lead to the working tree, not to %s; --source-url mends that", docs.snapshot.rev)
         self._writer = services.gateway and Writer(services, services.gateway, docs.snapshot, docs.reviewer, job.jobs)
+        self.cited = CitedLines(services.kb.directory, folder)
         self._pages = {page.path: page for page in docs.contents.pages}
         self._finished = count(1)
         services.progress("Pages", 0, len(self._pages))
@@ -199,8 +202,9 @@ class _Run:
                     removed = [f"removed {fault}" for fault in written.review.faults]
         try:
             # Without the model's text the page is still true, and links to it still work.
-            changed = folder.update(page.path, docs.markdown(page))
+            changed = folder.update(page.path, markdown := docs.markdown(page))
             folder.save()
+            self.cited.keep(docs.snapshot, docs.links.on(page.path), markdown)
         except CodekenError as error:
             failures.append(str(error))
         status = "failed" if failures else "written" if changed else "unchanged"

@@ -5,7 +5,7 @@ Raw HTML stays text, images are never fetched, and a link leads only where the c
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from html import escape
 from urllib.parse import urlsplit
 
@@ -52,6 +52,20 @@ def links(markdown: str) -> list[str]:
 def sections(markdown: str) -> list[tuple[str, str]]:
     """The anchor and title of each second-level heading."""
     return [(anchor, title) for heading, anchor, title in _headings(_PARSER.parse(markdown)) if heading.tag == "h2"]
+
+
+def passages(markdown: str) -> Iterator[tuple[str, str, str]]:
+    """The plain text of each heading, paragraph and table row, after the anchor and title of the heading above it."""
+    tokens = _PARSER.parse(markdown)
+    headings = {id(heading): (anchor, title) for heading, anchor, title in _headings(tokens)}
+    anchor, title, cells = "", "", list[str]()
+    for token in tokens:
+        anchor, title = headings.get(id(token), (anchor, title))
+        if token.type == "inline":
+            cells.append("".join(child.content or " " * (child.type == "softbreak") for child in token.children or ()))
+        elif token.type in ("heading_close", "paragraph_close", "tr_close"):
+            yield anchor, title, " · ".join(filter(None, cells))
+            cells.clear()
 
 
 def is_relative(href: str) -> bool:

@@ -6,7 +6,7 @@ import secrets
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...kb import InputError
@@ -87,13 +87,16 @@ class Guard:
         # Cookies ignore ports, so two servers on one machine need two names.
         cookie = "codeken-" + re.sub(r"\W", "-", request.headers.get("host", ""), flags=re.ASCII)
         if request.scope["path"] == "/" and self._is_token(request.query_params.get("token", "")):
-            welcome = RedirectResponse("/", 303)
+            rest = request.url.remove_query_params("token").query
+            welcome = RedirectResponse(f"/?{rest}" if rest else "/", 303)
             welcome.set_cookie(cookie, self._token, httponly=True, samesite="lax")
             return welcome
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         if (scheme.lower() == "bearer" and self._is_token(bearer)) or self._is_token(request.cookies.get(cookie, "")):
             return None
         remedy = "open the address that `codeken serve` printed, or send `Authorization: Bearer TOKEN`"
+        if "text/html" in request.headers.get("accept", ""):
+            return PlainTextResponse(f"This server needs its token: {remedy}.", 401, {"WWW-Authenticate": "Bearer"})
         return failure(401, f"this server needs its token; {remedy}", {"WWW-Authenticate": "Bearer"})
 
     def _is_token(self, offered: str) -> bool:

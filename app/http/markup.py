@@ -1,13 +1,15 @@
 """Markdown as the page shows it: safe HTML whose links are the page's own addresses."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from html import escape
-from urllib.parse import urlencode
 
 from ...agents.citations import Citation, find_citations
 from ...agents.docs.html import to_html
+from .citations import Place
+
+Cited = tuple[Citation, Place]
 
 # Stand-ins for citations while Markdown is parsed, which would otherwise make `__init__.py` bold.
 _STAND_INS = range(0xF0000, 0xFFFFE)
@@ -19,10 +21,8 @@ class Markup:
     html: str
     diagrams: list[str]
     """Mermaid texts. Each `<figure>` in the HTML holds the place of one, in order."""
-
-
-def page_address(view: str, **parameters: str) -> str:
-    return f"#/{view}?{urlencode({name: value for name, value in parameters.items() if value})}"
+    outdated: dict[str, str] = field(default_factory=dict[str, str])
+    """By address, the links whose lines are no longer as they were cited, each with the reason."""
 
 
 def render(markdown: str, link: Callable[[str], str | None], drawing: Callable[[str], str | None]) -> Markup:
@@ -38,11 +38,10 @@ def render(markdown: str, link: Callable[[str], str | None], drawing: Callable[[
     return Markup(to_html(markdown, link=link, diagram=picture), diagrams)
 
 
-def render_answer(answer: str, citations: Sequence[Citation], files: Collection[str], drawn: Sequence[str]) -> Markup:
+def render_answer(answer: str, cited: Mapping[str, Cited], files: Collection[str], drawn: Sequence[str]) -> Markup:
     """Only checked citations become links, and only Mermaid that the diagram tool returned becomes a picture."""
-    checked = {str(citation): citation for citation in citations}
     unused = (chr(code) for code in _STAND_INS if chr(code) not in answer)
-    stand_ins = dict(zip(checked, unused, strict=False))
+    stand_ins = dict(zip(cited, unused, strict=False))
     parts: list[str] = []
     position = 0
     for mention in find_citations(answer, files):
@@ -52,7 +51,7 @@ def render_answer(answer: str, citations: Sequence[Citation], files: Collection[
 
     proven = {_statements(mermaid): mermaid for result in drawn for mermaid in _MERMAID.findall(result)}
     markup = render("".join(parts) + answer[position:], lambda _: None, lambda block: proven.get(_statements(block)))
-    anchors = {ord(char): _anchor(checked[written], files) for written, char in stand_ins.items()}
+    anchors = {ord(char): _anchor(*cited[written], files) for written, char in stand_ins.items()}
     return Markup(markup.html.translate(anchors), markup.diagrams)
 
 
@@ -62,12 +61,11 @@ def _statements(mermaid: str) -> tuple[str, ...]:
     return tuple(line for line in lines if line and not line.startswith("%%"))
 
 
-def _anchor(citation: Citation, files: Collection[str]) -> str:
+def _anchor(citation: Citation, place: Place, files: Collection[str]) -> str:
     label = escape(str(citation)[1:-1])
     style = (
         'class="citation"' if citation.verified else f'class="citation unverified" title="{escape(citation.problem)}"'
     )
     if citation.path not in files:
         return f"<span {style}>{label}</span>"
-    address = page_address("files", path=citation.path, lines=f"{citation.start_line}-{citation.end_line}")
-    return f'<a {style} href="{escape(address)}">{label}</a>'
+    return f'<a {style} href="{escape(place.address)}">{label}</a>'

@@ -1,4 +1,4 @@
-"""Tells a client when an answer comes from a stale or incomplete index."""
+"""Tells a client which state of the index an answer comes from, and when that is stale or incomplete."""
 
 import json
 
@@ -8,6 +8,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from ...kb.errors import collect_notices
 
 HEADER = "Codeken-Notices"
+STATE_HEADER = "Codeken-State"
 
 
 class Notices:
@@ -20,6 +21,8 @@ class Notices:
         waiting: list[Message] = []
 
         async def send_with_notices(message: Message) -> None:
+            if message["type"] == "http.response.start" and (digest := scope.get("state", {}).get("digest")):
+                MutableHeaders(scope=message)[STATE_HEADER] = digest
             if message["type"] == "http.response.start" and notices:
                 headers = MutableHeaders(scope=message)
                 headers[HEADER] = json.dumps(notices)

@@ -29,11 +29,20 @@ def _knowledge_base(
 Base = Annotated[KnowledgeBase, Depends(_knowledge_base)]
 
 
-def _snapshot(kb: Base) -> Snapshot:
-    return kb.snapshot()
+def _snapshot(request: Request, kb: Base) -> Snapshot:
+    snapshot = kb.snapshot()
+    request.state.digest = snapshot.digest
+    return snapshot
 
 
 View = Annotated[Snapshot, Depends(_snapshot)]
+
+
+def _masked(request: Request, kb: Base) -> Snapshot:
+    return _snapshot(request, kb.masked())
+
+
+Masked = Annotated[Snapshot, Depends(_masked)]
 
 
 def _model(request: Request) -> Gateway | None:

@@ -10,7 +10,7 @@ from ...kb.records import Hit, SearchMode
 from ...tools.context import file_context, search_context
 from ...tools.rendered import DEFAULT_BUDGET, MAX_BUDGET, Context
 from ...tools.tool import Tool
-from .parameters import Base, OptionalName, View, Words
+from .parameters import Base, Masked, OptionalName, View, Words
 
 MOST_RESULTS = 100
 
@@ -36,13 +36,12 @@ def search(
 
 @router.get("/context")
 def context(
-    kb: Base,
+    snapshot: Masked,
     query: Words,
     budget: Annotated[int, Query(ge=1, le=MAX_BUDGET)] = DEFAULT_BUDGET,
     file: OptionalName = None,
 ) -> Context:
     """Text for a prompt, of at most `budget` tokens, with secrets masked."""
-    snapshot = kb.masked().snapshot()
     return file_context(snapshot, query, file, budget) if file else search_context(snapshot, [query], budget)
 
 

@@ -14,10 +14,11 @@ from fastapi import APIRouter, Depends, FastAPI
 from starlette.responses import FileResponse, Response
 
 from ...agents.chat.threads import Answering
+from ...agents.convert.report.review import REVIEW_STYLES
 from ...agents.diagram.picture import MERMAID_CONFIG, mermaid_script
 from ...agents.model import Gateway
 from ...kb import KnowledgeBase
-from . import application, browse, chat, reports, retrieval, uses
+from . import application, browse, chat, project, reports, retrieval, source, uses
 from .errors import EXPECTED, Failure, explain, failure
 from .guard import Guard
 from .notices import Notices
@@ -39,7 +40,7 @@ def create_app(
     app = FastAPI(title="codeken", version=version("codeken"), docs_url=None, redoc_url=None)
     app.state.kb, app.state.model = kb, model
     app.state.answering = WeakSet[Answering]()
-    for routes in (retrieval, browse, uses, application, chat, reports):
+    for routes in (project, retrieval, browse, source, uses, application, chat, reports):
         app.include_router(
             routes.router,
             prefix="/api",
@@ -75,7 +76,7 @@ def _is_not_a_cancellation(record: logging.LogRecord) -> bool:
 def _page() -> APIRouter:
     router = APIRouter(include_in_schema=False)
     files = {file.relative_to(_WEB).as_posix(): file for file in _WEB.rglob("*") if file.suffix in _MEDIA_TYPES}
-    files["mermaid.js"] = mermaid_script()
+    files |= {"mermaid.js": mermaid_script(), "styles/review.css": REVIEW_STYLES}
 
     def index() -> Response:
         return FileResponse(_WEB / "index.html", media_type="text/html")

@@ -19,21 +19,54 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** A function that fills `element` from async work. It shows a failure, and drops a result that was overtaken. */
+/**
+ * A function that fills `element` from async work, and then calls `done`.
+ * It shows a failure with a way to try again, and drops a result that was overtaken.
+ */
 export function loader(element) {
   let latest = 0;
-  return async (work) => {
+  return async function load(work, done) {
     const mine = ++latest;
     element.setAttribute("aria-busy", "true");
-    const content = await work().catch(problem);
-    if (mine !== latest) return false;
+    const { content, error } = await work().then(
+      (content) => ({ content }),
+      (error) => ({ error }),
+    );
+    if (mine !== latest) return;
     element.removeAttribute("aria-busy");
-    fill(element, content);
-    return true;
+    fill(element, error ? problem(error, () => load(work, done)) : content);
+    if (!error) done?.();
   };
 }
 
-export const problem = (error) => h("p.problem", { role: "alert" }, error.message);
+export const problem = (error, retry) =>
+  h("p.problem", { role: "alert" }, error.message, retry && h("button", { type: "button", onclick: retry }, "Try again"));
+
+/** A button that does async work. A failure appears after `where`, or after the button. */
+export function action(selector, label, work, where) {
+  const button = h(selector, { type: "button", onclick: run }, label);
+  let failure;
+  async function run() {
+    failure?.remove();
+    button.disabled = true;
+    await work().catch((error) => (where?.() ?? button).after((failure = problem(error, run))));
+    button.disabled = false;
+  }
+  return button;
+}
+
+/** Links that choose between the forms of one view. `choices` maps each label to its address. */
+export const segments = (label, choices, chosen) =>
+  h(
+    "nav.segments",
+    { "aria-label": label },
+    Object.entries(choices).map(([name, href]) => h("a", { href, "aria-current": name === chosen && "page" }, name)),
+  );
+
+export const notes = (sentences) => sentences.map((sentence) => h("p.note", sentence));
+
+/** HTML that the server rendered, in which all that came from the code or a model is already text. */
+export const rendered = (html) => [...new DOMParser().parseFromString(html, "text/html").body.childNodes];
 
 export const emptyState = (title, ...body) => h("div.empty", h("h1", title), body);
 

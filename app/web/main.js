@@ -1,36 +1,47 @@
 // Starts the page: the header, the keys, and the view that the address names.
-// A view is a function from the project to `{element, show(parameters)}`. It is made once, so it keeps its state.
+//
+// A view is a function from the project to `{element, show(parameters, address, isStale)}`. It is made once, so it
+// keeps its state. When a topic that it follows changes, it is shown again: at once, or when the reader comes back.
 
-import { get, query } from "./api.js";
+import { get, query, snapshot } from "./api.js";
+import { watch } from "./changes.js";
 import { fill, h, problem } from "./dom.js";
+import { forget } from "./memory.js";
 import { sourcePane } from "./parts/pane.js";
-import { current, link, update } from "./route.js";
+import { CLOSED_PANE, current, link, update } from "./route.js";
 import { toggleTheme } from "./theme.js";
+import { applicationView } from "./views/application.js";
 import { askView } from "./views/ask.js";
+import { conversionView } from "./views/conversion.js";
 import { diagramsView } from "./views/diagrams.js";
+import { docsView } from "./views/docs.js";
 import { filesView } from "./views/files.js";
-import { conversionView, docsView } from "./views/reports.js";
 import { searchView } from "./views/search.js";
+import { usesView } from "./views/uses.js";
 
 const views = [
-  { name: "ask", title: "Ask", make: askView },
+  { name: "ask", title: "Ask", make: askView, follows: "threads" },
   { name: "search", title: "Search", make: searchView },
   { name: "files", title: "Files", make: filesView },
   { name: "diagrams", title: "Diagrams", make: diagramsView },
-  { name: "docs", title: "Docs", make: docsView },
-  { name: "conversion", title: "Conversion", make: conversionView },
+  { name: "docs", title: "Docs", make: docsView, follows: "docs" },
+  { name: "conversion", title: "Conversion", make: conversionView, follows: "conversion" },
+  { name: "application", title: "Application", make: applicationView },
+  { name: "uses", title: "Uses", make: usesView },
 ];
 const main = document.querySelector("main");
+const menu = document.querySelector("#snapshot");
 const pane = sourcePane(document.querySelector("#source"));
+const project = {};
 let active;
 
-function show(project) {
+function show() {
   const { view: name, parameters } = current();
   const view = views.find((candidate) => candidate.name === name);
   if (!view) return location.replace(link("ask"));
 
-  const { open, lines, ...own } = parameters;
-  if (name === "files") own.lines = lines;
+  const { open, lines, pin, ...rest } = parameters;
+  const own = name === "files" ? { ...rest, lines, pin } : rest;
   const arrived = view !== active;
   active = view;
   view.made ??= view.make(project);
@@ -41,27 +52,58 @@ function show(project) {
   }
   // A tab leads back to where its view was left.
   const href = link(name, own);
-  if (arrived || href !== view.tab.getAttribute("href")) view.made.show(own);
+  if (arrived || view.isStale || href !== view.tab.getAttribute("href")) view.made.show(own, href, view.isStale);
+  view.isStale = false;
   view.tab.setAttribute("href", href);
-  if (arrived) view.made.element.querySelector("[data-first]")?.focus();
+  if (arrived) {
+    view.tab.scrollIntoView({ inline: "nearest" });
+    view.made.element.querySelector("[data-first]")?.focus();
+  }
   document.title = `${view.title} · ${project.name} · codeken`;
-  pane.show(open, lines);
+  pane.show(name === "files" ? {} : { path: open, lines, pin });
 }
 
-function openBeside(event) {
-  const anchor = event.target.closest("a[href^='#/files?']");
-  const plain = !(event.ctrlKey || event.metaKey || event.shiftKey);
-  if (!anchor || !plain || active.name === "files" || anchor.matches(".leave")) return;
+async function followChanges(topics) {
+  const codeChanged = topics.includes("code");
+  for (const view of views) view.isStale ||= codeChanged || topics.includes(view.follows);
+  if (codeChanged) pane.expire();
+  if (codeChanged || topics.includes("snapshots")) await readProject().catch(() => {}); // the next poll reports it
+  if (active) show();
+}
+
+async function readProject() {
+  Object.assign(project, await get("project"));
+  document.querySelector("#project").textContent = project.name;
+  offerSnapshots(project.snapshots, (each) => each.target === project.target && each.commit === project.rev);
+}
+
+function offerSnapshots(snapshots, isShown) {
+  const option = (each) =>
+    h(
+      "option",
+      { value: query({ target: each.target, rev: each.rev }), selected: isShown(each) },
+      `${each.target ? "target" : "source"}${each.rev ? ` at ${each.rev}` : ""}`,
+    );
+  const missing = !snapshots.some(isShown) && h("option", { selected: true, disabled: true }, "not indexed");
+  fill(menu, missing, snapshots.map(option)).hidden = !missing && snapshots.length < 2 && !snapshots[0].rev;
+}
+
+function followLink(event) {
+  const anchor = event.target.closest("a[href^='#/']");
+  if (!anchor || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  // A link starts at the top. Only back, reload and the tabs return to the reader's place.
+  if (!anchor.closest("header")) forget(anchor.hash);
+  if (!anchor.hash.startsWith("#/files?") || active.name === "files" || anchor.matches(".leave, header a")) return;
   event.preventDefault();
-  const place = new URLSearchParams(anchor.hash.slice("#/files".length));
-  update({ open: place.get("path"), lines: place.get("lines") });
+  const { path, lines, pin } = current(anchor.hash).parameters;
+  update({ open: path, lines, pin });
 }
 
 function shortcut(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector(":popover-open")) return;
   const typing = event.target.matches("input, textarea, select");
   if (event.key === "Escape") {
-    if (current().parameters.open) update({ open: null, lines: null });
+    if (current().parameters.open) update(CLOSED_PANE);
     else if (typing) event.target.blur();
   } else if (!typing && (event.key === "/" || views[event.key - 1])) {
     const view = views[event.key === "/" ? 1 : event.key - 1];
@@ -71,16 +113,22 @@ function shortcut(event) {
   }
 }
 
-function offerSnapshots({ snapshots, target, rev }) {
-  const select = document.querySelector("#snapshot");
-  const option = (each) =>
-    h(
-      "option",
-      { value: query({ target: each.target, rev: each.rev }), selected: each.target === target && each.rev === rev },
-      `${each.target ? "target" : "source"}${each.rev ? ` at ${each.rev}` : ""}`,
-    );
-  fill(select, snapshots.map(option)).hidden = snapshots.length < 2;
-  select.addEventListener("change", () => location.assign(`/${select.value}${link(active.name)}`));
+async function start() {
+  fill(main, h("p.empty.note.waiting", { role: "status" }, "Reading the project. A first index may take a minute."));
+  try {
+    await readProject();
+  } catch (error) {
+    const others = (snapshot.rev || snapshot.target) && (await get("project", { rev: "", target: "" }).catch(() => {}));
+    if (others) offerSnapshots(others.snapshots, () => false);
+    const way = others && h("p.empty", h("a.button", { href: `/${location.hash}` }, "Open the working tree instead"));
+    return fill(main, problem(error, start), way);
+  }
+  await watch(followChanges);
+  fill(main);
+  addEventListener("hashchange", show);
+  addEventListener("click", followLink);
+  addEventListener("keydown", shortcut);
+  show();
 }
 
 for (const [index, view] of views.entries()) {
@@ -88,15 +136,5 @@ for (const [index, view] of views.entries()) {
   document.querySelector("header nav").append(view.tab);
 }
 document.querySelector("#theme").addEventListener("click", toggleTheme);
-try {
-  const project = await get("project");
-  document.querySelector("#project").textContent = project.name;
-  offerSnapshots(project);
-  fill(main);
-  addEventListener("hashchange", () => show(project));
-  addEventListener("click", openBeside);
-  addEventListener("keydown", shortcut);
-  show(project);
-} catch (error) {
-  fill(main, problem(error));
-}
+menu.addEventListener("change", () => location.assign(`/${menu.value}${location.hash}`));
+start();

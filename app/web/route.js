@@ -1,11 +1,13 @@
 // The address holds what is on screen, as `#/view?name=value`, so that reload, back and sharing all work.
-// `open` and `lines` belong to the source pane, which stands beside any view.
+// `open`, `lines` and `pin` belong to the source pane, which stands beside any view.
 
 import { query } from "./api.js";
 import { h } from "./dom.js";
 
-export function current() {
-  const [, view, search] = /^#?\/?([^?]*)\??(.*)$/.exec(location.hash);
+export const CLOSED_PANE = { open: null, lines: null, pin: null };
+
+export function current(hash = location.hash) {
+  const [, view, search] = /^#?\/?([^?]*)\??(.*)$/.exec(hash);
   return { view, parameters: Object.fromEntries(new URLSearchParams(search)) };
 }
 
@@ -17,14 +19,15 @@ export function update(changes, { replace = false } = {}) {
   location[replace ? "replace" : "assign"](link(view, { ...parameters, ...changes }));
 }
 
-export function placeName({ path, start_line, end_line = start_line }) {
+/** A place has a `path`, and perhaps a `line`, or a `start_line` and an `end_line`. */
+export function placeName({ path, line, start_line = line, end_line = start_line }) {
   if (!start_line) return path;
   return start_line === end_line ? `${path}:${start_line}` : `${path}:${start_line}-${end_line}`;
 }
 
+export const placeAddress = ({ path, line, start_line = line, end_line = start_line, pin }) =>
+  link("files", { path, lines: start_line ? `${start_line}-${end_line}` : null, pin });
+
 /** A click opens the lines in the source pane; in a new tab, the same link opens the Files view. */
-export function placeLink(place, ...content) {
-  const lines = place.start_line && `${place.start_line}-${place.end_line ?? place.start_line}`;
-  const href = link("files", { path: place.path, lines });
-  return h("a.place", { href }, content.length ? content : placeName(place));
-}
+export const placeLink = (place, ...content) =>
+  h("a.place", { href: placeAddress(place) }, content.length ? content : placeName(place));

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from ....kb.text import counted
 from ..blueprint.blueprint import BLUEPRINT
 from ..output import HANDOVER, REPORT_FOLDER
-from ..report.pages import render_page
 from ..report.results import Conversion
+from ..report.review import render_page
 from ..workspace import Workspace
 
 MOST_ITEMS = 12

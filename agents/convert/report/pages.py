@@ -1,124 +1,92 @@
-"""The pages for people. The report has source and target side by side, with each unit's evidence."""
+"""Writes the report: source and target side by side, with each unit's evidence."""
 
 import logging
-import re
-from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
-from itertools import zip_longest
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
-
-from ....tools.rendered import fenced
+from ...output import digest
 from ..assembly import shown_code
 from ..ledger import Entry
 from ..output import REPORT_FOLDER
 from ..workspace import Workspace
-from .results import Conversion, FileResult, UnitResult
+from .behaviour import functions_in
+from .results import Conversion, FileResult
+from .review import REVIEW, REVIEW_FILE, STATUSES, Review, ReviewedUnit, render_page
 
 log = logging.getLogger(__name__)
 
-COLUMN = 64
-SHOWN_REASONS = 8
-
-
-@dataclass(frozen=True)
-class Row:
-    unit: UnitResult
-    source: list[tuple[str, bool]]
-    """Each line, and whether some of it never ran."""
-    target: str
-    best_attempt: str
-
-    @property
-    def marked_source(self) -> str:
-        if not any(never_ran for _, never_ran in self.source):
-            return "\n".join(line for line, _ in self.source)
-        return "\n".join(f"{'!' if never_ran else ' '} {line}" for line, never_ran in self.source)
+SHOWN_MISMATCHES = 5
 
 
 def write_report(work: Workspace, result: Conversion) -> Conversion:
-    counts = Counter(unit.status for file in result.files for unit in file.units)
-    never_ran = result.comparison.coverage.never_ran if result.comparison else {}
-    rows = [(file, _rows(work, file, set(never_ran.get(file.source, ())))) for file in result.files]
+    review = REVIEW.validate_python(_concealed(REVIEW.dump_python(_review(work, result)), work.snapshot.conceal))
+    work.output.replace(REVIEW_FILE, REVIEW.dump_json(review))
     work.output.write(f"{REPORT_FOLDER}/.gitignore", "*\n")  # which also keeps it out of `index OUT --target`
     for name in ("report.md", "report.html"):
-        title, path = work.plan.target.title, f"{REPORT_FOLDER}/{name}"
-        text = render_page(
-            name,
-            result=result,
-            files=rows,
-            counts=counts,
-            project=work.snapshot.name,
-            title=title,
-            remarks=list(_remarks(result)),
-        )
-        text = work.snapshot.conceal(text)
-        if not work.output.write(path, text):
+        path, beside = f"{REPORT_FOLDER}/{name}", f"{REPORT_FOLDER}/new-{name}"
+        text = render_page(name, review=review, result=review.result, units=review.units)
+        if work.output.write(path, text):
+            work.output.delete(beside)
+        else:
             log.warning("%s was edited, so the new report is beside it as new-%s", path, name)
-            work.output.write(path := f"{REPORT_FOLDER}/new-{name}", text)
+            work.output.write(path := beside, text)
         result = replace(result, report=str(work.output.path / path))
     return result
 
 
-def render_page(template: str, /, **variables: object) -> str:
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
-        undefined=StrictUndefined,
-        autoescape=select_autoescape(),
-        trim_blocks=True,
-        lstrip_blocks=True,
+def _review(work: Workspace, result: Conversion) -> Review:
+    units = (unit for file in result.files for unit in _units(work, result, file))
+    written = ((file.target, work.output.read_bytes(file.target)) for file in result.files)
+    return Review(
+        project=work.snapshot.name,
+        language=work.plan.target.title,
+        result=result,
+        units=tuple(sorted(units, key=lambda unit: STATUSES.index(unit.status))),
+        sources={file.source: work.snapshot.files[file.source].sha256 for file in result.files},
+        targets={path: digest(content) for path, content in written if content is not None},
     )
-    helpers = {"plain": _plain, "code": _code, "fenced": _fenced, "side_by_side": _side_by_side, "verdict": _verdict}
-    return templates.get_template(template).render(variables, **helpers)
 
 
-def _remarks(result: Conversion) -> Iterator[str]:
-    """What the comparison left out, and how it ran."""
-    if report := result.comparison:
-        discarded = list(report.cases.discarded_because.items())[:SHOWN_REASONS]
-        yield from (f"{count:,} discarded: {reason}" for reason, count in discarded)
-        yield from (f"{each.cases:,} dropped by {each.case}: {each.reason}" for each in report.cases.dropped)
-        yield from (f"{name} was left out: {reason}" for name, reason in report.left_out.items())
-        yield from (*report.problems, *report.choices[:SHOWN_REASONS], report.isolation)
-
-
-def _verdict(passed: bool | None) -> str:
-    return "not checked" if passed is None else "yes" if passed else "no"
-
-
-def _rows(work: Workspace, result: FileResult, never_ran: Collection[int]) -> list[Row]:
-    file = work.plan.project[result.source]
-    entries = [work.entries(file).get(unit.key, Entry("failed")) for unit in file.units]
-    return [
-        Row(
-            shown,
-            [(line, n in never_ran) for n, line in enumerate(unit.text.split("\n"), unit.start_line)],
-            shown_code(work.plan.target, entry.blocks),
-            entry.best_attempt,
+def _units(work: Workspace, conversion: Conversion, result: FileResult) -> Iterator[ReviewedUnit]:
+    file, report = work.plan.project[result.source], conversion.comparison
+    functions = [each for each in report.functions if each.path == file.source] if report else []
+    never_ran = report.coverage.never_ran.get(file.source, ()) if report else ()
+    assembled, rows = work.text(file), defaultdict[int, list[tuple[int, str]]](list)
+    for number, line in enumerate(assembled.text.split("\n")[:-1], 1):
+        rows[assembled.unit_at(number)].append((number, line))
+    for shown, unit in zip(result.units, file.units, strict=True):
+        entry = work.entries(file).get(unit.key, Entry("failed"))
+        code = rows[unit.number] or list(enumerate(shown_code(work.plan.target, entry.blocks).splitlines()))
+        names = {each.source for each in functions_in(unit, functions)}
+        mismatches = [str(each) for each in report.mismatches if each.function in names] if report else []
+        if shown.behaviour == "differs" and not mismatches and result.behaviour:  # it was reached through another
+            mismatches = result.behaviour.mismatches
+        yield ReviewedUnit(
+            source=file.source,
+            target=file.target,
+            name=shown.name,
+            status=shown.behaviour or shown.status if shown.status == "converted" else shown.status,
+            detail=shown.reason or "; ".join(shown.evidence),
+            start_line=unit.start_line,
+            code=unit.text,
+            never_ran=tuple(line for line in never_ran if unit.start_line <= line <= unit.end_line),
+            target_code="\n".join(line for _, line in code),
+            target_lines=tuple(number if rows[unit.number] else 0 for number, _ in code),
+            best_attempt=entry.best_attempt,
+            mismatches=tuple(mismatches[:SHOWN_MISMATCHES]),
         )
-        for shown, unit, entry in zip(result.units, file.units, entries, strict=True)
-    ]
 
 
-def _plain(text: object) -> str:
-    """Text that Markdown will not read as markup."""
-    return re.sub(r"([\\`*_\[\]<>|&~!#])", r"\\\1", " ".join(str(text).split()))
-
-
-def _code(text: str) -> str:
-    return f"`{text}`" if re.fullmatch(r"[^`\n\r]+", text) else _plain(text)
-
-
-def _fenced(text: str) -> str:
-    return fenced(text, "text")
-
-
-def _side_by_side(left: str, right: str) -> str:
-    def wrapped(text: str) -> list[str]:
-        lines = text.expandtabs(4).split("\n")
-        return [line[start : start + COLUMN] for line in lines for start in range(0, len(line) or 1, COLUMN)]
-
-    pairs = zip_longest(wrapped(left), wrapped(right), fillvalue="")
-    return _fenced("\n".join(f"{source:{COLUMN}} | {target}".rstrip() for source, target in pairs))
+def _concealed(data: Any, conceal: Callable[[str], str]) -> Any:
+    """Before anything is escaped, which would hide a value from the search for it."""
+    match data:
+        case str():
+            return conceal(data.encode(errors="replace").decode())
+        case dict():
+            return {_concealed(key, conceal): _concealed(value, conceal) for key, value in data.items()}  # pyright: ignore
+        case list() | tuple():
+            return [_concealed(each, conceal) for each in data]  # pyright: ignore
+        case _:
+            return data

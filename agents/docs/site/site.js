@@ -5,7 +5,10 @@ const root = document.body.dataset.root;
 const box = document.querySelector(".search input");
 const results = document.querySelector(".search ol");
 const MOST_RESULTS = 30;
+const dark = matchMedia("(prefers-color-scheme: dark)");
+const diagrams = [...document.querySelectorAll(".mermaid-source")].map((shown) => ({ shown, text: shown.textContent }));
 let entries = null;
+let pictures = 0;
 
 // Browsers refuse fetch() and modules on file://, so whatever is large is a plain script, loaded when needed.
 function load(name) {
@@ -15,19 +18,18 @@ function load(name) {
 }
 
 async function drawDiagrams() {
-  const sources = document.querySelectorAll(".mermaid-source");
-  if (!sources.length) return;
-  await load("mermaid.js");
-  mermaid.initialize({ ...window.mermaidSettings, startOnLoad: false, suppressErrorRendering: true, theme: "neutral" });
-  for (const [number, source] of sources.entries()) {
-    const drawn = await mermaid.render(`diagram-${number}`, source.textContent).catch(console.error);
+  if (!window.mermaid) await load("mermaid.js");
+  const theme = dark.matches ? "dark" : "neutral";
+  mermaid.initialize({ ...window.mermaidSettings, startOnLoad: false, suppressErrorRendering: true, theme });
+  for (const diagram of diagrams) {
+    const drawn = await mermaid.render(`diagram-${++pictures}`, diagram.text).catch(console.error);
     if (!drawn) continue;
     const figure = Object.assign(document.createElement("figure"), { innerHTML: drawn.svg });
     figure.style.setProperty("--full-width", figure.firstElementChild.style.maxWidth);
     figure.onclick = () => figure.classList.toggle("zoomed");
-    source.replaceWith(figure);
+    diagram.shown.replaceWith(figure);
+    diagram.shown = figure;
   }
-  document.getElementById(decodeURIComponent(location.hash.slice(1)))?.scrollIntoView();
 }
 
 async function loadIndex() {
@@ -109,4 +111,7 @@ document.addEventListener("keydown", onKey);
 document.addEventListener("click", (event) => { if (event.target !== box) results.hidden = true; });
 window.addEventListener("hashchange", markCitedLines);
 markCitedLines();
-drawDiagrams();
+if (diagrams.length) {
+  dark.addEventListener("change", drawDiagrams);
+  drawDiagrams().then(() => document.getElementById(decodeURIComponent(location.hash.slice(1)))?.scrollIntoView());
+}

@@ -1,13 +1,13 @@
 // What a file defines, what it uses, and what uses it.
 
 import { get } from "../api.js";
-import { arrowKeys, h, section } from "../dom.js";
+import { arrowKeys, h, notes, section } from "../dom.js";
 import { link } from "../route.js";
 
 const FOLDED_FROM = 6;
 
 export async function outline(path) {
-  const [{ symbols }, { edges, external }] = await Promise.all([get("symbols", { path }), get("graph", { path })]);
+  const [{ symbols }, { edges, external, limits }] = await Promise.all([get("symbols", { path }), get("graph", { path })]);
   const once = (items, key) => [...new Map(items.map((item) => [item[key], item])).values()];
   const uses = once(
     edges.filter((edge) => edge.from === path),
@@ -25,7 +25,8 @@ export async function outline(path) {
   const body = h(
     "div",
     links.map(([title, rows]) => section(title, rows.length, rows.length < FOLDED_FROM, rows)),
-    symbols.length ? section("Symbols", symbols.length, true, symbolRows(symbols)) : h("p.note", "No symbols."),
+    symbols.length ? section("Symbols", symbols.length, true, symbolRows(symbols)) : h("p.note", "No symbols were found."),
+    !users.length && [h("p.note", "No file is known to use this one."), notes(limits)],
   );
   return arrowKeys(body, "a.row, summary");
 }
@@ -51,6 +52,7 @@ function symbolRow({ name, qualified_name, kind, path, start_line, end_line }, n
       h("span.kind", { "data-kind": kind, "aria-hidden": "true" }, kind[0]),
       name,
     ),
+    kind !== "section" && h("a.action", { href: link("uses", { of: `${path}:${qualified_name}` }) }, "Uses"),
     diagram &&
       h(
         "a.action",

@@ -10,8 +10,13 @@ async function loadMermaid() {
   const script = new Promise((onload, onerror) =>
     document.head.append(h("script", { src: "/static/mermaid.js", onload, onerror })),
   );
-  const [response] = await Promise.all([fetch("/static/mermaid.json"), script]);
-  return response.json();
+  try {
+    const [response] = await Promise.all([fetch("/static/mermaid.json"), script]);
+    return await response.json();
+  } catch {
+    library = null;
+    throw new Error("The script that draws diagrams did not load. Is codeken serve still running?");
+  }
 }
 
 export async function drawSvg(text) {
@@ -29,12 +34,12 @@ export async function drawSvg(text) {
 export function figure(text) {
   const element = h("figure.picture", { onclick: () => element.classList.toggle("full") });
   const draw = async () => {
-    const picture = await drawSvg(text).catch(problem);
+    const picture = await drawSvg(text).catch((error) => problem(error, draw));
     if (picture.viewBox) element.style.setProperty("--width", `${picture.viewBox.baseVal.width}px`);
     element.replaceChildren(picture);
   };
   element.addEventListener("redraw", draw);
-  draw();
+  element.drawn = draw();
   return element;
 }
 

@@ -3,12 +3,16 @@
 import { h } from "../dom.js";
 import { figure } from "./picture.js";
 
-export function prose({ html, diagrams }) {
+export function prose({ html, diagrams, outdated }) {
   const { body } = new DOMParser().parseFromString(html, "text/html");
   const stubs = [...body.querySelectorAll("figure")];
   for (const stub of stubs) stub.replaceChildren();
   const element = h("div.prose", [...body.childNodes]);
   for (const [index, stub] of stubs.entries()) stub.replaceWith(figure(diagrams[index]));
+  for (const anchor of element.querySelectorAll("a")) {
+    const problem = outdated[anchor.getAttribute("href")];
+    if (problem) Object.assign(anchor, { className: "outdated", title: problem });
+  }
   for (const table of element.querySelectorAll("table")) {
     const frame = h("div.table");
     table.replaceWith(frame);

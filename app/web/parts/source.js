@@ -1,44 +1,68 @@
-// A file's lines, with some of them highlighted. A long file is fetched a part at a time.
+// A file's lines, with some of them marked. A long file is fetched a part at a time.
 
 import { get } from "../api.js";
-import { counted, fill, h, problem } from "../dom.js";
+import { action, counted, fill, h, problem } from "../dom.js";
+import { link } from "../route.js";
+import { linkNames } from "./names.js";
 
 const PART = 2000;
+const REMARKS = {
+  moved: (lines) => `These lines have moved; they were ${lines}.`,
+  changed: (lines, found) =>
+    `Lines ${lines} have changed since this link was made. ${found ? "What stands in their place is marked." : "They are no longer here."}`,
+  unknown: (lines) => `The file may have changed since this link to lines ${lines} was made.`,
+};
 
-export const codeLine = (number, content) => h("div.line", { "data-line": number }, h("span.text", content));
+export const codeLine = (number, content) =>
+  h("div.line", { "data-line": number }, h("span.gutter", { "data-line": number }), h("span.text", content));
 
-export async function sourceText(path, lines) {
-  const [start] = range(lines);
-  const file = await getPart(path, start > PART * 0.75 ? start - PART / 4 : 1);
-  const body = h("div.lines", rows(file));
+/**
+ * `place` is `{path, lines, pin}`. With a pin the lines are followed to where they are now.
+ * `go(place, isCorrection)` puts a place in the address: the lines that were clicked, or these with their pin.
+ */
+export async function sourceText(place, go) {
+  let marked = await follow(place);
+  const file = await getPart(place.path, marked.start > PART * 0.75 ? marked.start - PART / 4 : 1);
+  const body = h("div.lines", { onclick: pickLines });
+  const remark = h("p.remark", { role: "status" });
+  const failures = h("div");
   const element = h("div.code.source", { tabindex: 0, role: "region", "aria-label": `Text of ${file.path}` });
   let [first, last] = [file.start_line, file.end_line];
-  let marked = [0, 0];
 
-  const more = (label, extend) =>
-    h("button.more", { onclick: () => extend().then(frame, (error) => element.append(problem(error))) }, label);
+  function add(part, where) {
+    const rows = part.styled.map((runs, index) => numberedLine(file.path, part.start_line + index, runs));
+    body[where](...rows);
+    const name = () =>
+      linkNames(rows, part).then(
+        () => fill(failures),
+        (error) => fill(failures, problem(new Error(`Names are not linked: ${error.message}`), name)),
+      );
+    if (rows.length) name();
+  }
 
   async function earlier() {
     const top = body.firstChild;
-    const part = await getPart(path, Math.max(1, first - PART), first - 1);
-    body.prepend(...rows(part));
+    const part = await getPart(file.path, Math.max(1, first - PART), first - 1);
+    add(part, "prepend");
     first = part.start_line;
-    requestAnimationFrame(() => top.scrollIntoView({ block: "center" }));
+    frame();
+    top.scrollIntoView({ block: "center" });
   }
 
   async function later() {
-    const part = await getPart(path, last + 1);
-    body.append(...rows(part));
+    const part = await getPart(file.path, last + 1);
+    add(part, "append");
     last = part.end_line;
+    frame();
   }
 
   function frame() {
     const scrolled = element.scrollTop;
     fill(
       element,
-      first > 1 && more(`${counted(first - 1, "line")} above`, earlier),
+      first > 1 && action("button.more", `${counted(first - 1, "line")} above`, earlier),
       file.lines ? body : h("p.note", "This file is empty."),
-      last < file.lines && more(`${counted(file.lines - last, "line")} below`, later),
+      last < file.lines && action("button.more", `${counted(file.lines - last, "line")} below`, later),
     );
     element.scrollTop = scrolled;
     paint();
@@ -46,35 +70,66 @@ export async function sourceText(path, lines) {
 
   function paint() {
     for (const row of body.children) {
-      row.classList.toggle("marked", marked[0] <= row.dataset.line && row.dataset.line <= marked[1]);
+      row.classList.toggle("marked", marked.start <= row.dataset.line && row.dataset.line <= marked.end);
     }
+    fill(remark, marked.remark).hidden = !marked.remark;
   }
 
-  /** Highlights and scrolls to `lines`. False if they are not among those fetched. */
-  function mark(lines) {
-    marked = range(lines);
-    paint();
-    const row = body.querySelector(".marked");
-    if (row) element.scrollTop += row.getBoundingClientRect().top - element.getBoundingClientRect().top - 96;
-    return Boolean(row) || !lines;
+  /** A click on a number marks its line, and with Shift the lines up to it. */
+  function pickLines(event) {
+    const line = Number(event.target.closest("a.gutter")?.dataset.line);
+    if (!line || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    const other = (event.shiftKey && marked.start) || line;
+    go({ lines: `${Math.min(line, other)}-${Math.max(line, other)}`, pin: null });
   }
 
+  /** Brings the marked lines into view, and pins them in the address. */
+  function reveal() {
+    const [row, view] = [body.querySelector(".marked")?.getBoundingClientRect(), element.getBoundingClientRect()];
+    if (row && (row.top < view.top || row.top > view.bottom - 120)) element.scrollTop += row.top - view.top - 96;
+    if (marked.pin && !place.pin) go((place = { ...place, pin: marked.pin }), true);
+  }
+
+  /** Marks other lines of the same text. False if they are not among those fetched. */
+  async function move(to) {
+    if (to.lines !== place.lines || to.pin !== place.pin) {
+      const found = await follow((place = to));
+      if (place !== to) return true;
+      marked = found;
+      if (marked.start && (marked.start < first || marked.start > last)) return false;
+      paint();
+      reveal();
+    }
+    return true;
+  }
+
+  add(file, "append");
   frame();
-  return { file, element, mark };
+  return { file, element, parts: [remark, failures, element], reveal, move };
 }
 
-function range(lines) {
+async function follow({ path, lines, pin }) {
   const [start = 0, end = start] = lines?.match(/\d{1,9}/g)?.map(Number) ?? [];
-  return [start, end];
+  if (!start || end < start) return { start: 0, end: 0 };
+  const found = await get("follow", { path, start_line: start, end_line: end, pin });
+  if (!pin && !found.pin) return { start: 0, end: 0, remark: `The file has no lines ${start}-${end}.` };
+  const remark = REMARKS[found.state]?.(`${start}-${end}`, found.span);
+  return { start: found.span?.start_line ?? 0, end: found.span?.end_line ?? 0, pin: found.pin, remark };
 }
 
 const getPart = (path, start_line, end_line = start_line + PART - 1) =>
-  get("file", { path, start_line, end_line, styled: true });
+  get("file", { path, start_line, end_line, styled: true, exact: true });
 
-const rows = (part) =>
-  part.styled.map((runs, index) =>
-    codeLine(
-      part.start_line + index,
+function numberedLine(path, number, runs) {
+  const href = link("files", { path, lines: `${number}-${number}` });
+  return h(
+    "div.line",
+    { "data-line": number },
+    h("a.gutter", { href, "data-line": number, tabindex: -1, "aria-label": `Line ${number}` }),
+    h(
+      "span.text",
       runs.map(([style, text]) => (style ? h(`span.${style}`, text) : text)),
     ),
   );
+}

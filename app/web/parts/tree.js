@@ -5,8 +5,8 @@ import { link } from "../route.js";
 
 const MOST_ROWS = 300;
 
-export function fileTree({ files, skipped }) {
-  const paths = files.map((file) => file.path);
+export function fileTree() {
+  const left = h("div");
   const list = h("div.rows");
   const filter = h("input", {
     type: "search",
@@ -14,7 +14,9 @@ export function fileTree({ files, skipped }) {
     "aria-label": "Filter files",
     oninput: draw,
   });
-  const element = h("nav.tree", { "aria-label": "Files" }, filter, list, skipped.length && skippedList(skipped));
+  const element = h("nav.tree", { "aria-label": "Files" }, filter, list, left);
+  const unfolded = new Set();
+  let paths = [];
   let selected = "";
 
   const row = (path, label) => h("a.row", { href: link("files", { path }), "data-path": path, title: path }, label);
@@ -33,9 +35,12 @@ export function fileTree({ files, skipped }) {
     const body = h("div.rows");
     const details = h("details", { "data-path": prefix }, h("summary.row", name.slice(0, -1)), body);
     const expand = () => body.firstChild || fill(body, children(prefix, inside));
-    details.addEventListener("toggle", expand);
+    details.addEventListener("toggle", () => {
+      unfolded[details.open ? "add" : "delete"](prefix);
+      expand();
+    });
     details.addEventListener("reveal", () => (details.open = Boolean(expand())));
-    if (open) details.dispatchEvent(new Event("reveal"));
+    if (open || unfolded.has(prefix)) details.dispatchEvent(new Event("reveal"));
     return details;
   }
 
@@ -61,9 +66,15 @@ export function fileTree({ files, skipped }) {
     at(path)?.scrollIntoView({ block: "nearest" });
   }
 
+  /** The filter and the open folders stay as they are. */
+  function relist({ files, skipped }) {
+    paths = files.map((file) => file.path);
+    fill(left, skipped.length && skippedList(skipped));
+    draw();
+  }
+
   filter.addEventListener("keydown", ({ key }) => key === "Enter" && list.querySelector("a")?.click());
-  draw();
-  return { element: arrowKeys(element, "input, .row"), select };
+  return { element: arrowKeys(element, "input, .row"), select, list: relist };
 }
 
 function skippedList(skipped) {

@@ -1,16 +1,19 @@
-// Conversations about the code. Each is a thread that the server keeps.
+// Conversations about the code. The server keeps each turn from the moment it is asked, and this view mirrors it.
 
-import { get, remove, stream } from "../api.js";
-import { counted, emptyState, fill, h, loader } from "../dom.js";
+import { get, send, stream } from "../api.js";
+import { action, fill, h, loader, problem } from "../dom.js";
+import { scrollMemory } from "../memory.js";
 import { sidebar } from "../parts/sidebar.js";
 import { turn } from "../parts/turn.js";
+import { welcome } from "../parts/welcome.js";
 import { current, link, update } from "../route.js";
 
-const KEYS = { Esc: "leave a field or close", "/": "search", "1–6": "views" };
+const threadPath = (name) => `threads/${encodeURIComponent(name)}`;
+const newName = () => crypto.getRandomValues(new Uint32Array(2)).reduce((name, part) => name + part.toString(36), "");
 
 export function askView(project) {
-  const turns = h("div.turns");
-  const scroller = h("div.conversation", turns);
+  const [turns, trouble] = [h("div.turns"), h("div.turns")];
+  const scroller = h("div.conversation", turns, trouble);
   const threads = h("div.rows");
   const scope = h("div.scope");
   const box = h("textarea", {
@@ -21,84 +24,114 @@ export function askView(project) {
     onkeydown: (event) => {
       if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
       event.preventDefault();
-      if (!running) form.requestSubmit();
+      form.requestSubmit();
     },
   });
-  const button = h("button.primary", "Ask");
-  const form = h("form.composer", { onsubmit: submit }, scope, h("div.field", box, button));
-  const loadTurns = loader(turns);
+  const form = h("form.composer", { onsubmit: submit }, scope, h("div.field", box, h("button.primary", "Ask")));
   const loadThreads = loader(threads);
   const side = sidebar("Conversations", threads, h("a.button", { href: link("ask") }, "New conversation"));
+  const place = scrollMemory(scroller);
+  /** The turns of the open thread, by id. */
+  let shown = new Map();
+  /** Turns that were asked here and that the server may not list: they are streaming in, or never reached it. */
+  const own = new Set();
   let thread = null;
   let file;
-  let running;
+  let reading = 0;
 
   function submit(event) {
     event.preventDefault();
-    if (running) running.abort();
-    else if (box.value.trim()) ask(box.value.trim());
+    const question = box.value.trim();
+    box.value = "";
+    if (question) ask(question, file);
   }
 
-  async function ask(question) {
-    const reply = turn(question);
-    box.value = "";
-    turns.querySelector(".empty")?.remove();
-    turns.append(reply.element);
-    reply.element.scrollIntoView();
-    running = new AbortController();
-    button.textContent = "Stop";
+  async function ask(question, file) {
+    const asked = { thread: thread ?? (project.keeps_threads ? newName() : null), id: null };
+    const leave = new AbortController();
+    const stop = async () => (asked.thread ? send("POST", `${threadPath(asked.thread)}/stop`, { turn: asked.id }) : leave.abort());
+    const retry = () => {
+      if (own.delete(asked)) asked.turn.element.remove();
+      ask(question, file);
+    };
+    asked.turn = turn(question, { stop, retry });
+    own.add(asked);
+    if (asked.thread !== thread && current().view === "ask") update({ thread: (thread = asked.thread) }, { replace: true });
+    const { element, events } = asked.turn;
+    turns.querySelector(".welcome")?.remove();
+    turns.append(element);
+    element.scrollIntoView();
     try {
-      for await (const [name, data] of stream("chat", { question, thread, file }, running.signal)) {
-        if (name === "thread") remember(data.thread);
-        else reply[name]?.(data);
-        if (name === "error") box.value ||= question;
+      for await (const [name, data] of stream("chat", { question, thread: asked.thread, file }, leave.signal)) {
+        if (name === "thread") asked.id = data.turn;
+        else events[name]?.(data);
+        if (name === "thread") listThreads();
         // Follow the text down only until the question reaches the top, so that reading can begin.
-        if (reply.element.offsetTop > scroller.scrollTop) scroller.scrollTop = reply.element.offsetTop;
+        if (element.offsetTop > scroller.scrollTop) scroller.scrollTop = element.offsetTop;
       }
     } catch (error) {
-      if (error.name === "AbortError") reply.stop();
-      else reply.error({ error: error.message });
-      box.value ||= question;
+      events.error({ error: error.message, status: error.name === "AbortError" ? "stopped" : "failed" });
     }
-    running = null;
-    button.textContent = "Ask";
+    if (asked.id === null) return;
+    own.delete(asked);
+    if (asked.thread === thread) shown.set(asked.id, asked.turn);
     listThreads();
+    readTurns();
   }
 
-  function remember(name) {
-    thread = name;
-    if (current().view === "ask") update({ thread }, { replace: true });
+  function keptTurn(name, kept, position) {
+    const key = kept.id ?? `earlier ${position}`;
+    const stop = () => send("POST", `${threadPath(name)}/stop`, { turn: kept.id }).then(readTurns);
+    if (!shown.has(key)) shown.set(key, turn(kept.question, { stop, retry: () => ask(kept.question, kept.file) }));
+    shown.get(key).show(kept);
+    return shown.get(key);
+  }
+
+  async function readTurns() {
+    const [mine, name] = [++reading, thread];
+    const { turns: kept = [], error } = name ? await get(threadPath(name)).catch((error) => ({ error })) : {};
+    if (mine !== reading || name !== thread) return;
+    const asked = [...own].filter((each) => (each.thread ?? undefined) === (name ?? undefined));
+    const isGone = error?.status === 404;
+    fill(trouble, error && !isGone && problem(error, readTurns));
+    if (error && !isGone) return;
+    // A turn may be listed before its own stream has said which it is.
+    const isOwn = (each) => asked.some(({ id }) => id === each.id || (id === null && each.status === "pending"));
+    const elements = kept.map((each, position) =>
+      isOwn(each) ? asked.find(({ id }) => id === each.id)?.turn.element : keptTurn(name, each, position).element,
+    );
+    const wanted = [...new Set([...elements, ...asked.map((each) => each.turn.element)])].filter(Boolean);
+    if (!wanted.length) fill(turns, name ? h("p.note.empty", "This conversation was deleted. Asking starts it again.") : welcome(project, ask));
+    else if (wanted.length !== turns.children.length || wanted.some((each, at) => each !== turns.children[at])) fill(turns, wanted);
   }
 
   async function forget(name) {
     if (!confirm("Delete this conversation?")) return;
-    await remove(`threads/${encodeURIComponent(name)}`);
+    await send("DELETE", threadPath(name));
     if (name === thread) location.assign(link("ask"));
     else listThreads();
   }
 
-  const threadRow = ({ name, title }) =>
-    h(
-      "div.with-action",
-      h("a.row", { href: link("ask", { thread: name }), title, "aria-current": name === thread && "page" }, title),
-      h("button.action", { onclick: () => forget(name), "aria-label": `Delete ${title}` }, "Delete"),
-    );
+  function threadRow({ name, title, pending }) {
+    const remove = action("button.action", "Delete", () => forget(name), () => row);
+    remove.ariaLabel = `Delete ${title}`;
+    const attributes = { href: link("ask", { thread: name }), title, "aria-current": name === thread && "page" };
+    const row = h("div.with-action", h(pending ? "a.row.status" : "a.row", attributes, title), remove);
+    return row;
+  }
 
-  const listThreads = () =>
+  let listed;
+  async function listThreads() {
+    const found = await get("threads").catch(() => null);
+    // Rows that are replaced lose the focus, and a pending answer changes the threads twice a second.
+    if (listed === (listed = JSON.stringify([found, thread]))) return;
     loadThreads(async () => {
-      const listed = (await get("threads")).threads;
-      return listed.length ? listed.map(threadRow) : h("p.note", "None yet.");
-    });
-
-  async function pastTurns() {
-    return (await get(`threads/${encodeURIComponent(thread)}`)).turns.map((past) => {
-      const reply = turn(past.question);
-      reply.answer(past);
-      return reply.element;
+      const { threads } = found ?? (await get("threads"));
+      return threads.length ? threads.map(threadRow) : h("p.note", "None yet.");
     });
   }
 
-  async function show(parameters) {
+  async function show(parameters, address, isStale) {
     file = parameters.file;
     const widen = h(
       "button.quiet",
@@ -106,37 +139,17 @@ export function askView(project) {
       "✕",
     );
     fill(scope, file && ["Only in ", h("span.path", file), widen]);
-    const moved = parameters.thread !== thread || (!thread && turns.querySelector(".turn"));
-    thread = parameters.thread;
+    const moved = (parameters.thread ?? null) !== thread || !turns.firstChild;
+    thread = parameters.thread ?? null;
     listThreads();
-    if (!moved) return;
-    running?.abort();
-    await loadTurns(thread ? pastTurns : async () => welcome(project));
-    turns.lastChild?.scrollIntoView();
-    box.focus();
+    if (moved) {
+      place.leave();
+      shown = new Map();
+    }
+    if (moved || isStale) await readTurns();
+    if (moved && !place.restore(address) && thread) turns.lastChild?.scrollIntoView();
+    if (moved) box.focus({ preventScroll: true });
   }
 
   return { element: h("section.ask", side, h("div.column", scroller, form)), show };
-}
-
-function welcome({ name, files, lines, model }) {
-  return emptyState(
-    `Ask about ${name}`,
-    h("p", `${counted(files, "file")}, ${counted(lines, "line")}`),
-    h("p", "Every citation is checked, and a click opens its lines."),
-    h(
-      "p.note",
-      model
-        ? `Answers are written by ${model}.`
-        : [
-            "No model is set, so an answer is the code that matches best. For written answers, set ",
-            h("code", "ANTHROPIC_API_KEY"),
-            " and start the server again.",
-          ],
-    ),
-    h(
-      "p.keys",
-      Object.entries(KEYS).map(([key, use]) => h("span", h("kbd", key), ` ${use}`)),
-    ),
-  );
 }

@@ -1,100 +1,143 @@
 // A diagram, and beside it the line of code that proves each arrow.
 
-import { address, get } from "../api.js";
-import { arrowKeys, copyButton, emptyState, fill, h, loader, section } from "../dom.js";
+import { download, get } from "../api.js";
+import { action, arrowKeys, copyButton, emptyState, fill, h, loader, section, segments } from "../dom.js";
 import { drawSvg } from "../parts/picture.js";
 import { viewport } from "../parts/viewport.js";
-import { link, placeLink, placeName, update } from "../route.js";
+import { current, link, placeLink, placeName, update } from "../route.js";
 
 const LEGENDS = {
   architecture: "An arrow means “uses”, and a thick one a strong tie. Click a box to look inside.",
   dependencies: "An arrow means “uses”. Orange marks a cycle. Click a box to open it.",
   classes: "A hollow arrow points at the base class, a plain one at what a field holds. Click a class to open it.",
   sequence: "Calls in source order. A dashed one goes to an implementation, or matches by name alone.",
+  data: "Tables and their foreign keys. Click a table to see who reads and writes it.",
 };
 
 export function diagramsView() {
   const stage = h("div.stage");
   const load = loader(stage);
-  const kinds = h("nav.segments", { "aria-label": "Kind of diagram" });
+  const kinds = h("div.kinds", { onclick: changeKind });
   const depth = h("label", "Depth", h("input", { name: "depth", type: "number", min: 1, max: 10 }));
   const form = h(
     "form.controls",
-    { onsubmit: (event) => (event.preventDefault(), update(Object.fromEntries(new FormData(form)))) },
+    { onsubmit: submit },
     kinds,
     h("input.grow", { name: "scope", placeholder: "File, folder or symbol", "aria-label": "Scope" }),
     h("input.grow", { name: "about", placeholder: "About: how a request is routed", "aria-label": "About" }),
     depth,
     h("button.primary", "Draw"),
   );
-  const element = h("section.diagrams.picture", { onredraw: () => show(asked) }, form, stage);
-  let asked;
+  const element = h("section.diagrams.picture", { onredraw: () => draw() }, form, stage);
+  const typed = () => Object.fromEntries(new FormData(form));
+  let draw;
 
-  function show(parameters) {
-    asked = parameters;
+  function submit(event) {
+    event.preventDefault();
+    const before = location.hash;
+    update(typed());
+    if (location.hash === before) draw();
+  }
+
+  function changeKind(event) {
+    if (!event.target.matches("a") || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    update({ ...typed(), kind: current(event.target.hash).parameters.kind });
+  }
+
+  function show(parameters, address, isStale) {
     const { scope = "", about = "", depth: levels = 2 } = parameters;
     const kind = Object.hasOwn(LEGENDS, parameters.kind) ? parameters.kind : "architecture";
-    for (const [name, value] of Object.entries({ scope, about, depth: levels })) form.elements[name].value = value;
+    if (!isStale || !draw) {
+      for (const [name, value] of Object.entries({ scope, about, depth: levels })) form.elements[name].value = value;
+    }
     depth.hidden = kind !== "sequence";
-    const tab = (name) =>
-      h("a", { href: link("diagrams", { kind: name, scope, about }), "aria-current": name === kind && "page" }, name);
-    fill(kinds, Object.keys(LEGENDS).map(tab));
-    load(() => drawing(kind, { scope, about, depth: levels }));
+    const choices = Object.keys(LEGENDS).map((name) => [name, link("diagrams", { kind: name, scope, about })]);
+    fill(kinds, segments("Kind of diagram", Object.fromEntries(choices), kind));
+    draw = () => element.hidden || load(() => drawing(kind, { scope, about, depth: levels }, address));
+    draw();
   }
 
   return { element, show };
 }
 
-async function drawing(kind, options) {
+async function drawing(kind, options, address) {
   const diagram = await get(`diagrams/${kind}`, options);
-  if (!diagram.nodes.length) return emptyState(diagram.title, h("p", "There is nothing of this kind to draw."));
+  const omitted = diagram.omitted.length && h("p.note.omitted", `Left out: ${diagram.omitted.join("; ")}.`);
+  if (!diagram.nodes.length) return emptyState(diagram.title, h("p", "Nothing of this kind was found here."), omitted);
   const svg = await drawSvg(diagram.mermaid);
   const members = h("div");
-  for (const shape of svg.querySelectorAll("g.node")) {
-    const node = diagram.nodes.find(({ id }) => shape.id.includes(`-${id}-`));
-    shape.addEventListener("click", () => enter(node, kind, members));
+  const proofs = diagram.edges.map((edge) => proof(edge, diagram.nodes));
+  for (const [node, shape] of boxes(svg, diagram)) makeButton(shape, node.label, () => enter(node, kind, members));
+  for (const [index, shapes] of arrows(svg, diagram).entries()) {
+    for (const shape of shapes) shape.addEventListener("click", () => (proofs[index].focus(), proofs[index].click()));
+    const light = (on) => () => shapes.forEach((shape) => shape.classList.toggle("lit", on));
+    for (const [name, on] of Object.entries({ pointerenter: true, pointerleave: false, focus: true, blur: false })) {
+      for (const each of [proofs[index], ...shapes]) each.addEventListener(name, light(on));
+    }
   }
-  const save = (format, ending = format) =>
-    h(
-      "a.button.quiet",
-      { href: address(`diagrams/${kind}`, { ...options, format }), download: `${kind}.${ending}` },
-      format.toUpperCase(),
-    );
+  const saving = (format) => () => download(`diagrams/${kind}`, { ...options, format }, `${kind}.${format}`);
+  const save = (format) => action("button.quiet", format.toUpperCase(), saving(format), () => actions);
+  const actions = h("div.actions", save("svg"), save("png"), copyButton("Copy Mermaid", diagram.mermaid));
   const facts = h(
     "aside.proof",
     { "aria-label": "Evidence" },
     h("h1", diagram.title),
-    h("p.note", LEGENDS[kind]),
-    diagram.omitted.length && h("p.note", `Left out: ${diagram.omitted.join("; ")}.`),
-    h("div.actions", save("svg"), save("png"), copyButton("Copy Mermaid", diagram.mermaid)),
+    omitted,
+    h("p.note", `${LEGENDS[kind]} Click an arrow for its line.`),
+    actions,
     members,
-    section(
-      "Evidence",
-      diagram.edges.length,
-      true,
-      diagram.edges.map((edge) => proof(edge, diagram.nodes)),
-    ),
+    section("Evidence", proofs.length, true, proofs),
   );
-  return [viewport(svg), arrowKeys(facts, "a.place")];
+  return [viewport(svg, address), arrowKeys(facts, "a.place")];
+}
+
+function boxes(svg, { nodes }) {
+  const shapes = [...svg.querySelectorAll("g.node, g[data-et=participant]")];
+  const isOf = (shape, { id }) => shape.dataset.id === id || shape.id.includes(`-${id}-`);
+  return shapes.map((shape) => [nodes.find((node) => isOf(shape, node)), shape]).filter(([node]) => node);
+}
+
+/** The shapes of each arrow, in the order of `edges`: its line, a wider one that is easier to hit, and its words. */
+function arrows(svg, { kind, edges }) {
+  const lines = [...svg.querySelectorAll(kind === "sequence" ? "[class^=messageLine]" : ".edgePaths > path")];
+  const words = kind === "sequence" ? svg.querySelectorAll(".messageText") : [];
+  const joins = (line, { from, to }) => [[from, to], [to, from]].some((ends) => new RegExp(`[-_]${ends.join("(-\\d+)?_(entity-)?")}[-_]`).test(line.id));
+  const runs = (line, { from, to }) => line.id.includes(`_${from}_${to}_`);
+  return edges.map((edge, index) => {
+    const directed = kind === "architecture" || kind === "dependencies";
+    const at = kind === "sequence" ? 0 : lines.findIndex((line) => (directed ? runs : joins)(line, edge));
+    const [line] = at < 0 ? [] : lines.splice(at, 1);
+    if (!line) return [];
+    const wide = line.cloneNode();
+    for (const name of ["id", "style", "marker-start", "marker-end"]) wide.removeAttribute(name);
+    wide.setAttribute("class", "arrow");
+    line.after(wide);
+    return [line, wide, words[index]].filter(Boolean);
+  });
+}
+
+function makeButton(shape, label, press) {
+  for (const [name, value] of Object.entries({ tabindex: 0, role: "button", "aria-label": label })) shape.setAttribute(name, value);
+  shape.addEventListener("click", press);
+  shape.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    press();
+  });
 }
 
 function enter({ label, files, line, scope }, kind, members) {
+  if (kind === "data") return location.assign(link("application", { table: label }));
   if (scope) return update({ scope, about: null });
-  if (files.length === 1) return update({ open: files[0], lines: kind === "classes" ? line : null });
-  fill(
-    members,
-    section(
-      label,
-      files.length,
-      true,
-      files.map((path) => placeLink({ path })),
-    ),
-  );
+  if (files.length === 1) return update({ open: files[0], lines: line > 1 ? line : null, pin: null });
+  const rows = files.map((path) => placeLink({ path }));
+  fill(members, section(label, files.length, true, rows));
+  rows[0]?.focus();
 }
 
 function proof({ from, to, label, evidence }, nodes) {
   const name = (id) => nodes.find((node) => node.id === id).label;
-  const place = { path: evidence.path, start_line: evidence.line };
   const arrow = `${name(from)} → ${name(to)}${label ? `: ${label}` : ""}`;
-  return placeLink(place, h("span", arrow), h("small.path", placeName(place)));
+  return placeLink(evidence, h("span", arrow), h("small.path", placeName(evidence)));
 }
