@@ -33,7 +33,8 @@ _SHIPPED_TEST_TOOL = re.compile(r"(^|/)lib/(.+/)?Test/[^/]+\.pm$|^(?!src/)[^/]+/
 # By their endings these are data, but an application keeps its queries, wiring and screens in them.
 _APPLICATION_CODE = re.compile(
     r"""
-      (?: mapper | mappings? | dao | sqlmap\w* | \.hbm | context | beans | (^|/)(web|struts[\w-]*|persistence) | -servlet ) \.xml$
+      (?: mapper | mappings? | dao | sqlmap\w* | \.hbm | context | beans | -servlet ) \.xml$
+    | (^|/) (web|struts[\w-]*|persistence) \.xml$
     | (^|/) (mappers?|sqlmaps?|WEB-INF) / .* \.xml$
     | (^|/) (templates?|views?) / .* \.html?$
     """,
@@ -65,6 +66,18 @@ def role_of(path: str) -> Role:
         if pattern.search(path):
             return "source" if role == "data" and _APPLICATION_CODE.search(path) else role
     return "source"
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def folders_above(path: str) -> list[str]:
+    """From its own folder up to the root."""
+    folders: list[str] = []
+    while path:
+        folders.append(path := folder_of(path))
+    return folders
 
 
 def find_file(typed: str, paths: Collection[str], root: Path | None) -> str:

@@ -27,6 +27,7 @@ PROJECT = {
     "legacy/lib/Fee.pm": "package Fee;\nsub fee { 1 }\n1;\n",
     "service/style.py": "def example():\n    return 1\n",
     "ported/fee.py": "def fee():\n    return 1\n",
+    "shop/order.py": "class Order:\n    def total(self):\n        return 1\n",
     "questions.txt": "retry\n",
 }
 
@@ -44,7 +45,7 @@ def commands(page):
 
 def can_only_be_parsed(words):
     """It runs until it is stopped, or needs a Chroma server or a model. Other tests run those."""
-    needs_model = words[0] == "convert" and "--plan" not in words
+    needs_model = "--plan" not in words and (words[0] == "convert" or "--model" in words or "--model-command" in words)
     return needs_model or words[0] in ("chat", "mcp", "serve") or "--chroma-url" in words
 
 

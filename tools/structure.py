@@ -10,8 +10,7 @@ from dataclasses import dataclass, field, replace
 from posixpath import splitext
 from typing import TYPE_CHECKING, Literal
 
-from ..kb.graph.index import folders_above
-from ..kb.paths import is_test
+from ..kb.paths import folders_above, is_test
 
 if TYPE_CHECKING:
     from ..kb import Snapshot

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from posixpath import splitext
 
 from ...kb import InputError, Snapshot
-from ...kb.graph.index import folders_above
 from ...kb.outline import Symbol
-from ...kb.paths import is_test
+from ...kb.paths import folders_above, is_test
 from ...kb.text import counted
 from ...tools.queries import similar_names
 from ...tools.structure import components

@@ -18,11 +18,12 @@ from .output import complain, notices_on_stderr
 COMMANDS = {
     "Ask": {"ask": "ask", "chat": "ask", "search": "search", "context": "search"},
     "Explain and convert": {"summarize": "docs", "diagram": "diagram", "docs": "docs", "convert": "convert"},
-    "Check a port": {"record": "record"},
+    "Check a port": {"compare": "compare", "record": "record"},
     "Browse": {
-        **dict.fromkeys(("files", "cat", "chunks", "symbols", "deps", "callers", "stats"), "browse"),
+        **dict.fromkeys(("files", "cat", "chunks", "symbols", "stats"), "browse"),
         **dict.fromkeys(("similar", "clones"), "search"),
     },
+    "Follow uses": dict.fromkeys(("grep", "deps", "callers", "callees", "impact", "unused", "history"), "uses"),
     "Map an application": dict.fromkeys(("entries", "tables", "config", "trace"), "application"),
     "Store": dict.fromkeys(("index", "snapshots", "secrets", "verify", "gc"), "store"),
     "Serve": {"mcp": "serve", "serve": "serve"},
@@ -92,6 +93,9 @@ def _explained(error: OSError) -> str:
 
 def main() -> None:
     gc.set_threshold(COLLECT_AFTER)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # the shell has closed it
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -20,13 +20,13 @@ class Place:
     span: Span
     """Where the lines are now or, if there is a `problem`, where they were."""
     pin: str = ""
+    """With it the page follows the lines through later edits too."""
     problem: str = ""
 
     @property
     def address(self) -> str:
-        """With the pin, so that the page can follow the lines through later edits too."""
         lines = f"{self.span.start_line}-{self.span.end_line}" if self.span.end_line else ""
-        return page_address("files", path=self.span.path, lines=lines, pin=self.pin)
+        return page_address("files", path=self.span.path, lines=lines, pin=self.pin if self.problem else "")
 
 
 def place_now(snapshot: Snapshot, span: Span, pin: str) -> Place:

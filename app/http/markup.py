@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 
 from ...agents.citations import Citation, find_citations
@@ -23,6 +23,13 @@ class Markup:
     """Mermaid texts. Each `<figure>` in the HTML holds the place of one, in order."""
     outdated: dict[str, str] = field(default_factory=dict[str, str])
     """By address, the links whose lines are no longer as they were cited, each with the reason."""
+    pins: dict[str, str] = field(default_factory=dict[str, str])
+    """By address, for the other links to lines."""
+
+    def citing(self, places: Collection[Place]) -> "Markup":
+        outdated = {place.address: place.problem for place in places if place.problem}
+        pins = {place.address: place.pin for place in places if place.pin and not place.problem}
+        return replace(self, outdated=outdated, pins=pins)
 
 
 def render(markdown: str, link: Callable[[str], str | None], drawing: Callable[[str], str | None]) -> Markup:
@@ -52,7 +59,7 @@ def render_answer(answer: str, cited: Mapping[str, Cited], files: Collection[str
     proven = {_statements(mermaid): mermaid for result in drawn for mermaid in _MERMAID.findall(result)}
     markup = render("".join(parts) + answer[position:], lambda _: None, lambda block: proven.get(_statements(block)))
     anchors = {ord(char): _anchor(*cited[written], files) for written, char in stand_ins.items()}
-    return Markup(markup.html.translate(anchors), markup.diagrams)
+    return Markup(markup.html.translate(anchors), markup.diagrams).citing([place for _, place in cited.values()])
 
 
 def _statements(mermaid: str) -> tuple[str, ...]:

@@ -18,10 +18,10 @@ from ...agents.convert.report.review import REVIEW_STYLES
 from ...agents.diagram.picture import MERMAID_CONFIG, mermaid_script
 from ...agents.model import Gateway
 from ...kb import KnowledgeBase
-from . import application, browse, chat, project, reports, retrieval, source, uses
 from .errors import EXPECTED, Failure, explain, failure
 from .guard import Guard
 from .notices import Notices
+from .routes import application, browse, chat, project, reports, retrieval, source, uses
 
 _WEB = Path(__file__).parent.parent / "web"
 # Named here because the system's own table, on Windows, may call a script plain text.

@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar, TypeVarTuple
 
 from ..languages import family_of
 from ..outline import Outline, Symbol
+from ..paths import folder_of, folders_above
 from ..records import FileRecord
 
 TABLES_KEPT = 512
@@ -229,18 +230,6 @@ def join(folder: str, *parts: str) -> str:
     """A normalised path, in which the project's root is the empty string."""
     path = posixpath.normpath(posixpath.join(folder, *parts))
     return "" if path == "." else path
-
-
-def folder_of(path: str) -> str:
-    return path.rpartition("/")[0]
-
-
-def folders_above(path: str) -> list[str]:
-    """From its own folder up to the root."""
-    folders: list[str] = []
-    while path:
-        folders.append(path := folder_of(path))
-    return folders
 
 
 def nearest(path: str, candidates: Iterable[str]) -> str | None:

@@ -9,7 +9,8 @@ from typing import ClassVar, Final, Protocol
 
 from ..languages import LANGUAGES, PACKAGES
 from ..outline import Call, Import, Outline, Symbol
-from .index import Index, folder_of, last_part
+from ..paths import folder_of
+from .index import Index, last_part
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from ..languages import LANGUAGES
 from ..outline import Import, Symbol
+from ..paths import folder_of
 from ..records import FileRecord
 from ..text import words
-from .index import Index, folder_of, join, last_part, nearest
+from .index import Index, join, last_part, nearest
 
 _VIEWS_FOLDER = re.compile(r"(?:^|/)(?:templates?|views?|tmpl|tpl)/", re.IGNORECASE)
 _ACTION = re.compile(r"(?:controllers?/(.+?)_controller\.rb|(\w+)Controller\.cs|/Controller/(.+)\.pm)$")
@@ -16,8 +17,8 @@ _MOST_NAMESAKES = 3
 """A member whose receiver tells nothing is listed only if the project has no more definitions of its name."""
 _BUILT_IN = frozenset(
     """all any blank? chunk count defined each empty? exists filter first format get grep html items join keys last
-    length list lower map match merge new next nsort pop present? push remove replace reverse search shift size slice sort
-    split substr to_s trim unique upper values""".split()  # noqa: SIM905
+    length list lower map match merge new next nsort pop present? push remove replace reverse search shift size slice
+    sort split substr to_s trim unique upper values""".split()  # noqa: SIM905
 )
 
 

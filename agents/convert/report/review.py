@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from ....kb import Snapshot
 from ....tools.rendered import fenced
 from ...output import digest
+from ..behaviour.results import line_ranges
 from ..output import STATE_FOLDER
 from .results import Conversion
 
@@ -54,6 +55,11 @@ class ReviewedUnit:
     @property
     def target_rows(self) -> Iterator[tuple[int, str]]:
         return zip(self.target_lines, self.target_code.split("\n"), strict=False)
+
+    @property
+    def target_place(self) -> str:
+        lines = line_ranges(tuple(filter(None, self.target_lines)))
+        return f"{self.target}, lines {lines}" if lines else ""
 
     def has_status(self, wanted: str | None) -> bool:
         """With none wanted, whether it needs attention."""
@@ -155,11 +161,11 @@ def _fenced(text: str) -> str:
 
 
 def _side_by_side(unit: ReviewedUnit) -> str:
-    def wrapped(rows: Iterable[tuple[int, str]], marked: Iterable[int] = ()) -> Iterator[str]:
-        for number, line in rows:
-            margin, line = ("!" if number in marked else " ") + f"{number or '':>5} ", line.expandtabs(4)
-            for start in range(0, len(line) or 1, COLUMN):
-                yield f"{'' if start else margin:7}{line[start : start + COLUMN]}"
+    def wrapped(lines: Iterable[str]) -> list[str]:
+        spaced = (line.expandtabs(4) for line in lines)
+        return [line[start : start + COLUMN] for line in spaced for start in range(0, len(line) or 1, COLUMN)]
 
-    pairs = zip_longest(wrapped(unit.source_rows, unit.never_ran), wrapped(unit.target_rows), fillvalue="")
-    return _fenced("\n".join(f"{source:{COLUMN + 7}} |{target}".rstrip() for source, target in pairs))
+    marks = dict.fromkeys(unit.never_ran, "! ")
+    source = (marks.get(number, "  " if marks else "") + line for number, line in unit.source_rows)
+    pairs = zip_longest(wrapped(source), wrapped(unit.target_code.split("\n")), fillvalue="")
+    return _fenced("\n".join(f"{left:{COLUMN}} | {right}".rstrip() for left, right in pairs))

@@ -3,15 +3,16 @@
 import { h } from "../dom.js";
 import { figure } from "./picture.js";
 
-export function prose({ html, diagrams, outdated }) {
+export function prose({ html, diagrams, outdated, pins }) {
   const { body } = new DOMParser().parseFromString(html, "text/html");
   const stubs = [...body.querySelectorAll("figure")];
   for (const stub of stubs) stub.replaceChildren();
   const element = h("div.prose", [...body.childNodes]);
   for (const [index, stub] of stubs.entries()) stub.replaceWith(figure(diagrams[index]));
   for (const anchor of element.querySelectorAll("a")) {
-    const problem = outdated[anchor.getAttribute("href")];
-    if (problem) Object.assign(anchor, { className: "outdated", title: problem });
+    const href = anchor.getAttribute("href");
+    if (pins[href]) anchor.setAttribute("href", `${href}&pin=${pins[href]}`);
+    if (anchor.classList.toggle("outdated", href in outdated)) anchor.title = outdated[href];
   }
   for (const table of element.querySelectorAll("table")) {
     const frame = h("div.table");

@@ -14,7 +14,7 @@ const REMARKS = {
 };
 
 export const codeLine = (number, content) =>
-  h("div.line", { "data-line": number }, h("span.gutter", { "data-line": number }), h("span.text", content));
+  h("div.line", { "data-line": number }, h("span.gutter", { "data-number": number }), h("span.text", content));
 
 /**
  * `place` is `{path, lines, pin}`. With a pin the lines are followed to where they are now.
@@ -77,7 +77,7 @@ export async function sourceText(place, go) {
 
   /** A click on a number marks its line, and with Shift the lines up to it. */
   function pickLines(event) {
-    const line = Number(event.target.closest("a.gutter")?.dataset.line);
+    const line = Number(event.target.closest("a.gutter")?.dataset.number);
     if (!line || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     const other = (event.shiftKey && marked.start) || line;
@@ -126,7 +126,7 @@ function numberedLine(path, number, runs) {
   return h(
     "div.line",
     { "data-line": number },
-    h("a.gutter", { href, "data-line": number, tabindex: -1, "aria-label": `Line ${number}` }),
+    h("a.gutter", { href, "data-number": number, tabindex: -1, "aria-label": `Line ${number}` }),
     h(
       "span.text",
       runs.map(([style, text]) => (style ? h(`span.${style}`, text) : text)),

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from ...graph.index import folders_above, join, nearest
+from ...graph.index import join, nearest
 from ...graph.resolver import Resolver
 from ...outline import Import
+from ...paths import folders_above
 
 
 class BashResolver(Resolver):

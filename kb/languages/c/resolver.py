@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from ...graph.index import folder_of, folders_above, join, last_part, nearest, remembered
+from ...graph.index import join, last_part, nearest, remembered
 from ...graph.resolver import OUTSIDE, Namespace, Resolver, Target
 from ...outline import Import, Symbol
+from ...paths import folder_of, folders_above
 
 _INCLUDE_FOLDERS = ("include", "inc", "src", "lib", "")
 _STANDARD_HEADER = re.compile(

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ...graph.index import folder_of, folders_above, last_part, nearest, remembered
+from ...graph.index import last_part, nearest, remembered
 from ...graph.resolver import OUTSIDE, Namespace, Resolver, Target, Value
 from ...outline import Call, Import, Outline, Symbol
+from ...paths import folder_of, folders_above
 
 TYPE = "type:"
 """Begins a read that can only be a type's, as the first `Color` of `Color Color` is."""

@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...graph.index import folder_of, folders_above, join, last_part, nearest, remembered, sample
+from ...graph.index import join, last_part, nearest, remembered, sample
 from ...graph.resolver import OUTSIDE, Module, Resolver, Target
 from ...outline import Import, Outline, Symbol
+from ...paths import folder_of, folders_above
 
 _MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
 _REPLACEMENT = re.compile(r"^\s*(?:replace\s+)?(\S+)(?:\s+v\S+)?\s*=>\s*(\.\S*)", re.MULTILINE)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from ...graph.index import folders_above, join, nearest
+from ...graph.index import join, nearest
 from ...graph.resolver import OUTSIDE, Module, Namespace, Resolver, Target
 from ...outline import Import, Symbol
+from ...paths import folders_above
 
 _PRAGMAS = frozenset(
     """attributes autodie base bigint bignum bytes charnames diagnostics experimental feature fields integer lib locale

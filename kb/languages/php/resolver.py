@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from ...graph.index import folder_of, folders_above, join, last_part, nearest, remembered
+from ...graph.index import join, last_part, nearest, remembered
 from ...graph.manifests import read_manifest, strings, table
 from ...graph.resolver import OUTSIDE, Namespace, Resolver, Target
 from ...outline import Import, Symbol
+from ...paths import folder_of, folders_above
 
 
 class PhpResolver(Resolver):

@@ -6,9 +6,10 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ...graph.index import folder_of, folders_above, join, last_part, nearest, remembered, sample
+from ...graph.index import join, last_part, nearest, remembered, sample
 from ...graph.resolver import OUTSIDE, Module, Resolver, Target
 from ...outline import Import, Outline, Symbol
+from ...paths import folder_of, folders_above
 
 FIXTURES = "<fixtures>"
 """The receiver of a read by which pytest fills a parameter."""

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from ...graph.index import folder_of, folders_above, join, nearest
+from ...graph.index import join, nearest
 from ...graph.resolver import OUTSIDE, Resolver, Target
 from ...outline import Call, Import
+from ...paths import folder_of, folders_above
 
 _CORE_CLASSES = ("Array", "Hash", "Object", "String")
 _LOAD_PATH = ("lib", "test", "spec", "app", "")

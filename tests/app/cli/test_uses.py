@@ -62,7 +62,7 @@ def test_grep_pages_with_exact_totals_and_says_what_it_did_not_read(project, cli
 
 @pytest.mark.parametrize("pattern", ["(a|aa)+$", "(", "(a{999}){999}", ""])
 def test_a_pattern_that_is_wrong_or_runs_away_is_refused(project, cli, monkeypatch, pattern):
-    monkeypatch.setattr("codeken.kb.search.grep.PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr("codeken.kb.files.regexes.PATIENCE_SECONDS", 0.1)
     write(project, {"long.txt": "a" * 200 + "!\n"})
     started = time.process_time()
     refused = cli("grep", pattern, "--regex")

@@ -49,9 +49,11 @@ class Held:
 
 @contextmanager
 def client_of(kb, model):
-    with serving(create_app(kb, Gateway(model))) as url:
-        with httpx.Client(base_url=f"{url}/api", trust_env=False, timeout=30) as client:
-            yield client
+    with (
+        serving(create_app(kb, Gateway(model))) as url,
+        httpx.Client(base_url=f"{url}/api", trust_env=False, timeout=30) as client,
+    ):
+        yield client
 
 
 @contextmanager
@@ -97,7 +99,10 @@ def test_a_late_reply_to_a_stopped_question_changes_nothing(kb, name):
             held.released.set()
             assert list(events)[-1]["status"] == "stopped"
         assert states(client, name) == [("hung", "stopped"), ("two", "answered"), ("three", "answered")]
-    assert server.requests[-1].turns[:-1] == [("user", "two"), ("assistant", REPLY)]
+    assert [(role, text.split("\n")[0]) for role, text in server.requests[-1].turns[:-1]] == [
+        ("user", "two"),
+        ("assistant", REPLY),
+    ]
 
 
 @pytest.mark.parametrize(("method", "ending", "status"), [("POST", "/stop", 200), ("DELETE", "", 404)])
@@ -137,9 +142,11 @@ def test_an_answer_is_finished_after_its_reader_has_left(kb, name):
 
 
 def test_a_failure_and_a_warning_are_there_after_a_reload(kb, name):
-    with MessagesServer([BAD_KEY, Say("It is", stop_reason="max_tokens")]) as server:
-        with client_of(kb, server.model()) as client:
-            error, answer = last_event(client, name, "one"), last_event(client, name, "two")
+    with (
+        MessagesServer([BAD_KEY, Say("It is", stop_reason="max_tokens")]) as server,
+        client_of(kb, server.model()) as client,
+    ):
+        error, answer = last_event(client, name, "one"), last_event(client, name, "two")
     failed, cut_off = client_for(kb).get(f"/api/threads/{name}").json()["turns"]
     assert (failed["question"], failed["status"], failed["note"]) == ("one", "failed", error["error"])
     assert "cut off" in cut_off["problem"] and cut_off["problem"] == answer["problem"]
@@ -159,11 +166,13 @@ def test_ctrl_c_on_the_server_stops_an_answer_quietly(kb, name):
         command = [sys.executable, "-m", "codeken.app.cli", "serve", *options]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
             url = server.stdout.readline().split()[1]
-            with httpx.Client(base_url=f"{url}api", trust_env=False, timeout=100) as client:
-                with asking(client, name, "one") as events:
-                    is_asked = held.is_asked.wait(100)
-                    server.send_signal(signal.SIGINT)
-                    assert is_asked and list(events)[-1]["status"] == "stopped"
+            with (
+                httpx.Client(base_url=f"{url}api", trust_env=False, timeout=100) as client,
+                asking(client, name, "one") as events,
+            ):
+                is_asked = held.is_asked.wait(100)
+                server.send_signal(signal.SIGINT)
+                assert is_asked and list(events)[-1]["status"] == "stopped"
             complaints = server.communicate(timeout=60)[1]
         held.released.set()
     assert server.returncode == 0 and "Traceback" not in complaints and "ERROR" not in complaints

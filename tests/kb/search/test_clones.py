@@ -6,7 +6,6 @@ import pytest
 from codeken.kb import InputError
 from codeken.kb.clones.candidates import BANDS, NEIGHBOURS, candidate_pairs
 from codeken.kb.clones.groups import find_clones
-from codeken.kb.clones.neighbours import similar
 
 ORIGINAL = """\
 def merge_ranges(ranges, gap):
@@ -92,16 +91,16 @@ def test_a_least_score_keeps_the_closer_copies(snapshot):
 
 
 def test_copies_come_before_functions_with_the_same_purpose(snapshot):
-    hits = similar(snapshot, "a.py", 5)
+    hits = snapshot.similar("a.py", 5)
     assert [hit.path for hit in hits] == ["exact.py", "renamed.py", "edited.py", "purpose.py"]
     assert hits[0].score == 1
     assert hits[0].text == COMMENTED.rstrip()
-    assert similar(snapshot, "a.py", 5, k=2) == hits[:2]
+    assert snapshot.similar("a.py", 5, k=2) == hits[:2]
 
 
 def test_a_line_outside_any_function_is_refused(snapshot):
     with pytest.raises(InputError, match="the nearest is get_width at line 2"):
-        similar(snapshot, "box1.py", 1)
+        snapshot.similar("box1.py", 1)
 
 
 def test_other_languages_need_no_rules_and_inner_functions_are_not_listed_twice(make_kb, caplog):
@@ -113,14 +112,14 @@ def test_other_languages_need_no_rules_and_inner_functions_are_not_listed_twice(
         (["A.pm", "B.pm"], "total"),
         (["a.py", "b.py"], "outer"),
     ]
-    assert [hit.path for hit in similar(snapshot, "A.pm", 1)] == ["B.pm"]
+    assert [hit.path for hit in snapshot.similar("A.pm", 1)] == ["B.pm"]
     assert "only copies are found" in caplog.text
 
 
 def test_a_formatter_hides_no_copy_and_a_changed_string_is_not_exact(make_kb):
     formatted = ORIGINAL.replace('"no ranges"', '("no " "ranges"),').replace("(ranges, gap)", "(\n ranges,\n gap,\n)")
     files = {"a.py": ORIGINAL, "b.py": formatted, "c.py": ORIGINAL.replace("no ranges", "no\\tspans")}
-    scores = [hit.score for hit in similar(make_kb(files).snapshot(), "a.py", 1)]
+    scores = [hit.score for hit in make_kb(files).snapshot().similar("a.py", 1)]
     assert len(scores) == 2
     assert all(0.98 < score < 1 for score in scores)
 

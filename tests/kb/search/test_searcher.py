@@ -194,7 +194,8 @@ def test_a_question_about_sql_finds_the_mappers_statement(make_kb):
     )
     files = {
         "shop/ItemMapper.xml": f'<mapper namespace="shop.ItemMapper">\n{statements}</mapper>\n',
-        "shop/Item.java": "class Item {\n  /** Whether it is in stock. */\n  boolean inStock() {\n    return true;\n  }\n}\n",
+        "shop/Item.java": "class Item {\n  /** Whether it is in stock. */\n"
+        "  boolean inStock() {\n    return true;\n  }\n}\n",
     }
     hit = make_kb(files).snapshot().search("What SQL changes the stock?")[0]
     assert (hit.path, hit.start_line, hit.end_line) == ("shop/ItemMapper.xml", 5, 7)

@@ -118,7 +118,8 @@ sub zone { $_[0] eq 'overseas' ? 3 : 1 }
 
 def test_the_order_of_a_hash_is_not_held_against_a_port_but_its_contents_are(compare):
     original = {
-        "lib/H.pm": "package H;\nsub names { keys %{ $_[0] } }\nsub text { join ',', keys %{ $_[0] } }\nsub sizes { values %{ $_[0] } }\n1;\n"
+        "lib/H.pm": "package H;\nsub names { keys %{ $_[0] } }\n"
+        "sub text { join ',', keys %{ $_[0] } }\nsub sizes { values %{ $_[0] } }\n1;\n"
     }
     port = "def names(h): return list(h)\ndef text(h): return ','.join(h)\ndef sizes(h): return list(h.values())[:1]"
     cases = [call(f"H::{name}", {f"a{n}": 1, "b": 2}) for n in range(6) for name in ("names", "text", "sizes")]

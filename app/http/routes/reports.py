@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from html import unescape
 from itertools import islice
 from typing import Annotated
@@ -12,17 +12,17 @@ from urllib.parse import unquote, urlsplit
 
 from fastapi import APIRouter, HTTPException, Query
 
-from ...agents.convert.output import REPORT_FOLDER
-from ...agents.convert.report import review
-from ...agents.docs import html
-from ...agents.docs.cited import CitedLines
-from ...agents.docs.folder import DocsFolder
-from ...agents.docs.links import Links, source_base
-from ...agents.latest import Product, latest_folder
-from ...kb import InputError, KnowledgeBase, Snapshot
-from .citations import Place, page_address, place_now
-from .markup import Markup, render
-from .parameters import Base, Masked, Name, OptionalName, Words
+from ....agents.convert.output import REPORT_FOLDER
+from ....agents.convert.report import review
+from ....agents.docs import html
+from ....agents.docs.cited import CitedLines
+from ....agents.docs.folder import DocsFolder
+from ....agents.docs.links import Links, source_base
+from ....agents.latest import Product, latest_folder
+from ....kb import InputError, KnowledgeBase, Snapshot
+from ..citations import Place, page_address, place_now
+from ..markup import Markup, render
+from ..parameters import Base, Masked, Name, OptionalName, Words
 
 MOST_MATCHES = 100
 UNITS_PER_PAGE = 40
@@ -98,8 +98,7 @@ def report_page(kb: Base, snapshot: Masked, report: Product, path: Name) -> Mark
             return page_address("docs", page=sibling if parts.path else path, at=unquote(parts.fragment))
         return None
 
-    markup = render(_renumbered(pages[path], places), link, lambda block: block)
-    return replace(markup, outdated={place.address: place.problem for place in places.values() if place.problem})
+    return render(_renumbered(pages[path], places), link, lambda block: block).citing(places.values())
 
 
 def _docs_folder(kb: KnowledgeBase) -> DocsFolder | None:

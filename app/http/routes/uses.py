@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from ...kb import InputError
-from ...tools import uses
-from ..shapes import Json, callees_json, callers_json, history_json, impact_json, matches_json, unused_json
-from .parameters import Name, OptionalName, View, Words
+from ....kb import InputError
+from ....tools import uses
+from ...shapes import Json, callees_json, callers_json, history_json, impact_json, matches_json, unused_json
+from ..parameters import Name, OptionalName, View, Words
 
 MOST_MATCHES = 10_000
 

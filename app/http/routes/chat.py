@@ -13,18 +13,18 @@ from fastapi import APIRouter, FastAPI, HTTPException, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import StreamingResponse
 
-from ...agents.chat.events import Answer
-from ...agents.chat.graph import MAX_QUESTION_CHARS
-from ...agents.chat.threads import MAX_THREAD_CHARS, Answering, Threads, Turn
-from ...agents.citations import Citation
-from ...agents.model import StoppedError
-from ...agents.pins import pin, place_of
-from ...kb import CodekenError, KnowledgeBase, Snapshot
-from ...kb.errors import add_notice
-from ...kb.records import Span
-from .citations import Place, place_now
-from .markup import Cited, render_answer
-from .parameters import MAX_NAME_CHARS, Base, Masked, Model
+from ....agents.chat.events import Answer
+from ....agents.chat.graph import MAX_QUESTION_CHARS
+from ....agents.chat.threads import MAX_THREAD_CHARS, Answering, Threads, Turn
+from ....agents.citations import Citation
+from ....agents.model import StoppedError
+from ....agents.pins import pin, place_of
+from ....kb import CodekenError, KnowledgeBase, Snapshot
+from ....kb.errors import add_notice
+from ....kb.records import Span
+from ..citations import Place, place_now
+from ..markup import Cited, render_answer
+from ..parameters import MAX_NAME_CHARS, Base, Masked, Model
 
 _THREADS_LISTED = 100
 

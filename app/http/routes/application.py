@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from ..shapes import mapped_json, trace_json
-from .parameters import Name, OptionalName, View
+from ...shapes import mapped_json, trace_json
+from ..parameters import Name, OptionalName, View
 
 router = APIRouter(tags=["application"])
 

@@ -9,12 +9,12 @@ from fastapi import APIRouter, Body, HTTPException, Query
 from pydantic import BaseModel, Field
 from starlette.responses import JSONResponse, Response
 
-from ...agents import pins
-from ...kb import InputError
-from ...kb.outline import Symbol
-from ...kb.records import Span
-from .parameters import MAX_NAME_CHARS, Masked, Name, OptionalName, View, stored_path
-from .syntax import Run, styled_lines
+from ....agents import pins
+from ....kb import InputError
+from ....kb.outline import Symbol
+from ....kb.records import Span
+from ..parameters import MAX_NAME_CHARS, Masked, Name, OptionalName, View, stored_path
+from ..syntax import Run, styled_lines
 
 MOST_LINES = 5_000
 MOST_PLACES = 500

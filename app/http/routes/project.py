@@ -7,12 +7,12 @@ from pathlib import Path
 
 from fastapi import APIRouter
 
-from ...agents.chat.threads import THREADS_FILE, Threads
-from ...agents.latest import last_written
-from ...agents.writing.purpose import project_purpose
-from ...kb import Snapshot
-from ...kb.paths import role_of
-from .parameters import Base, Masked, Model, View
+from ....agents.chat.threads import THREADS_FILE, Threads
+from ....agents.latest import last_written
+from ....agents.writing.purpose import project_purpose
+from ....kb import Snapshot
+from ....kb.paths import role_of
+from ..parameters import Base, Masked, Model, View
 
 _CENTRAL_FILES = 5
 _ENTRIES_TRIED = 40

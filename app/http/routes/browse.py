@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
-from ...agents.diagram import Kind, draw, to_png, to_svg
-from ...agents.diagram.draw import MAX_DEPTH, MAX_EDGES, MAX_NODES
-from ...agents.diagram.figure import Size
-from ..shapes import Json, dependencies_json, files_json, symbols_json
-from .parameters import Masked, OptionalName, View
+from ....agents.diagram import Kind, draw, to_png, to_svg
+from ....agents.diagram.draw import MAX_DEPTH, MAX_EDGES, MAX_NODES
+from ....agents.diagram.figure import Size
+from ...shapes import Json, dependencies_json, files_json, symbols_json
+from ..parameters import Masked, OptionalName, View
 
 router = APIRouter(tags=["browse"])
 

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query
 
-from ...agents.toolbox import TOOLBOX
-from ...kb.records import Hit, SearchMode
-from ...tools.context import file_context, search_context
-from ...tools.rendered import DEFAULT_BUDGET, MAX_BUDGET, Context
-from ...tools.tool import Tool
-from .parameters import Base, Masked, OptionalName, View, Words
+from ....agents.toolbox import TOOLBOX
+from ....kb.records import Hit, SearchMode
+from ....tools.context import file_context, search_context
+from ....tools.rendered import DEFAULT_BUDGET, MAX_BUDGET, Context
+from ....tools.tool import Tool
+from ..parameters import Base, Masked, OptionalName, View, Words
 
 MOST_RESULTS = 100
 
