@@ -108,5 +108,6 @@ def main() -> None:
         if status == 0 and not isinstance(error, BrokenPipeError):  # a reader such as `head` has what it wanted
             complain(_explained(error))
             status = 1
-    gc.freeze()  # or Python would search every object for cycles as it exits
+    if "mermaidx" not in sys.modules:  # its renderer reports every object that is not collected
+        gc.freeze()  # or Python would search every object for cycles as it exits
     sys.exit(status)

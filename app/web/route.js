@@ -25,6 +25,10 @@ export function placeName({ path, line, start_line = line, end_line = start_line
   return start_line === end_line ? `${path}:${start_line}` : `${path}:${start_line}-${end_line}`;
 }
 
+/** `Cart.total` for `com.shop.domain.Cart.total`. A path keeps its last two parts as well. */
+export const shortName = (name = "") =>
+  (name.includes("/") ? name.split(/(\/)/) : name.split(/(\.|::|\\)/)).slice(-3).join("");
+
 export const placeAddress = ({ path, line, start_line = line, end_line = start_line, pin }) =>
   link("files", { path, lines: start_line ? `${start_line}-${end_line}` : null, pin });
 

@@ -57,7 +57,8 @@ def state(kb: Base, snapshot: View) -> dict[str, str]:
 def overview(snapshot: Masked) -> dict[str, object]:
     """What the project says that it is, what was found in it, and questions to begin with."""
     application = snapshot.application
-    users = Counter(target for _, target in {(edge.source, edge.target) for edge in snapshot.dependencies().edges})
+    edges = (edge for edge in snapshot.dependencies().edges if edge.kind not in ("render", "include"))
+    users = Counter(target for _, target in sorted({(edge.source, edge.target) for edge in edges}))
     central = [(path, count) for path, count in users.most_common() if _is_own_code(path)][:_CENTRAL_FILES]
     return {
         "purpose": [asdict(quote) for quote in project_purpose(snapshot, [])],

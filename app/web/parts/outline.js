@@ -18,8 +18,8 @@ export async function outline(path) {
     "from",
   );
   const links = [
-    ["Uses", uses.map((edge) => row(edge.to, null, edge.to))],
-    ["Used by", users.map((edge) => row(edge.from, edge.line, edge.from))],
+    ["Uses", uses.map((edge) => row(edge.to, null))],
+    ["Used by", users.map((edge) => row(edge.from, edge.line))],
     ["External", once(external, "module").map(({ module, line }) => row(path, line, module))],
   ].filter(([, rows]) => rows.length);
   const body = h(
@@ -40,7 +40,8 @@ function symbolRows(symbols) {
   });
 }
 
-const row = (path, lines, label) => h("a.row", { href: link("files", { path, lines }), title: label }, label);
+const row = (path, lines, label = path.split("/").slice(-2).join("/")) =>
+  h("a.row.tail", { href: link("files", { path, lines }), title: path }, h("bdi", label));
 
 function symbolRow({ name, qualified_name, kind, path, start_line, end_line }, nested) {
   const diagram = { class: "classes", function: "sequence", method: "sequence" }[kind];

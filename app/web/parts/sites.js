@@ -2,12 +2,12 @@
 
 import { post } from "../api.js";
 import { action, h, section } from "../dom.js";
-import { placeLink, placeName } from "../route.js";
+import { placeLink, placeName, shortName } from "../route.js";
 
 const PART = 100;
 
 /** `describe(site)` gives a row's `label`, and perhaps its `depth` and something to show `below` it. */
-export async function siteList(sites, describe = ({ symbol }) => ({ label: symbol })) {
+export async function siteList(sites, describe = ({ symbol }) => ({ label: shortName(symbol) })) {
   const list = h("div.sites");
   const more = action("button.more", "", addPart);
   let shown = 0;
@@ -41,7 +41,9 @@ export function chain(title, sites) {
 function row(site, text, { label, depth = 0, below }) {
   const kind = site.kind !== "call" && site.kind;
   const tags = [kind, site.certain === false && "possible"].filter(Boolean).map((tag) => h("span.tag", tag));
-  const head = h("span.head", label && h("span.label", label), tags, h("small.path", placeName(site)));
+  const place = placeName({ path: site.path.includes("/") ? shortName(site.path) : site.path, line: site.line });
+  const title = [site.symbol, placeName(site)].filter(Boolean).join("\n");
+  const head = h("span.head", { title }, label && h("span.label", label), tags, h("small.path", place));
   const element = h("div.site", placeLink(site, head, h("code", text)), below);
   element.style.setProperty("--depth", Math.min(depth, 8));
   return element;

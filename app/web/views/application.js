@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { arrowKeys, counted, emptyState, fill, h, loader, problem, section, segments } from "../dom.js";
 import { scrollMemory } from "../memory.js";
 import { chain, siteSection } from "../parts/sites.js";
-import { link, placeLink } from "../route.js";
+import { link, placeLink, shortName } from "../route.js";
 
 const MOST_ROWS = 500;
 const TOPICS = {
@@ -106,7 +106,7 @@ async function entryDetail(entries) {
     await siteSection("Handled by", entries),
     tables.length ? section("Tables", tables.length, tables.length < 20, tables.map(tableRow)) : h("p.note", "No table was found on the way."),
     templates.length && section("Templates", templates.length, templates.length < 8, templates.map((path) => h("div.row", placeLink({ path })))),
-    await siteSection("Trace", steps, { describe: ({ callee, depth }) => ({ label: `→ ${callee}`, depth: depth - 1 }) }),
+    await siteSection("Trace", steps, { describe: ({ callee, depth }) => ({ label: shortName(callee), depth: depth - 1 }) }),
     await unreadSection(unread),
   ];
 }

@@ -54,18 +54,18 @@ export function diagramsView() {
     depth.hidden = kind !== "sequence";
     const choices = Object.keys(LEGENDS).map((name) => [name, link("diagrams", { kind: name, scope, about })]);
     fill(kinds, segments("Kind of diagram", Object.fromEntries(choices), kind));
-    draw = () => element.hidden || load(() => drawing(kind, { scope, about, depth: levels }, address));
+    draw = () => element.hidden || load(() => drawing(kind, { scope, about, depth: levels }, address, stage.getBoundingClientRect()));
     draw();
   }
 
   return { element, show };
 }
 
-async function drawing(kind, options, address) {
+async function drawing(kind, options, address, room) {
   const diagram = await get(`diagrams/${kind}`, options);
   const omitted = diagram.omitted.length && h("p.note.omitted", `Left out: ${diagram.omitted.join("; ")}.`);
   if (!diagram.nodes.length) return emptyState(diagram.title, h("p", "Nothing of this kind was found here."), omitted);
-  const svg = await drawSvg(diagram.mermaid);
+  const svg = await bestFitting(diagram.mermaid, room);
   const members = h("div");
   const proofs = diagram.edges.map((edge) => proof(edge, diagram.nodes));
   for (const [node, shape] of boxes(svg, diagram)) makeButton(shape, node.label, () => enter(node, kind, members));
@@ -90,6 +90,15 @@ async function drawing(kind, options, address) {
     section("Evidence", proofs.length, true, proofs),
   );
   return [viewport(svg, address), arrowKeys(facts, "a.place")];
+}
+
+/** Many boxes side by side make a picture too wide to read. Turned to run across, it may fit. */
+async function bestFitting(mermaid, room) {
+  const fit = ({ viewBox: { baseVal } }) => Math.min((room.width * 0.75) / baseVal.width, room.height / baseVal.height);
+  const upright = await drawSvg(mermaid);
+  if (fit(upright) > 0.8 || !mermaid.startsWith("flowchart TB")) return upright;
+  const across = await drawSvg(mermaid.replace("TB", "LR"));
+  return fit(across) > fit(upright) ? across : upright;
 }
 
 function boxes(svg, { nodes }) {
@@ -139,5 +148,5 @@ function enter({ label, files, line, scope }, kind, members) {
 function proof({ from, to, label, evidence }, nodes) {
   const name = (id) => nodes.find((node) => node.id === id).label;
   const arrow = `${name(from)} → ${name(to)}${label ? `: ${label}` : ""}`;
-  return placeLink(evidence, h("span", arrow), h("small.path", placeName(evidence)));
+  return placeLink(evidence, h("span", arrow), h("small.path", placeName({ ...evidence, path: evidence.path.split("/").pop() })));
 }

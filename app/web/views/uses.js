@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { arrowKeys, counted, fill, h, loader, notes, section, segments } from "../dom.js";
 import { scrollMemory } from "../memory.js";
 import { chain, siteSection } from "../parts/sites.js";
-import { link, placeLink, update } from "../route.js";
+import { link, placeLink, shortName, update } from "../route.js";
 
 const ANSWERS = { uses, calls, impact, history };
 const PROJECT_ANSWERS = { changes, unused };
@@ -63,7 +63,7 @@ async function uses(symbol) {
 
 async function calls(symbol) {
   const { callees, limits } = await get("callees", { symbol });
-  const list = await siteSection("Calls", callees, { describe: ({ callee }) => ({ label: callee }) });
+  const list = await siteSection("Calls", callees, { describe: ({ callee }) => ({ label: shortName(callee) }) });
   return [list || h("p", "No call of the project's own code was found."), notes(limits)];
 }
 
@@ -81,7 +81,7 @@ async function changes() {
 async function affectedBy({ affected, entries, tests, mentions, limits }) {
   const way = (site) => (site.via === null ? [] : [affected[site.via], ...way(affected[site.via])]);
   const describe = (site) => ({
-    label: `${site.symbol || "top level"} uses ${site.uses}`,
+    label: `${shortName(site.symbol) || "top level"} → ${shortName(site.uses)}`,
     below: site.via !== null && chain(`${counted(site.depth, "step")} from the change`, way(site)),
   });
   const entryRow = (entry) => h("a.row", { href: link("application", { entry: entry.name }) }, entry.name);
