@@ -25,8 +25,11 @@ _NO_WORK = re.compile(r"(?:(?:die|croak|confess|throw|raise)\b[^;\n]*|return( un
 class Definition:
     name: str
     """Qualified, as in the source."""
-    kind: Literal["class", "type", "function", "accessor", "variable"]
-    """A class's members are units of their own; a type is converted whole. An accessor has no body to convert."""
+    kind: Literal["class", "type", "function", "accessor", "variable", "alias"]
+    """A class's members are units of their own; a type is converted whole. An accessor has no body to convert.
+
+    An alias of a type needs no counterpart, since not every language has them.
+    """
     target: str
     owner: str
     """The target class that holds it."""
@@ -148,7 +151,8 @@ class Mapper:
         self._take(symbol, (owner, called))
         constructor = name.shape == "constructor"
         static = name.shape in ("static method", "function", "variable") or (not shapes and _is_static(symbol))
-        kind = "function" if is_function else "accessor" if is_accessor else "variable"
+        value = "alias" if self._file.is_alias(symbol) else "variable"
+        kind = "function" if is_function else "accessor" if is_accessor else value
         trivial = is_function and _is_trivial(self._file.code(symbol), constructor)
         return Definition(symbol.qualified_name, kind, called, owner, symbol, constructor, static, trivial, nested)
 
@@ -159,7 +163,8 @@ class Mapper:
         special = self._file.special_name(symbol) if is_member else ""
         name = target.method_name(special or bare) if is_member else target.function_name(self._file.plain_name(symbol))
         if not (is_function or self._file.is_accessor(symbol)):
-            name = target.identifier(bare) if bare.isupper() else name
+            name = target.identifier(bare) if bare.isupper() or self._file.is_alias(symbol) else name
+            name = bare.strip("_").upper() if re.fullmatch(r"__[a-z]+__", bare) and target.name != "python" else name
             hidden = () if bare.isupper() or name.startswith("_") else (f"_{name}",)
             return Name("attribute" if is_member else "variable", self._free(owner, name, *hidden))
         constructor_name = self._source.constructor or re.split(r"::|[.\\]", symbol.parent)[-1]

@@ -47,6 +47,8 @@ def choose_sizes(
 
 
 def expectation(definition: Definition) -> str:
+    if definition.kind == "alias":
+        return f"type {definition.full_target} (only if it is of use)"
     if definition.nested:
         return definition.target
     if definition.kind in ("class", "type"):

@@ -26,7 +26,7 @@ from .units import Unit, split_file, split_unit
 
 BUILT_IN = re.compile(
     r"strict|warnings|utf8|vars|lib|feature|constant|overload|parent|base|integer|bytes|subs|diagnostics|mro|re|Carp"
-    r"|Exporter|(?:Scalar|List)::Util|POSIX|java\.(?:lang|util)\b.*|__future__|typing|abc|dataclasses|enum"
+    r"|Exporter|(?:Scalar|List)::Util|POSIX|java\.(?:lang|util)\b.*"
 )
 """Modules that are part of their language, and need no library in another."""
 
@@ -231,7 +231,9 @@ def _plan_file(
         is_program=is_view or language.is_program(record),
         is_test=is_test_case(source),
         uses=uses,
-        external=tuple(sorted(module for module in external if not BUILT_IN.fullmatch(module))),
+        external=tuple(
+            sorted(module for module in external if not (BUILT_IN.fullmatch(module) or language.is_built_in(module)))
+        ),
         bases=_bases(snapshot, draft, source, targets),
         units=units,
         batches=tuple(sizes.system_tokens + FRAME_TOKENS + size for size in _batch_sizes(units, sizes.batch_tokens)),

@@ -82,6 +82,13 @@ class Perl(Source):
         return super().is_filler(_FILLER.sub("", code))
 
 
+@dataclass(frozen=True)
+class _Calls:
+    methods: set[str]
+    functions: set[str]
+    """As they are written, so with the package where they have one."""
+
+
 class _File(SourceFile):
     has_inner_functions = False
 
@@ -92,9 +99,11 @@ class _File(SourceFile):
         self._code = {n: self.lines[n - 1] for n in numbers if not self.lines[n - 1].lstrip().startswith("#")}
         self._text = text = "\n".join(self._code.values())
         self._with_arrow = set(re.findall(r"->\s*(\w+)", text))
-        self._plainly = set(re.findall(r"(?<![>$@%\w:])(?<!sub )(\w+)\s*\(", text)) | set(re.findall(r"&(\w+)", text))
+        self._with_parentheses = set(re.findall(r"(?<![>$@%\w:])(?<!sub )(\w+)\s*\(", text))
+        self._plainly = self._with_parentheses | set(re.findall(r"&(\w+)", text))
         self._exported = set(re.findall(r"\w+", " ".join(re.findall(r"@EXPORT\w*\s*=([^;]*);", text))))
         found = [*self._undeclared_packages(), *self.symbols, *self._unlisted()]
+        found = [each for each in found if not (self.is_accessor(each) and "&Exporter::" in self.code(each))]
         self.symbols = sorted(self._without_locals(found), key=lambda symbol: (symbol.start_line, -symbol.end_line))
 
     def is_class(self, symbol: Symbol) -> bool:
@@ -125,13 +134,16 @@ class _File(SourceFile):
         if name in self._exported or symbol.kind == "variable":
             return False
         if symbol.kind == "constant":
-            return name in self._with_arrow or name in self._called_by_relatives
+            return name in self._with_arrow or name in self._calls_of_relatives.methods
         if not self.is_function(symbol) or name in self._with_arrow or _INVOCANT.search(code):
             return True
         if _PROTOTYPE.match(code):  # a method call ignores it
             return False
-        is_plain = name.startswith("_") or name in self._plainly
-        return not is_plain or (name in self._called_by_relatives and name not in self._plainly)
+        if self._calls_sibling_on_first_argument(symbol) and name not in self._with_parentheses:
+            return True
+        if name in self._plainly or symbol.qualified_name in self._calls_of_relatives.functions:
+            return False
+        return not name.startswith("_") or name in self._calls_of_relatives.methods
 
     def special_name(self, symbol: Symbol) -> str:
         name = bare_name(symbol)
@@ -163,16 +175,24 @@ class _File(SourceFile):
             if self._path.endswith(".pm") or not is_lexical or bare_name(symbol) in in_subs:
                 yield symbol
 
+    def _calls_sibling_on_first_argument(self, symbol: Symbol) -> bool:
+        """That argument is then the object, whatever it is called."""
+        first = re.search(r"\bmy\s*(?:\(\s*\$(\w+)[^)]*\)\s*=\s*@_|\$(\w+)\s*=\s*shift\b)", code := self.code(symbol))
+        called = set(re.findall(rf"\${first[1] or first[2]}\s*->\s*(\w+)", code)) if first else set[str]()
+        return any(bare_name(other) in called for other in self.symbols if other.parent == symbol.parent)
+
     @cached_property
-    def _called_by_relatives(self) -> set[str]:
-        """The names that its ancestors, and the files that use it, call as methods."""
+    def _calls_of_relatives(self) -> _Calls:
+        """What its ancestors, and the files that use it, call."""
         links, relatives = self._snapshot.links, [self._path]
         for path in relatives:
             parents = {edge.target for edge in links(path).edges if edge.kind == "inherit" and edge.source == path}
             relatives += sorted(parents.difference(relatives))
         users = {edge.source for edge in links(self._path).edges}
-        calls = (call for path in users.union(relatives) for call in self._snapshot.outline(path).calls)
-        return {call.name for call in calls if call.receiver}
+        calls = [call for path in users.union(relatives) for call in self._snapshot.outline(path).calls]
+        return _Calls(
+            {call.name for call in calls if call.receiver}, {call.name for call in calls if not call.receiver}
+        )
 
     def _undeclared_packages(self) -> Iterator[Symbol]:
         """Classes with no `package` line, as in `sub Q::Loud::say`. Each stands at its `@ISA`, or its first sub."""

@@ -59,6 +59,10 @@ class SourceFile:
         """Whether it belongs to the class that it is declared in, and not to the module."""
         return True
 
+    def is_alias(self, symbol: Symbol) -> bool:
+        """A variable that only gives a type another name."""
+        return False
+
     def is_conditional(self, symbol: Symbol) -> bool:
         """Inside a top-level `if` or `try`, with which it must be converted."""
         return False
@@ -114,6 +118,10 @@ class Source:
 
     def is_old_dialect(self, snapshot: Snapshot, path: str) -> bool:
         """Whether it needs converting even to its own language."""
+        return False
+
+    def is_built_in(self, module: str) -> bool:
+        """Whether it is part of the language, and needs no library in another."""
         return False
 
     def uses_without_import(self, snapshot: Snapshot, path: str) -> set[str]:

@@ -119,6 +119,8 @@ def _names(work: Workspace, file: FilePlan, words: set[str], wanted: bool | None
         outline, block = outlines.get(each.full_target, ""), converted.get(each.full_target)
         if block and not (block.signature and block.signature in " ".join(outline.split())):
             outline = block.signature or block.text
+        elif each.kind == "alias" and not outline:
+            outline = f"Not declared; spell it out. In the source: {each.symbol.signature}"
         detail = "".join(
             f"\n    {line}" for line in fit(outline, OUTLINE_TOKENS * (1 + 2 * (each.kind == "class"))).splitlines()
         )

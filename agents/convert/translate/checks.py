@@ -44,11 +44,14 @@ KEPT_LITERALS = 0.8
 
 
 def may_be_omitted(unit: Unit) -> bool:
-    return not unit.definitions and _is_inert(unit)
+    return all(each.kind == "alias" for each in unit.definitions) and _is_inert(unit)
 
 
 def _is_inert(unit: Unit) -> bool:
-    return not INERT.sub("", without_comments(unit.text)).strip("{}(); \t\n")
+    aliases = [each.symbol for each in unit.definitions if each.kind == "alias"]
+    lines = enumerate(unit.text.split("\n"), unit.start_line)
+    code = "\n".join(line for n, line in lines if not any(each.start_line <= n <= each.end_line for each in aliases))
+    return not INERT.sub("", without_comments(code)).strip("{}(); \t\n")
 
 
 def check_unit(work: Workspace, file: FilePlan, unit: Unit, blocks: Sequence[Block]) -> list[str]:
@@ -78,6 +81,8 @@ def _counterpart(
         return bool(re.search(r"\b(?:die|croak|confess|throw|raise|abstract(?:method)?)\b", without_comments(text)))
 
     name, symbol = definition.target, definition.symbol
+    if definition.kind == "alias":
+        return
     if definition.nested or definition.kind in ("variable", "accessor"):
         if not (definition.constructor or re.search(rf"(?<!\w){re.escape(name)}(?!\w)", without_comments(code))):
             yield f"{symbol.name} has no counterpart: define `{definition.full_target}`"

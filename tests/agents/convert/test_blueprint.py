@@ -130,6 +130,23 @@ def test_perl_as_it_is_written(perl):
     assert snake_case("I18nPropertiesSyncTest") == "i18n_properties_sync_test"
 
 
+def test_a_sub_is_a_method_or_a_function_by_how_it_is_called(make_kb):
+    module = (
+        "package A;\n*import = \\&Exporter::import;\nsub new { bless {}, shift }\nsub find { $_[0] }\n"
+        "sub low { my ($me) = @_; $me->find2 }\nsub find2 { 1 }\nmy %by_name = (low => \\&low);\n"
+    )
+    plan = make_plan(make_kb({"A.pm": module, "a.pl": "use A;\nA::find(1);\n"}).snapshot(), Job("python", ""), 24_000)
+    names = [each.full_target for each in plan.project["A.pm"].definitions]
+    assert names == ["A", "A.__init__", "find", "A.low", "A.find2", "by_name"]
+
+
+def test_an_alias_of_a_type_needs_no_counterpart(make_kb, out):
+    kb = make_kb({"kinds.py": "import sys\nPos = int\nKey = tuple[str, ...]\n", "limit.py": "Limit = 5\n"})
+    result, _ = run(kb, lambda _: '<unit id="u1" omitted="Java has no aliases"/>', out, "java", repairs=0)
+    assert [each.status for each in result.files] == ["converted", "failed"]
+    assert not result.external
+
+
 def test_a_function_whose_first_parameter_is_self_stays_out_of_the_class(make_kb, out):
     kb = make_kb({"A.pm": "package A;\nsub new { bless {}, shift }\nsub _say { lc $_[1] }\n1;\n"})
     code = {

@@ -113,7 +113,7 @@ def test_with_no_model_the_agent_gives_the_plan_and_writes_nothing(kb, out):
     result = agent.invoke({"to": "python"})["result"]
     assert {(each["module"], each["counterpart"]) for each in result["external"]} == {
         ("DBI", "sqlalchemy"),
-        ("LWP::Simple", None),
+        ("LWP::Simple", "requests"),
     }
     assert result["skipped"].keys() == {"done.py", "notes.txt", "codeken.toml"}
     assert [file["source"] for file in result["files"] if file["notes"]] == ["line.js", "old.cob"]

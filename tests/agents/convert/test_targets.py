@@ -111,7 +111,7 @@ PERL_IN_JAVA = {
     "Tally.broken": "public int broken() { return seen.keys(); }",
     "Twice": "public class Twice extends Tally {}",
     "Twice.add": "@Override\npublic int add(String word) { super.add(word); return super.add(word); }",
-    "Count.t": """
+    "use Count::Tally;": """
         import count.Tally;
         static Tally t = new Tally.Twice();
         public static void main(String[] args) { t.add("A"); System.out.println(t.add("a")); }
