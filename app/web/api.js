@@ -20,7 +20,9 @@ async function request(url, options) {
   const response = await fetch(url, options).catch(unreachable);
   if (!response.ok) {
     const body = await response.json().catch(() => ({}));
-    throw Object.assign(new Error(body.error ?? `The server answered ${response.status}.`), { status: response.status });
+    throw Object.assign(new Error(body.error ?? `The server answered ${response.status}.`), {
+      status: response.status,
+    });
   }
   const state = response.headers.get("Codeken-State");
   if (state) {
@@ -31,7 +33,11 @@ async function request(url, options) {
   return response;
 }
 
-const json = (body) => ({ method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+const json = (body) => ({
+  method: "POST",
+  headers: { "Content-Type": "application/json" },
+  body: JSON.stringify(body),
+});
 
 export const get = async (path, parameters) => (await request(address(path, parameters))).json().catch(unreachable);
 

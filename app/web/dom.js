@@ -40,7 +40,12 @@ export function loader(element) {
 }
 
 export const problem = (error, retry) =>
-  h("p.problem", { role: "alert" }, error.message, retry && h("button", { type: "button", onclick: retry }, "Try again"));
+  h(
+    "p.problem",
+    { role: "alert" },
+    error.message,
+    retry && h("button", { type: "button", onclick: retry }, "Try again"),
+  );
 
 /** A button that does async work. A failure appears after `where`, or after the button. */
 export function action(selector, label, work, where) {

@@ -17,14 +17,15 @@ def chromium():
 
 
 @contextmanager
-def watched_page(browser, address):
+def watched_page(browser, address, requests_may_fail=False):
     """Fails the test if a script of the project's ran, ours failed, or anything was fetched from elsewhere."""
     page = browser.new_page(base_url=address, viewport={"width": 1300, "height": 800})
     faults = []
     page.on("pageerror", faults.append)
     page.on("dialog", faults.append)
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("request", lambda request: request.url.startswith(address) or faults.append(request.url))
+    harmless = ("Failed to load resource",) * requests_may_fail
+    page.on("console", lambda m: m.type == "error" and not m.text.startswith(harmless) and faults.append(m.text))
+    page.on("request", lambda request: request.url.startswith((address, "blob:")) or faults.append(request.url))
     yield page
     assert page.evaluate("window.pwned") is None
     page.close()

@@ -15,7 +15,7 @@ from ....kb.paths import role_of
 from ..parameters import Base, Masked, Model, View
 
 _CENTRAL_FILES = 5
-_ENTRIES_TRIED = 40
+_FOR_PEOPLE = ("route", "cgi", "page", "transaction")
 
 router = APIRouter(tags=["project"])
 
@@ -74,9 +74,10 @@ def overview(snapshot: Masked) -> dict[str, object]:
 def _questions(snapshot: Snapshot, central: list[str]) -> Iterator[str]:
     application = snapshot.application
     entries = [entry for entry in application.entries if entry.has_handler and _is_own_code(entry.path)]
-    longest = sorted(entries, key=lambda entry: entry.line - entry.end_line)[:_ENTRIES_TRIED]
-    if busiest := max(longest, key=lambda entry: len(application.trace(entry).tables), default=None):
-        yield f"What happens, step by step, on {busiest.name}?"
+    if longest := max(
+        entries, key=lambda entry: (entry.kind in _FOR_PEOPLE, entry.end_line - entry.line), default=None
+    ):
+        yield f"What happens, step by step, on {longest.name}?"
     if table := max((t for t in application.tables if t.writers), key=lambda t: len(t.writers), default=None):
         yield f"What writes to {table.name}, and when?"
     if setting := max((s for s in application.settings if s.readers), key=lambda s: len(s.readers), default=None):

@@ -3,6 +3,7 @@
 import { get } from "../api.js";
 import { arrowKeys, fill, h } from "../dom.js";
 import { link, placeAddress, placeName } from "../route.js";
+import { literal } from "./words.js";
 
 const MOST_MEANINGS = 8;
 
@@ -16,18 +17,23 @@ export async function linkNames(rows, { path, start_line, end_line }) {
 }
 
 function linkIn(text, names) {
-  // COBOL and SQL spell a name in any case.
-  const meanings = new Map(Object.entries(names).map(([name, found]) => [name.toLowerCase(), found]));
-  const spellings = [...meanings.keys()].sort((a, b) => b.length - a.length);
-  const escaped = spellings.map((name) => name.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
-  const pattern = new RegExp(`(?<![\\p{L}\\p{N}_])(${escaped.join("|") || "(?!)"})(?![\\p{L}\\p{N}_])`, "giu");
-  const isSpelled = (part) => Object.hasOwn(names, part) || !Object.keys(names).some((name) => text.textContent.includes(name) && name.toLowerCase() === part.toLowerCase());
+  const spellings = Object.keys(names).sort((a, b) => b.length - a.length);
+  const pattern = new RegExp(
+    `(?<![\\p{L}\\p{N}_])(${spellings.map(literal).join("|") || "(?!)"})(?![\\p{L}\\p{N}_])`,
+    "giu",
+  );
+  // COBOL and SQL spell a name in any case. Elsewhere `order` is not the `Order` beside it.
+  const inOtherCase = spellings.filter((name) => !text.textContent.includes(name));
+  const meaningsOf = (word) =>
+    Object.hasOwn(names, word)
+      ? names[word]
+      : names[inOtherCase.find((name) => name.toLowerCase() === word.toLowerCase())];
   const leaves = [...text.childNodes].map((node) => node.firstChild ?? node);
   for (const leaf of leaves.filter((leaf) => !leaf.parentNode.matches(".comment"))) {
     const parts = leaf.data.split(pattern);
-    if (parts.length === 1) continue;
-    const meant = (part) => (Object.hasOwn(names, part) ? names[part] : meanings.get(part.toLowerCase()));
-    leaf.replaceWith(...parts.map((part, at) => (at % 2 && isSpelled(part) ? nameLink(part, meant(part)) : part)));
+    leaf.replaceWith(
+      ...parts.map((part, at) => (at % 2 && meaningsOf(part) ? nameLink(part, meaningsOf(part)) : part)),
+    );
   }
 }
 
@@ -52,7 +58,10 @@ function choices(meaning) {
   return h(
     "div",
     h("strong.path", meaning.symbol || meaning.path),
-    h("small", [meaning.kind, meaning.symbol && placeName(meaning), !meaning.certain && "possibly"].filter(Boolean).join(" · ")),
+    h(
+      "small",
+      [meaning.kind, meaning.symbol && placeName(meaning), !meaning.certain && "possibly"].filter(Boolean).join(" · "),
+    ),
     h(
       "p",
       h("a.button", { href: placeAddress(meaning) }, "Definition"),

@@ -7,7 +7,10 @@ import { link } from "../route.js";
 const FOLDED_FROM = 6;
 
 export async function outline(path) {
-  const [{ symbols }, { edges, external, limits }] = await Promise.all([get("symbols", { path }), get("graph", { path })]);
+  const [{ symbols }, { edges, external, limits }] = await Promise.all([
+    get("symbols", { path }),
+    get("graph", { path }),
+  ]);
   const once = (items, key) => [...new Map(items.map((item) => [item[key], item])).values()];
   const uses = once(
     edges.filter((edge) => edge.from === path),
@@ -25,7 +28,9 @@ export async function outline(path) {
   const body = h(
     "div",
     links.map(([title, rows]) => section(title, rows.length, rows.length < FOLDED_FROM, rows)),
-    symbols.length ? section("Symbols", symbols.length, true, symbolRows(symbols)) : h("p.note", "No symbols were found."),
+    symbols.length
+      ? section("Symbols", symbols.length, true, symbolRows(symbols))
+      : h("p.note", "No symbols were found."),
     !users.length && [h("p.note", "No file is known to use this one."), notes(limits)],
   );
   return arrowKeys(body, "a.row, summary");

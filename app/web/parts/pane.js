@@ -7,7 +7,11 @@ import { sourceText } from "./source.js";
 export function sourcePane(element) {
   const [bar, body] = [h("div.bar"), h("div.column")];
   const load = loader(body);
-  const close = h("button.quiet", { onclick: () => update(CLOSED_PANE), "aria-label": "Close", title: "Close (Esc)" }, "✕");
+  const close = h(
+    "button.quiet",
+    { onclick: () => update(CLOSED_PANE), "aria-label": "Close", title: "Close (Esc)" },
+    "✕",
+  );
   const go = ({ lines, pin }, replace) => update({ lines, pin }, { replace });
   let shown = {};
   let source;
@@ -27,7 +31,8 @@ export function sourcePane(element) {
     if (isNew && !element.contains(document.activeElement)) opener = document.activeElement;
     const leave = h("a.button.quiet.leave", { href: link("files", place) }, "Open in Files");
     fill(bar, h("h2.path", path), leave, close);
-    const takeFocus = () => isNew && !document.activeElement.matches("input, textarea") && source.element.focus({ preventScroll: true });
+    const takeFocus = () =>
+      isNew && !document.activeElement.matches("input, textarea") && source.element.focus({ preventScroll: true });
     if (path === before.path && !wasStale && (await source?.move(place).catch(() => false))) return takeFocus();
 
     const scrolled = isNew ? 0 : (source?.element.scrollTop ?? 0);

@@ -6,7 +6,7 @@ import { placeLink, placeName, shortName } from "../route.js";
 
 const PART = 100;
 
-/** `describe(site)` gives a row's `label`, and perhaps its `depth` and something to show `below` it. */
+/** `describe(site)` gives a row's `label`, and perhaps something to show `below` it. */
 export async function siteList(sites, describe = ({ symbol }) => ({ label: shortName(symbol) })) {
   const list = h("div.sites");
   const more = action("button.more", "", addPart);
@@ -30,21 +30,19 @@ export const siteSection = async (title, sites, { open = true, describe } = {}) 
   sites.length > 0 && section(title, sites.length, open, await siteList(sites, describe));
 
 /** Folded, and fetched only when it is opened. */
-export function chain(title, sites) {
+export function chain(title, sites, describe) {
   const details = h("details.chain", h("summary", title));
-  const show = action("button.more", "Show", async () => show.replaceWith(await siteList(sites)));
+  const show = action("button.more", "Show", async () => show.replaceWith(await siteList(sites, describe)));
   details.addEventListener("toggle", () => show.click(), { once: true });
   details.append(show);
   return details;
 }
 
-function row(site, text, { label, depth = 0, below }) {
+function row(site, text, { label, below }) {
   const kind = site.kind !== "call" && site.kind;
   const tags = [kind, site.certain === false && "possible"].filter(Boolean).map((tag) => h("span.tag", tag));
   const place = placeName({ path: site.path.includes("/") ? shortName(site.path) : site.path, line: site.line });
   const title = [site.symbol, placeName(site)].filter(Boolean).join("\n");
-  const head = h("span.head", { title }, label && h("span.label", label), tags, h("small.path", place));
-  const element = h("div.site", placeLink(site, head, h("code", text)), below);
-  element.style.setProperty("--depth", Math.min(depth, 8));
-  return element;
+  const head = h("span.head", { title }, h("span.label", label || place), tags, label && h("small.path", place));
+  return h("div.site", placeLink(site, head, h("code", text)), below);
 }

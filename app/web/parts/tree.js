@@ -34,7 +34,8 @@ export function fileTree() {
   function folder(prefix, name, inside, open) {
     // A folder that holds only another, as in a Java package, shares its row.
     const next = /^[^/]*\//.exec(inside[0].slice(prefix.length))?.[0];
-    if (next && inside.every((path) => path.startsWith(prefix + next))) return folder(prefix + next, name + next, inside, open);
+    if (next && inside.every((path) => path.startsWith(prefix + next)))
+      return folder(prefix + next, name + next, inside, open);
     const body = h("div.rows");
     const details = h("details", { "data-path": prefix }, h("summary.row", name.slice(0, -1)), body);
     const expand = () => body.firstChild || fill(body, children(prefix, inside));

@@ -43,11 +43,15 @@ export function turn(question, { stop, retry }) {
 
   /** Shows the turn as the server keeps it. What has not changed is left alone, with its selection and focus. */
   function show(kept) {
-    if (shown === (shown = JSON.stringify(kept))) return;
+    if (shown === JSON.stringify(kept)) return;
+    shown = JSON.stringify(kept);
     fill(draft, kept.draft);
     if (kept.status === "answered") events.answer(kept);
     else if (kept.status !== "pending") events.error({ error: kept.note, status: kept.status });
-    else if (doing(kept.note || "searching the code") && !status.isConnected) fill(body, draft, status);
+    else {
+      doing(kept.note || "searching the code");
+      if (!body.contains(status)) fill(body, draft, status); // its stream broke, but the server goes on
+    }
   }
 
   return { element: h("article.turn", h("h2.question", question), body), events, show };

@@ -45,6 +45,8 @@ function overview({ purpose, entries, tables, settings, frameworks, central, que
     h("h2", "Questions worth asking"),
     questions.map((question) => h("button.suggestion", { onclick: () => ask(question) }, question)),
     central.length && h("h2", "Most used files"),
-    central.map(({ path, users }) => h("p.central", placeLink({ path }), h("small", `used by ${counted(users, "file")}`))),
+    central.map(({ path, users }) =>
+      h("p.central", placeLink({ path }), h("small", `used by ${counted(users, "file")}`)),
+    ),
   ];
 }

@@ -27,13 +27,23 @@ export function applicationView() {
   function list() {
     const { topic, items = [] } = listing;
     const words = filter.value.toLowerCase().split(/\s+/);
-    const found = items.filter(({ name, symbol = "" }) => words.every((word) => `${name} ${symbol}`.toLowerCase().includes(word)));
+    const found = items.filter(({ name, symbol = "" }) =>
+      words.every((word) => `${name} ${symbol}`.toLowerCase().includes(word)),
+    );
     const row = ({ name }) =>
-      h("a.row", { href: link("application", { [topic.item]: name }), title: name, "aria-current": name === chosen && "page" }, name);
+      h(
+        "a.row",
+        { href: link("application", { [topic.item]: name }), title: name, "aria-current": name === chosen && "page" },
+        name,
+      );
     const kinds = Map.groupBy(found.slice(0, MOST_ROWS), ({ kind }) => kind);
     const hadFocus = rows.contains(document.activeElement);
     const rest = found.length > MOST_ROWS && h("p.note", `and ${found.length - MOST_ROWS} more; type to narrow them`);
-    fill(rows, [...kinds].map(([kind, own]) => section(kind, own.length, true, own.map(row))), rest);
+    fill(
+      rows,
+      [...kinds].map(([kind, own]) => section(kind, own.length, true, own.map(row))),
+      rest,
+    );
     rows.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
     if (hadFocus) rows.querySelector("[aria-current]")?.focus();
   }
@@ -48,7 +58,18 @@ export function applicationView() {
     if (!chosen) return summary(listing);
     const back = h("a.button.quiet.when-narrow", { href: link("application", { show: keyOf(topic) }) }, "← All");
     if (!named.length) return [back, problem(new Error(`This snapshot has no ${topic.noun} ${chosen}.`))];
-    return [back, h("h1.path", chosen), await topic.detail(named)];
+    const { length: gaps } = listing.basis.unread;
+    const caveat = h(
+      "a",
+      { href: link("application", { show: keyOf(topic) }) },
+      `${counted(gaps, "line")} could not be read`,
+    );
+    return [
+      back,
+      h("h1.path", chosen),
+      await topic.detail(named),
+      gaps && h("p.note", "There may be more: ", caveat, "."),
+    ];
   }
 
   function show(parameters, address, isStale) {
@@ -61,7 +82,10 @@ export function applicationView() {
     fill(tabs, segments("Topic", choices, keyOf(topic)));
     element.classList.toggle("has-choice", Boolean(chosen));
     place.leave();
-    load(() => read(topic), () => place.restore(address));
+    load(
+      () => read(topic),
+      () => place.restore(address),
+    );
   }
 
   return { element, show };
@@ -79,7 +103,9 @@ async function summary({ topic, items, basis: { frameworks, unread, unexamined }
       `${counted(items.length, topic.noun)} found`,
       h("p.note", frameworks.length ? `Recognised: ${frameworks.join(", ")}.` : "No framework was recognised."),
       h("p.note", "Patterns in codeken.toml can describe a framework of the project's own."),
-      topic === TOPICS.tables && items.length && h("a.button", { href: link("diagrams", { kind: "data" }) }, "Draw them"),
+      topic === TOPICS.tables &&
+        items.length &&
+        h("a.button", { href: link("diagrams", { kind: "data" }) }, "Draw them"),
     ),
     await unreadSection(unread),
     files.length && section("Not examined", unexamined.length, false, files),
@@ -104,11 +130,37 @@ async function entryDetail(entries) {
       h("a.button", { href: link("uses", { of: symbol ? `${path}:${symbol}` : path, show: "history" }) }, "History"),
     ),
     await siteSection("Handled by", entries),
-    tables.length ? section("Tables", tables.length, tables.length < 20, tables.map(tableRow)) : h("p.note", "No table was found on the way."),
-    templates.length && section("Templates", templates.length, templates.length < 8, templates.map((path) => h("div.row", placeLink({ path })))),
-    await siteSection("Trace", steps, { describe: ({ callee, depth }) => ({ label: shortName(callee), depth: depth - 1 }) }),
+    tables.length
+      ? section("Tables", tables.length, tables.length < 20, tables.map(tableRow))
+      : h("p.note", "No table was found on the way."),
+    templates.length &&
+      section(
+        "Templates",
+        templates.length,
+        templates.length < 8,
+        templates.map((path) => h("div.row", placeLink({ path }))),
+      ),
+    await traceSection(steps),
     await unreadSection(unread),
   ];
+}
+
+/** The handler's own steps, each of which unfolds into those that it leads to. `steps` are in depth-first order. */
+function traceSection(steps) {
+  const next = new Map([[undefined, []]]);
+  const way = [];
+  for (const step of steps) {
+    while (way.at(-1)?.depth >= step.depth) way.pop();
+    next.get(way.at(-1)).push(step);
+    next.set(step, []);
+    way.push(step);
+  }
+  const describe = (step) => ({
+    label: shortName(step.callee),
+    below:
+      next.get(step).length && chain(`leads to ${counted(next.get(step).length, "step")}`, next.get(step), describe),
+  });
+  return siteSection("Trace", next.get(undefined), { describe });
 }
 
 const sitesOf = (items, key) => items.flatMap((item) => item[key]);
@@ -120,7 +172,11 @@ async function tableDetail(tables) {
       "tr",
       h("td.path", name),
       h("td", type),
-      h("td", primary && h("span.tag", "key"), references && h("a", { href: link("application", { table: references }) }, `→ ${references}`)),
+      h(
+        "td",
+        primary && h("span.tag", "key"),
+        references && h("a", { href: link("application", { table: references }) }, `→ ${references}`),
+      ),
     );
   return [
     h(
@@ -128,7 +184,8 @@ async function tableDetail(tables) {
       h("a.button", { href: link("uses", { of: name, show: "impact" }) }, "Impact"),
       h("a.button", { href: link("diagrams", { kind: "data", scope: name }) }, "Draw"),
     ),
-    columns.length && section("Columns", columns.length, columns.length < 25, h("div.table", h("table", columns.map(column)))),
+    columns.length &&
+      section("Columns", columns.length, columns.length < 25, h("div.table", h("table", columns.map(column)))),
     (await siteSection("Defined", sitesOf(tables, "defined"))) || h("p.note", "No definition was found."),
     (await siteSection("Written", sitesOf(tables, "writers"))) || h("p.note", "No writer was found."),
     (await siteSection("Read", sitesOf(tables, "readers"))) || h("p.note", "No reader was found."),

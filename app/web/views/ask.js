@@ -8,6 +8,8 @@ import { turn } from "../parts/turn.js";
 import { welcome } from "../parts/welcome.js";
 import { current, link, update } from "../route.js";
 
+const DELETED = "This conversation was deleted. Asking starts it again.";
+
 const threadPath = (name) => `threads/${encodeURIComponent(name)}`;
 const newName = () => crypto.getRandomValues(new Uint32Array(2)).reduce((name, part) => name + part.toString(36), "");
 
@@ -37,6 +39,8 @@ export function askView(project) {
   const own = new Set();
   let thread = null;
   let file;
+  let listed;
+  let welcomed;
   let reading = 0;
 
   function submit(event) {
@@ -49,14 +53,16 @@ export function askView(project) {
   async function ask(question, file) {
     const asked = { thread: thread ?? (project.keeps_threads ? newName() : null), id: null };
     const leave = new AbortController();
-    const stop = async () => (asked.thread ? send("POST", `${threadPath(asked.thread)}/stop`, { turn: asked.id }) : leave.abort());
+    const stop = async () =>
+      asked.thread ? send("POST", `${threadPath(asked.thread)}/stop`, { turn: asked.id }) : leave.abort();
     const retry = () => {
       if (own.delete(asked)) asked.turn.element.remove();
       ask(question, file);
     };
     asked.turn = turn(question, { stop, retry });
     own.add(asked);
-    if (asked.thread !== thread && current().view === "ask") update({ thread: (thread = asked.thread) }, { replace: true });
+    if (asked.thread !== thread && current().view === "ask")
+      update({ thread: (thread = asked.thread) }, { replace: true });
     const { element, events } = asked.turn;
     turns.querySelector(".welcome")?.remove();
     turns.append(element);
@@ -65,14 +71,13 @@ export function askView(project) {
       for await (const [name, data] of stream("chat", { question, thread: asked.thread, file }, leave.signal)) {
         if (name === "thread") asked.id = data.turn;
         else events[name]?.(data);
-        if (name === "thread") listThreads();
         // Follow the text down only until the question reaches the top, so that reading can begin.
         if (element.offsetTop > scroller.scrollTop) scroller.scrollTop = element.offsetTop;
       }
     } catch (error) {
       events.error({ error: error.message, status: error.name === "AbortError" ? "stopped" : "failed" });
     }
-    if (asked.id === null) return;
+    if (asked.id === null) return; // the server has not kept it, so it stays here
     own.delete(asked);
     if (asked.thread === thread) shown.set(asked.id, asked.turn);
     listThreads();
@@ -91,7 +96,7 @@ export function askView(project) {
     const [mine, name] = [++reading, thread];
     const { turns: kept = [], error } = name ? await get(threadPath(name)).catch((error) => ({ error })) : {};
     if (mine !== reading || name !== thread) return;
-    const asked = [...own].filter((each) => (each.thread ?? undefined) === (name ?? undefined));
+    const asked = [...own].filter((each) => each.thread === name);
     const isGone = error?.status === 404;
     fill(trouble, error && !isGone && problem(error, readTurns));
     if (error && !isGone) return;
@@ -101,8 +106,17 @@ export function askView(project) {
       isOwn(each) ? asked.find(({ id }) => id === each.id)?.turn.element : keptTurn(name, each, position).element,
     );
     const wanted = [...new Set([...elements, ...asked.map((each) => each.turn.element)])].filter(Boolean);
-    if (!wanted.length) fill(turns, name ? h("p.note.empty", "This conversation was deleted. Asking starts it again.") : welcome(project, ask));
-    else if (wanted.length !== turns.children.length || wanted.some((each, at) => each !== turns.children[at])) fill(turns, wanted);
+    if (!wanted.length) wanted.push(name ? h("p.note.empty", DELETED) : opening());
+    const isInPlace =
+      wanted.length === turns.children.length && wanted.every((each, at) => each === turns.children[at]);
+    if (!isInPlace) fill(turns, wanted);
+  }
+
+  /** It is made again when the code has changed, and not for each word of an answer in another tab. */
+  function opening() {
+    if (welcomed?.languages !== project.languages)
+      welcomed = { ...project, element: welcome(project, (question) => ask(question, file)) };
+    return welcomed.element;
   }
 
   async function forget(name) {
@@ -113,18 +127,23 @@ export function askView(project) {
   }
 
   function threadRow({ name, title, pending }) {
-    const remove = action("button.action", "Delete", () => forget(name), () => row);
+    const remove = action(
+      "button.action",
+      "Delete",
+      () => forget(name),
+      () => row,
+    );
     remove.ariaLabel = `Delete ${title}`;
     const attributes = { href: link("ask", { thread: name }), title, "aria-current": name === thread && "page" };
     const row = h("div.with-action", h(pending ? "a.row.status" : "a.row", attributes, title), remove);
     return row;
   }
 
-  let listed;
   async function listThreads() {
     const found = await get("threads").catch(() => null);
     // Rows that are replaced lose the focus, and a pending answer changes the threads twice a second.
-    if (listed === (listed = JSON.stringify([found, thread]))) return;
+    if (listed === JSON.stringify([found, thread])) return;
+    listed = JSON.stringify([found, thread]);
     loadThreads(async () => {
       const { threads } = found ?? (await get("threads"));
       return threads.length ? threads.map(threadRow) : h("p.note", "None yet.");
@@ -145,6 +164,7 @@ export function askView(project) {
     if (moved) {
       place.leave();
       shown = new Map();
+      for (const asked of own) if (!asked.thread) own.delete(asked); // nothing is kept on a read-only store
     }
     if (moved || isStale) await readTurns();
     if (moved && !place.restore(address) && thread) turns.lastChild?.scrollIntoView();

@@ -32,12 +32,20 @@ export function conversionView() {
     if (reader.hidden) return pages.show(parameters, address);
     const needing = sum(Object.entries(first.counts).filter(([name]) => !SETTLED.includes(name)));
     if (!status && !needing) return read({ ...parameters, status: "all" }, address);
-    return [rendered(first.summary), changedFiles(first), filters(first.counts, needing, status, file), units(first, { status, file })];
+    return [
+      rendered(first.summary),
+      changedFiles(first),
+      filters(first.counts, needing, status, file),
+      units(first, { status, file }),
+    ];
   }
 
   function show(parameters, address) {
     place.leave();
-    load(() => read(parameters, address), () => place.restore(address));
+    load(
+      () => read(parameters, address),
+      () => place.restore(address),
+    );
   }
 
   return { element: h("section.conversion", reader, pages.element), show };
@@ -55,14 +63,23 @@ const changedFiles = ({ changed }) =>
 
 function filters(counts, needing, chosen, file) {
   const choice = (status, label, count) =>
-    h("a", { href: link("conversion", { status, file }), "aria-current": status === chosen && "page" }, `${label} ${count}`);
+    h(
+      "a",
+      { href: link("conversion", { status, file }), "aria-current": status === chosen && "page" },
+      `${label} ${count}`,
+    );
   return h(
     "nav.filters",
     { "aria-label": "Status" },
     needing && choice(undefined, "needs attention", needing),
     Object.entries(counts).map(([status, count]) => choice(status, status, count)),
     choice("all", "all", sum(Object.entries(counts))),
-    h("input", { value: file, placeholder: "In file", "aria-label": "In file", onchange: ({ target }) => update({ file: target.value }) }),
+    h("input", {
+      value: file,
+      placeholder: "In file",
+      "aria-label": "In file",
+      onchange: ({ target }) => update({ file: target.value }),
+    }),
   );
 }
 
@@ -74,7 +91,8 @@ function units({ units: html, next, total, changed }, chosen) {
     heading.replaceChildren(h("a", { href: link("files", { path, lines, pin }) }, path));
   }
   if (next) {
-    const fetchMore = async () => more.replaceWith(units(await get("reports/conversion/review", { ...chosen, offset: next }), chosen));
+    const fetchMore = async () =>
+      more.replaceWith(units(await get("reports/conversion/review", { ...chosen, offset: next }), chosen));
     const more = action("button.more", `${total - next} more`, fetchMore);
     element.append(more);
   }

@@ -54,7 +54,9 @@ export function diagramsView() {
     depth.hidden = kind !== "sequence";
     const choices = Object.keys(LEGENDS).map((name) => [name, link("diagrams", { kind: name, scope, about })]);
     fill(kinds, segments("Kind of diagram", Object.fromEntries(choices), kind));
-    draw = () => element.hidden || load(() => drawing(kind, { scope, about, depth: levels }, address, stage.getBoundingClientRect()));
+    draw = () =>
+      element.hidden ||
+      load(() => drawing(kind, { scope, about, depth: levels }, address, stage.getBoundingClientRect()));
     draw();
   }
 
@@ -111,11 +113,11 @@ function boxes(svg, { nodes }) {
 function arrows(svg, { kind, edges }) {
   const lines = [...svg.querySelectorAll(kind === "sequence" ? "[class^=messageLine]" : ".edgePaths > path")];
   const words = kind === "sequence" ? svg.querySelectorAll(".messageText") : [];
-  const joins = (line, { from, to }) => [[from, to], [to, from]].some((ends) => new RegExp(`[-_]${ends.join("(-\\d+)?_(entity-)?")}[-_]`).test(line.id));
-  const runs = (line, { from, to }) => line.id.includes(`_${from}_${to}_`);
-  return edges.map((edge, index) => {
-    const directed = kind === "architecture" || kind === "dependencies";
-    const at = kind === "sequence" ? 0 : lines.findIndex((line) => (directed ? runs : joins)(line, edge));
+  const runs = (from, to) => lines.findIndex(({ id }) => new RegExp(`[-_]${from}(-\\d+_entity-|_)${to}[-_]`).test(id));
+  return edges.map(({ from, to, kind: relation }, index) => {
+    // Mermaid names a line by its ends, and inheritance and keys are written from the other end.
+    const isReversed = (kind === "classes" && relation === "inherit") || runs(from, to) < 0;
+    const at = kind === "sequence" ? 0 : isReversed ? runs(to, from) : runs(from, to);
     const [line] = at < 0 ? [] : lines.splice(at, 1);
     if (!line) return [];
     const wide = line.cloneNode();
@@ -127,7 +129,8 @@ function arrows(svg, { kind, edges }) {
 }
 
 function makeButton(shape, label, press) {
-  for (const [name, value] of Object.entries({ tabindex: 0, role: "button", "aria-label": label })) shape.setAttribute(name, value);
+  for (const [name, value] of Object.entries({ tabindex: 0, role: "button", "aria-label": label }))
+    shape.setAttribute(name, value);
   shape.addEventListener("click", press);
   shape.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" && event.key !== " ") return;
@@ -148,5 +151,9 @@ function enter({ label, files, line, scope }, kind, members) {
 function proof({ from, to, label, evidence }, nodes) {
   const name = (id) => nodes.find((node) => node.id === id).label;
   const arrow = `${name(from)} → ${name(to)}${label ? `: ${label}` : ""}`;
-  return placeLink(evidence, h("span", arrow), h("small.path", placeName({ ...evidence, path: evidence.path.split("/").pop() })));
+  return placeLink(
+    evidence,
+    h("span", arrow),
+    h("small.path", placeName({ ...evidence, path: evidence.path.split("/").pop() })),
+  );
 }

@@ -5,8 +5,8 @@ import { counted, emptyState, fill, h, loader } from "../dom.js";
 import { scrollMemory } from "../memory.js";
 import { prose } from "../parts/prose.js";
 import { sidebar } from "../parts/sidebar.js";
+import { highlighted, wordsPattern } from "../parts/words.js";
 import { link, update } from "../route.js";
-import { highlighted, wordsPattern } from "./search.js";
 
 export const docsView = () =>
   pagesView(
@@ -20,7 +20,12 @@ export const docsView = () =>
 
 export function pagesView(report, whenMissing) {
   const rows = h("div.rows");
-  const box = h("input", { type: "search", placeholder: "Search the docs", "aria-label": "Search the docs", oninput: soon });
+  const box = h("input", {
+    type: "search",
+    placeholder: "Search the docs",
+    "aria-label": "Search the docs",
+    oninput: soon,
+  });
   const side = sidebar("Pages", rows, report === "docs" && box);
   const page = h("div.page");
   const reader = h("div.reader", { tabindex: 0, "data-first": true }, page);
@@ -77,7 +82,7 @@ async function matches(query) {
     h(
       "article.hit",
       h("a", { href: link("docs", { page: path, at: anchor }) }, title, heading !== title && h("small", heading)),
-      h("p", highlighted(text.slice(Math.max(0, text.search(pattern) - 150)), pattern)),
+      h("p", highlighted(text.search(pattern) > 150 ? `…${text.slice(text.search(pattern) - 150)}` : text, pattern)),
     );
   const summary = `${counted(total, "passage")}${total > matches.length ? `, the first ${matches.length} shown` : ""}`;
   return h("div.results", h("p.note", { role: "status" }, summary), matches.map(hit));

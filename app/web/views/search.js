@@ -4,10 +4,10 @@ import { get } from "../api.js";
 import { action, arrowKeys, counted, h, loader, notes } from "../dom.js";
 import { scrollMemory } from "../memory.js";
 import { codeLine } from "../parts/source.js";
+import { highlighted, literal, wordsPattern } from "../parts/words.js";
 import { placeAddress, placeLink, update } from "../route.js";
 
 const PREVIEW_LINES = 7;
-const LONGEST_LINE = 400;
 const MATCHES_PER_PAGE = 200;
 const MODES = {
   auto: "Words and meaning",
@@ -75,19 +75,6 @@ export function searchView() {
   return { element, show };
 }
 
-const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-
-export function wordsPattern(query, shortest = 3) {
-  const words = query.match(/[\p{L}\p{N}]+/gu)?.filter((word) => word.length >= shortest) ?? [];
-  return new RegExp(`(${words.join("|") || "(?!)"})`, "giu");
-}
-
-export const highlighted = (text, pattern) =>
-  text
-    .slice(0, LONGEST_LINE)
-    .split(pattern)
-    .map((part, at) => (at % 2 ? h("mark", part) : part));
-
 async function bestPassages(query, file, mode) {
   const found = (await get("search", { query, file, mode, k: 20 })).results;
   const summary = found.length ? `The best ${counted(found.length, "result")}` : "Nothing matches. Try other words.";
@@ -110,13 +97,23 @@ async function everyLine(search, offset = 0) {
   const { matches, total, files, limits } = await get("grep", { ...search, offset, limit: MATCHES_PER_PAGE });
   // A regular expression is not run here: the browser's dialect differs, and it could not be stopped.
   const pattern = new RegExp(`(${search.regex ? "(?!)" : literal(search.pattern)})`, search.ignore_case ? "giu" : "gu");
-  const row = (match) => h("a", { href: placeAddress(match), title: match.symbol }, codeLine(match.line, highlighted(match.text.trim(), pattern)));
+  const row = (match) =>
+    h(
+      "a",
+      { href: placeAddress(match), title: match.symbol },
+      codeLine(match.line, highlighted(match.text.trim(), pattern)),
+    );
   const group = ([path, own]) => h("article.hit.matches", h("p.path", path), h("div.code", own.map(row)));
   const next = offset + matches.length;
-  const more = action("button.more", `${total - next} more`, async () => more.replaceWith(await everyLine(search, next)));
+  const more = action("button.more", `${total - next} more`, async () =>
+    more.replaceWith(await everyLine(search, next)),
+  );
   return h(
     "div",
-    !offset && [h("p.note", { role: "status" }, `${counted(total, "line")} in ${counted(files, "file")}`), notes(limits)],
+    !offset && [
+      h("p.note", { role: "status" }, `${counted(total, "line")} in ${counted(files, "file")}`),
+      notes(limits),
+    ],
     [...Map.groupBy(matches, ({ path }) => path)].map(group),
     next < total && more,
   );

@@ -45,7 +45,12 @@ export function usesView() {
 
 async function definitions(name) {
   const { symbols } = await get("symbols", { name });
-  const sites = symbols.map(({ path, start_line, qualified_name, kind }) => ({ path, line: start_line, symbol: qualified_name, kind }));
+  const sites = symbols.map(({ path, start_line, qualified_name, kind }) => ({
+    path,
+    line: start_line,
+    symbol: qualified_name,
+    kind,
+  }));
   return siteSection("Defined", sites, { open: sites.length < 6 });
 }
 
@@ -74,7 +79,10 @@ async function impact(symbol) {
 async function changes() {
   const found = await get("impact", { diff: "HEAD" });
   const changed = found.changed.map(({ path, start_line, name }) => ({ path, line: start_line, symbol: name }));
-  const title = h("p", `Not yet committed: ${counted(changed.length, "definition")} changed, ${found.removed.length} removed.`);
+  const title = h(
+    "p",
+    `Not yet committed: ${counted(changed.length, "definition")} changed, ${found.removed.length} removed.`,
+  );
   return [title, await siteSection("Changed", changed), await affectedBy(found)];
 }
 
@@ -85,12 +93,22 @@ async function affectedBy({ affected, entries, tests, mentions, limits }) {
     below: site.via !== null && chain(`${counted(site.depth, "step")} from the change`, way(site)),
   });
   const entryRow = (entry) => h("a.row", { href: link("application", { entry: entry.name }) }, entry.name);
-  const totals = [counted(affected.length, "place"), counted(entries.length, "entry point"), counted(tests.length, "test file")];
+  const totals = [
+    counted(affected.length, "place"),
+    counted(entries.length, "entry point"),
+    counted(tests.length, "test file"),
+  ];
   return [
     h("p", { role: "status" }, `Found to depend on it: ${totals.join(", ")}.`),
     notes(limits),
     entries.length && section("Entry points", entries.length, entries.length < 12, entries.map(entryRow)),
-    tests.length && section("Tests", tests.length, tests.length < 12, tests.map((path) => h("div.row", placeLink({ path })))),
+    tests.length &&
+      section(
+        "Tests",
+        tests.length,
+        tests.length < 12,
+        tests.map((path) => h("div.row", placeLink({ path }))),
+      ),
     await siteSection("Nearest first", affected, { describe }),
     await mentioned(mentions, !affected.length),
   ];
@@ -99,7 +117,12 @@ async function affectedBy({ affected, entries, tests, mentions, limits }) {
 async function history(place) {
   const { commits, limits } = await get("history", { place });
   const row = ({ commit, date, author, subject, body }) =>
-    h("article.commit", h("strong", subject), h("small", `${date.slice(0, 10)} · ${author} · ${commit.slice(0, 10)}`), body && h("p", body));
+    h(
+      "article.commit",
+      h("strong", subject),
+      h("small", `${date.slice(0, 10)} · ${author} · ${commit.slice(0, 10)}`),
+      body && h("p", body),
+    );
   return [notes(limits), section("Commits", commits.length, true, commits.map(row))];
 }
 

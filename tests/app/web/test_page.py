@@ -6,18 +6,17 @@ from playwright.sync_api import expect
 from codeken.agents.model import Gateway
 from codeken.app.http.server import create_app
 from codeken.evals.messages_server import MessagesServer
-from tests.support.browser import chromium, watched_page
+from tests.support.browser import watched_page
 from tests.support.served import HOSTILE_FILE, PROJECT, SCRIPT, serving
 
 ANSWER = f"An amount is **multiplied** by the rate [shop/money.py:4-5]. {SCRIPT}"
 
 
 @pytest.fixture(scope="module")
-def site(make_kb):
+def site(make_kb, browser):
     with (
         MessagesServer(lambda _: ANSWER) as model,
         serving(create_app(make_kb(PROJECT), Gateway(model.model()))) as address,
-        chromium() as browser,
     ):
         yield browser, address
 
