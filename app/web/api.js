@@ -5,6 +5,9 @@ export const snapshot = Object.fromEntries(new URLSearchParams(location.search))
 /** Fires `state` with the digest of the code behind each answer. */
 export const answers = new EventTarget();
 
+/** By route, why its last answer was stale or partial. Clear it when what is on screen is replaced. */
+export const notices = new Map();
+
 export function query(parameters) {
   const given = Object.entries(parameters).filter(([, value]) => value != null && value !== "");
   return given.length ? `?${new URLSearchParams(given)}` : "";
@@ -26,8 +29,10 @@ async function request(url, options) {
   }
   const state = response.headers.get("Codeken-State");
   if (state) {
-    const notices = JSON.parse(response.headers.get("Codeken-Notices") ?? "[]");
-    Object.assign(document.querySelector("#notices"), { textContent: notices.join(" "), hidden: !notices.length });
+    notices.set(url.split("?")[0], JSON.parse(response.headers.get("Codeken-Notices") ?? "[]"));
+    const text = [...new Set([...notices.values()].flat())].join(" ");
+    const banner = document.querySelector("#notices");
+    if (banner.textContent !== text) Object.assign(banner, { textContent: text, hidden: !text });
     answers.dispatchEvent(new CustomEvent("state", { detail: state }));
   }
   return response;

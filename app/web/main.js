@@ -3,7 +3,7 @@
 // A view is a function from the project to `{element, show(parameters, address, isStale)}`. It is made once, so it
 // keeps its state. When a topic that it follows changes, it is shown again: at once, or when the reader comes back.
 
-import { get, query, snapshot } from "./api.js";
+import { get, notices, query, snapshot } from "./api.js";
 import { watch } from "./changes.js";
 import { fill, h, problem } from "./dom.js";
 import { forget } from "./memory.js";
@@ -44,6 +44,7 @@ function show() {
   const own = name === "files" ? { ...rest, lines, pin } : rest;
   const arrived = view !== active;
   active = view;
+  if (arrived || view.isStale) notices.clear();
   view.made ??= view.make(project);
   if (!view.made.element.isConnected) main.append(view.made.element);
   for (const other of views) {

@@ -33,6 +33,13 @@ def test_the_architecture_is_drawn_with_names_as_text_and_enlarges(page):
     expect(figure).to_have_class("zoomed")
 
 
+def test_diagrams_follow_dark_mode(page):
+    label = page.locator("figure .node").get_by_text("money", exact=True)
+    expect(label).to_have_css("color", "rgb(0, 0, 0)")
+    page.emulate_media(color_scheme="dark")
+    expect(label).to_have_css("color", "rgb(204, 204, 204)")
+
+
 def test_search_leads_by_keyboard_to_a_definition(page):
     page.keyboard.press("/")
     page.keyboard.type("to_cents")
