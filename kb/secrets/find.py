@@ -18,12 +18,13 @@ _SECRET_WORD = re.compile(r"pass|pw|secret|token|key|credential|auth|salt")
 _KEY_START = re.compile(r"[\w.-]*")
 _KEY_END = re.compile(r"[\w.-]{0,40}")
 _STRONG_KEY = re.compile(
-    r"""(?: pass[ ]?(?:word|wd|phrase)s? | pwd | secrets? | (?:\w[ ]|db|smtp|ftp)(?:pass|pw)
+    r"""(?: pass[ ]?(?:word|wd|phrase)s? | pwd | secrets? | (?:\w[ ]|db|smtp|ftp|require)(?:pass|pw)
           | (?:api|access|secret|private|signing|encryption|auth|app|master|licen[sc]e|account)[ ]?key
           | (?:api|access|auth|secret|bot|bearer|refresh)[ ]?token )$""",
     re.VERBOSE,
 )
 _WEAK_KEY = re.compile(r"\b(?:pass|pw|token|key|credentials?|auth|salt)$")
+_PUBLIC_KEY = re.compile(r"(?:public|publishable|web ?socket|primary|foreign|cache) key$")
 _KEY_SUFFIX = re.compile(r"(?: (?:\d+|base|value|hash|prod|production|dev|staging|live|default))+$")
 
 _LITERAL = r"""(?P<quote>\"{3}|'{3}|["'`])(?P<value>(?:\\.|(?!(?P=quote))[^\\\n]){1,4000}+)(?P=quote)"""
@@ -38,15 +39,20 @@ _ASSIGNED = re.compile(
          (?:[bruL@]|rb|br)?{_LITERAL}""",
     re.VERBOSE,
 )
+_QUOTE_OPERATOR = re.compile(
+    r"""["']?[\]}]?[ \t]*=>?[ \t]*(?:qq?|%[qQ])[({\[/|!](?P<value>[^\n)}\]/|!]{1,500})[)}\]/|!]"""
+)
 _SECOND_ARGUMENT = re.compile(rf"""["'][ \t]*,\s{{0,80}}+(?:default[ ]?=[ ]?)?{_LITERAL}""")
 _SETTER = re.compile(r"""(?:define|env|get|set|put|fetch|config|property|setdefault)\w*\( ?["']$""", re.IGNORECASE)
-_XML = re.compile(r"""(?:>(?:<!\[CDATA\[)?|"\s+value="|">\s*<value>|">)(?P<value>[^<>"\n\]]{1,500})(?:</|\]\]|")""")
+_XML = re.compile(
+    r"""(?:>\s{0,80}+(?:<!\[CDATA\[)?|"\s+value="|">\s*<value>|">)(?P<value>[^<>"\n\]]{1,500}?)(?:\s{0,80}+</|\]\]|")"""
+)
 _DEFAULT = re.compile(r":(?![+?])[-=]?(?P<value>[^}\n]{1,500})\}")
 _IN_STRING = re.compile(r"""=(?P<value>[^\s;&"'`<>\\]{1,500})""")
-_BARE = re.compile(r"""(?:[ \t]*[=:]|\n[ -]*value:)[ \t]*(?P<value>[^\s"'`](?:(?![ \t]+#)[^\n]){0,4000}(?<!\s))""")
+_BARE = re.compile(r"""(?:[ \t]*[=:]|[ ]*\n[ -]*value:)[ \t]*(?P<value>[^\s"'`](?:(?![ \t]+#)[^\n]){0,4000}(?<!\s))""")
 _AFTER_SPACE = re.compile(r"""[ \t]+(?P<value>[^\s"'=:]\S{0,500})[ \t]*$""", re.MULTILINE)
-_YAML_VALUE = re.compile(rf"""["']?\n[ -]*value:[ ]*{_LITERAL}""")
-_YAML_BLOCK = re.compile(r":[ ]*[|>][-+]?\n(?P<indent>[ ]+)(?P<value>\S.*(?:\n(?P=indent).*)*)")
+_YAML_VALUE = re.compile(rf"""["']?[ ]*\n[ -]*value:[ ]*{_LITERAL}""")
+_YAML_BLOCK = re.compile(r":[ ]*[|>][-+]?[ ]*\n(?P<indent>[ ]+)(?P<value>\S.*(?:\n(?P=indent).*)*)(?<!\s)")
 
 _CONFIGURATION = re.compile(
     r"(?:\.(?:properties|ya?ml|ini|cnf|conf|cfg|config|toml|env|tfvars|txt|md|rst|jcl)|(?:^|/)\.env[\w.]*|rc|/?config)"
@@ -69,6 +75,11 @@ _PLACES = {
     "identified": re.compile(rf"IDENTIFIED (?:WITH \w+ )?BY (?!`){_LITERAL}", re.IGNORECASE),
     "move ": re.compile(rf"MOVE +{_LITERAL}\s+TO +[\w-]*(?:PASSWORD|PASSWD|PWD)(?![\w-])"),
     "mysql": re.compile(r"""mysql\w* [^\n]{0,200}?(?<= )-p["']?(?P<value>[^\s"']{1,200})"""),
+    "sshpass": re.compile(r"""sshpass +-p ?["']?(?P<value>[^\s"']{1,200})"""),
+    "curl": re.compile(r"""curl [^\n]{0,200}?(?<= )(?:-u|--user)[ =]?["']?[^\s:]{1,100}:(?P<value>[^\s"']{1,200})"""),
+    "sqlplus": re.compile(r"""sqlplus (?:-\w+ )*["']?\w{1,100}/(?P<value>[^\s"'@]{1,200})"""),
+    "login(": re.compile(rf"""\.login\({_ARGUMENT}\s*{_LITERAL}\)"""),
+    "auth": re.compile(rf"""(?:\bauth ?= ?|BasicAuth)\({_ARGUMENT}\s*{_LITERAL}\)"""),
     "authorization": re.compile(
         r"""Authorization["']?[:,=> ]+["']?(?:Bearer|Basic) (?P<value>[\w.~+/=-]{12,})""", re.I
     ),
@@ -87,8 +98,8 @@ _WORD_OR_NOT = bytes(ord("w" if re.match(r"[\w-]", chr(code), re.ASCII) else " "
 _LONG_WORD = re.compile(b"w" * 20 + b"w*")  # a literal is found many times faster than a class of characters
 _PREFIXED_TOKEN = re.compile(r"(?!sha\d)(?:[a-z]{2,6}\d?[-_](?:[a-z]{2,8}\d{0,2}[-_]){0,2}|AIza)(?P<body>[\w-]{20,})")
 _NOT_A_VALUE = re.compile(
-    r"""  none|null|nil|true|false|yes|off|required|optional|string|str|text|undefined|hidden|x+|\W+
-        | s[e3]cr[e3]t|passw[o0]rd|pass|t[e3]st|foo|ba[rz]                            # the stand-ins of examples
+    r"""  (?:none|null|nil|true|false)[,):]*|yes|off|required|optional|string|str|text|undefined|hidden|x+|\W+
+        | (?:s[e3]cr[e3]t|passw[o0]rd|pass|t[e3]st|(?:foo|ba[rz])+)\\?                 # the stand-ins of examples
         | [$@%:?]\{?[a-z_]+\}?\\?|\$\d|\$[a-z_]\w*(?:->|::|\[|\{).*|%\w+%|@[\w.]+@   # variables
         | .*(?:\$\{|\$\(|\#\{|\{\{|<%|\[%|%s).*|%\(\w+\)s|[a-z_]+[\W_]\$[a-z_]+       # interpolation
         | ["'][ ]?[.+,].*                                                             # between two joined strings
@@ -146,6 +157,8 @@ def _under_keys(path: str, text: str, lowered: str) -> Iterator[Finding]:
 @lru_cache(4096)
 def _strength(key: str) -> Strength | None:
     spaced = _KEY_SUFFIX.sub("", " ".join(words(key)))
+    if _PUBLIC_KEY.search(spaced):
+        return None
     return "strong" if _STRONG_KEY.search(spaced) else "weak" if _WEAK_KEY.search(spaced) else None
 
 
@@ -156,17 +169,17 @@ def _rules_after(path: str, before: str, key: str) -> Iterator[re.Pattern[str]]:
         yield _DEFAULT
         return
     if not before.endswith(('? "', "? '", "?'", '?"')):  # the first arm of a conditional is no key
-        yield _ASSIGNED
+        yield from (_ASSIGNED, _QUOTE_OPERATOR)
     if _SETTER.search(before[-40:]):
         yield _SECOND_ARGUMENT
-    if "<" in before and not before.endswith("/"):
+    if "<" in before and not before.endswith(("/", 'class="', 'type="')):
         yield _XML
     if is_in_string or key.startswith("-") or before.endswith((";", "?", "&")) or _SHELL.search(path):
         yield _IN_STRING
     elif _CONFIGURATION.search(path):
         yield from (_YAML_BLOCK, _YAML_VALUE)
         yield _BARE if before.strip(" \t#;-") in ("", "export", "name:") else _IN_STRING
-    if before == "ENV " or (path.endswith(".conf") and not before.strip()):
+    if before == "ENV " or (path.endswith((".conf", ".properties")) and not before.strip()):
         yield _AFTER_SPACE
 
 

@@ -90,6 +90,27 @@ def test_a_known_token_needs_no_key(token):
     assert values("notes.txt", f"Ask Sam, or use {token} for now.\n") == [token]
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("redis.conf", "requirepass {}"),
+        ("a.properties", "db.password {}"),
+        ("a.yml", "password: | \n  {}"),
+        ("a.yml", '- name: DB_PASSWORD \n  value: "{}"'),
+        ("a.pl", "$db_pass = qq({});"),
+        ("a.rb", "config.secret_key_base = %q[{}]"),
+        ("a.xml", "<password>\n  {}\n</password>"),
+        ("a.sh", "curl -s -u admin:{} $URL"),
+        ("a.sh", "sshpass -p {} ssh $HOST"),
+        ("a.sh", "sqlplus -s scott/{}@orcl"),
+        ("a.py", 'smtp.login("shop", "{}")'),
+        ("a.py", 'get(url, auth=("shop", "{}"))'),
+    ],
+)
+def test_a_password_in_an_odd_form_is_found(path, text):
+    assert values(path, text.format("Zq7madeUp41") + "\n") == ["Zq7madeUp41"]
+
+
 def test_each_line_of_a_private_key_is_found():
     text = f"-----BEGIN RSA PRIVATE {'KEY'}-----\n{RANDOM}\n{RANDOM[::-1]}==\n-----END RSA PRIVATE KEY-----\n"
     assert values("id", text) == [RANDOM, RANDOM[::-1] + "=="]
@@ -114,6 +135,9 @@ def test_each_line_of_a_private_key_is_found():
         ("a.html", '<input type="password" name="password"> <label for="password">Your password</label>'),
         ("a.yml", "password: ${DB_PASSWORD}\nsecret: <%= ENV['SECRET'] %>\napi_key: null\ntoken:\n  length: 32"),
         ("a.sh", 'PASSWORD=$(cat file)\nOLD_PWD=$PWD\nmysql -p"$PASSWORD"'),
+        ("a.html", '<td class="secret">PERCIVAL01</td>'),
+        ("a.py", 'cache_key = "a1B2c3D4e5"\npublic_key = "a1B2c3D4e5"'),
+        ("a.rst", ".. method:: authenticate(request, password=None):"),
         ("locale/de.json", '{"password": "Kennwort"}'),
         ("package-lock.json", f'"integrity": "sha512-{RANDOM}{RANDOM}abcdefghijklmn=="'),
     ],
@@ -123,7 +147,19 @@ def test_ordinary_code_is_left_alone(path, text):
 
 
 @pytest.mark.parametrize(
-    "piece", ["password", "password=", 'password="', "a1B2" * 6 + " ", "://a:", "PRIVATE KEY-----", "a:"]
+    "piece",
+    [
+        "password",
+        "password=",
+        'password="',
+        "a1B2" * 6 + " ",
+        "://a:",
+        "PRIVATE KEY-----",
+        "a:",
+        "curl -u ",
+        "<password> ",
+        "auth=(",
+    ],
 )
 def test_time_is_linear_in_a_hostile_line(piece):
     def seconds(size):
