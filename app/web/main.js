@@ -8,7 +8,7 @@ import { watch } from "./changes.js";
 import { fill, h, problem } from "./dom.js";
 import { forget } from "./memory.js";
 import { sourcePane } from "./parts/pane.js";
-import { CLOSED_PANE, current, link, update } from "./route.js";
+import { CLOSED_PANE, current, link, UNKNOWN_PIN, update } from "./route.js";
 import { toggleTheme } from "./theme.js";
 import { applicationView } from "./views/application.js";
 import { askView } from "./views/ask.js";
@@ -68,6 +68,9 @@ async function followChanges(topics) {
   const codeChanged = topics.includes("code");
   for (const view of views) view.isStale ||= codeChanged || topics.includes(view.follows);
   if (codeChanged) pane.expire();
+  // Lines that have no pin yet were chosen a moment ago, in the code as it was.
+  const { lines, pin } = current().parameters;
+  if (codeChanged && lines && !pin) update({ pin: UNKNOWN_PIN }, { replace: true });
   if (codeChanged || topics.includes("snapshots")) await readProject().catch(() => {}); // the next poll reports it
   if (active) show();
 }

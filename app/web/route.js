@@ -6,6 +6,9 @@ import { h } from "./dom.js";
 
 export const CLOSED_PANE = { open: null, lines: null, pin: null };
 
+/** For lines that were chosen in an earlier state of their file. */
+export const UNKNOWN_PIN = "none";
+
 export function current(hash = location.hash) {
   const [, view, search] = /^#?\/?([^?]*)\??(.*)$/.exec(hash);
   return { view, parameters: Object.fromEntries(new URLSearchParams(search)) };

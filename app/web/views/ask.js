@@ -2,7 +2,7 @@
 
 import { get, send, stream } from "../api.js";
 import { action, fill, h, loader, problem } from "../dom.js";
-import { scrollMemory } from "../memory.js";
+import { recall, remember, scrollMemory } from "../memory.js";
 import { sidebar } from "../parts/sidebar.js";
 import { turn } from "../parts/turn.js";
 import { welcome } from "../parts/welcome.js";
@@ -42,6 +42,8 @@ export function askView(project) {
   let listed;
   let welcomed;
   let reading = 0;
+  // A question that never reached the server comes back after a reload.
+  box.value = recall("unsent").question ?? "";
 
   function submit(event) {
     event.preventDefault();
@@ -51,7 +53,7 @@ export function askView(project) {
   }
 
   async function ask(question, file) {
-    const asked = { thread: thread ?? (project.keeps_threads ? newName() : null), id: null };
+    const asked = { thread: thread ?? (project.keeps_threads ? newName() : null), id: null, isSending: true };
     const leave = new AbortController();
     const stop = async () =>
       asked.thread ? send("POST", `${threadPath(asked.thread)}/stop`, { turn: asked.id }) : leave.abort();
@@ -61,6 +63,7 @@ export function askView(project) {
     };
     asked.turn = turn(question, { stop, retry });
     own.add(asked);
+    remember("unsent", { question: "" });
     if (asked.thread !== thread && current().view === "ask")
       update({ thread: (thread = asked.thread) }, { replace: true });
     const { element, events } = asked.turn;
@@ -77,7 +80,8 @@ export function askView(project) {
     } catch (error) {
       events.error({ error: error.message, status: error.name === "AbortError" ? "stopped" : "failed" });
     }
-    if (asked.id === null) return; // the server has not kept it, so it stays here
+    asked.isSending = false;
+    if (asked.id === null) return remember("unsent", { question: element.querySelector(".prose") ? "" : question });
     own.delete(asked);
     if (asked.thread === thread) shown.set(asked.id, asked.turn);
     listThreads();
@@ -101,7 +105,8 @@ export function askView(project) {
     fill(trouble, error && !isGone && problem(error, readTurns));
     if (error && !isGone) return;
     // A turn may be listed before its own stream has said which it is.
-    const isOwn = (each) => asked.some(({ id }) => id === each.id || (id === null && each.status === "pending"));
+    const isOwn = (each) =>
+      asked.some(({ id, isSending }) => (id === null ? isSending && each.status === "pending" : id === each.id));
     const elements = kept.map((each, position) =>
       isOwn(each) ? asked.find(({ id }) => id === each.id)?.turn.element : keptTurn(name, each, position).element,
     );

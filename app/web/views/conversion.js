@@ -3,7 +3,7 @@
 import { get } from "../api.js";
 import { action, counted, emptyState, h, loader, rendered } from "../dom.js";
 import { scrollMemory } from "../memory.js";
-import { link, update } from "../route.js";
+import { link, UNKNOWN_PIN, update } from "../route.js";
 import { pagesView } from "./docs.js";
 
 const SETTLED = ["matched", "converted", "omitted"];
@@ -87,7 +87,7 @@ function units({ units: html, next, total, changed }, chosen) {
   const element = h("div", total ? rendered(html) : h("p.note", "No unit has this status."));
   for (const heading of element.querySelectorAll("[data-path]")) {
     const { path, lines } = heading.dataset;
-    const pin = changed.includes(path) ? "none" : null;
+    const pin = changed.includes(path) ? UNKNOWN_PIN : null;
     heading.replaceChildren(h("a", { href: link("files", { path, lines, pin }) }, path));
   }
   if (next) {
