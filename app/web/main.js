@@ -78,6 +78,10 @@ async function followChanges(topics) {
 async function readProject() {
   Object.assign(project, await get("project"));
   document.querySelector("#project").textContent = project.name;
+  const since = new Date().toLocaleTimeString([], { timeStyle: "short" });
+  document.querySelector("#state").textContent = project.rev
+    ? `commit ${project.rev.slice(0, 8)}`
+    : `working tree, read ${since}`;
   offerSnapshots(project.snapshots, (each) => each.target === project.target && each.commit === project.rev);
 }
 

@@ -54,14 +54,14 @@ def state(kb: Base, snapshot: View) -> dict[str, str]:
 
 
 @router.get("/overview")
-def overview(snapshot: Masked) -> dict[str, object]:
+def overview(snapshot: View, masked: Masked) -> dict[str, object]:
     """What the project says that it is, what was found in it, and questions to begin with."""
     application = snapshot.application
     edges = (edge for edge in snapshot.dependencies().edges if edge.kind not in ("render", "include"))
     users = Counter(target for _, target in sorted({(edge.source, edge.target) for edge in edges}))
     central = [(path, count) for path, count in users.most_common() if _is_own_code(path)][:_CENTRAL_FILES]
     return {
-        "purpose": [asdict(quote) for quote in project_purpose(snapshot, [])],
+        "purpose": [asdict(quote) for quote in project_purpose(masked, [])],
         "entries": len(application.entries),
         "tables": len(application.tables),
         "settings": len(application.settings),
