@@ -19,6 +19,15 @@ from .client import COLLECTIONS, Chroma, open_embedded
 DIRTY_MARKER = "chroma.dirty"
 READER_PATIENCE_SECONDS = 1.0
 
+# Chroma indexes every string of the metadata by its whole value, whatever a collection's schema says. For the text of
+# chunks that is half of its disk and a quarter of its writing. Filters give the same answers from an index of the keys.
+_INDEX_KEYS_ONLY = """
+BEGIN;
+DROP INDEX IF EXISTS embedding_metadata_string_value;
+CREATE INDEX embedding_metadata_string_value ON embedding_metadata (key) WHERE string_value IS NOT NULL;
+COMMIT;
+"""
+
 
 class EmbeddedChroma:
     """Use `at`: Chroma shares one engine for each folder within a process, so there is one of these too."""
@@ -28,6 +37,7 @@ class EmbeddedChroma:
 
     def __init__(self, directory: Path) -> None:
         self.folder = directory / "chroma"
+        self._database = self.folder / "chroma.sqlite3"
         self._lock = directory / "chroma.lock"
         self._dirty = directory / DIRTY_MARKER
         self._last_write = directory / "chroma.stamp"
@@ -57,7 +67,7 @@ class EmbeddedChroma:
     @contextmanager
     def reading(self) -> Generator[Chroma]:
         with _locked(self._lock, exclusive=False):
-            if not (self.folder / "chroma.sqlite3").exists():
+            if not self._database.exists():
                 raise StoreError("the Chroma folder is missing; `codeken index` rebuilds it")
             if self._dirty.exists():
                 raise StoreError("Chroma is damaged, or a write to it was cut short; `codeken index` rebuilds it")
@@ -84,7 +94,7 @@ class EmbeddedChroma:
                 self._erase()
             else:
                 self._refuse_damage()
-            chroma = self._connect()
+            chroma = self._connect() if self._database.exists() else self._create()
             self._seen = uuid.uuid4().hex.encode()
             self._last_write.write_bytes(self._seen)
             try:
@@ -96,6 +106,13 @@ class EmbeddedChroma:
                 else:
                     self._checksums.record()
                     self._dirty.unlink()
+
+    def _create(self) -> Chroma:
+        self.close()  # an engine that outlived its folder would write to deleted files
+        chroma = self._connect()
+        with closing(sqlite3.connect(self._database)) as database:
+            database.executescript(_INDEX_KEYS_ONLY)
+        return chroma
 
     def _erase(self) -> None:
         self.close()
