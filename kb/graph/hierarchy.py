@@ -17,6 +17,7 @@ class Hierarchy:
     def __init__(self, project: LinkedProject) -> None:
         self._project = project
         self._tables = lru_cache(TABLES_KEPT)(self._read_table)
+        self._aliases = lru_cache(TABLES_KEPT)(self._read_aliases)
         self._relations = lru_cache(_CLASSES_KEPT)(self._read_relations)
         self._parents = lru_cache(_CLASSES_KEPT)(self._read_parents)
         self._children = lru_cache(_CLASSES_KEPT)(self._read_children)
@@ -32,6 +33,10 @@ class Hierarchy:
         """A definition with its overloads; nothing for an anonymous class."""
         path, _, qualified_name = definition.partition("\0")
         return self._tables(path).get(qualified_name, [])
+
+    def aliases(self, symbol: Symbol) -> list[str]:
+        """The other names that it has beside its definition, as after `warn = warning`."""
+        return self._aliases(symbol.path).get((symbol.parent, symbol.name), [])
 
     def owner(self, member: Symbol) -> str:
         """The class of a member, which may be in another file."""
@@ -70,6 +75,13 @@ class Hierarchy:
 
     def _read_table(self, path: str) -> dict[str, list[Symbol]]:
         return by_qualified_name(self._project.outline(path))
+
+    def _read_aliases(self, path: str) -> dict[tuple[str, str], list[str]]:
+        names: dict[tuple[str, str], list[str]] = {}
+        for symbol in self._project.outline(path).symbols:
+            if meant := symbol.alias.removeprefix(f"{symbol.parent}."):
+                names.setdefault((symbol.parent, meant), []).append(symbol.name)
+        return names
 
     def _read_relations(self, path: str) -> dict[tuple[str, str], list[Use]]:
         relations: dict[tuple[str, str], list[Use]] = {}

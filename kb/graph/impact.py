@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ..outline import Affected, EntryPoint, Impact, Symbol
+from ..outline import Affected, CallSite, EntryPoint, Impact, Symbol
 from ..paths import is_test
 from ..records import Span
 from .graph import Graph
@@ -130,6 +130,8 @@ class _Walk:
             user = self._user(site.path, site.line, site.caller)
             callee = programs.get(id_of(site.callee)) or _Node(site.callee.path, site.callee)
             yield _Step(user, site.line, site.kind, site.certain, callee)
+            if user.symbol and self._runs_on_loading(site):
+                yield _Step(_Node(site.path, None), site.line, site.kind, site.certain, callee)
         for node in nodes:
             if node.symbol is None or node.symbol.kind == "module":
                 yield from self._importers(node)
@@ -138,9 +140,16 @@ class _Walk:
 
     def _user(self, path: str, line: int, caller: str) -> _Node:
         """A use in a table of callbacks is the table's, and one in a decorator is the decorated definition's."""
-        holder = self.holder(path, line)
+        return _Node(path, function) if (function := self._function(path, line, caller)) else self.holder(path, line)
+
+    def _function(self, path: str, line: int, caller: str) -> Symbol | None:
         named = [s for s in self._hierarchy.symbols(definition_id(path, caller)) if s.start_line <= line <= s.end_line]
-        return _Node(path, named[0]) if named and named[0].kind in CALLABLE else holder
+        return named[0] if named and named[0].kind in CALLABLE else None
+
+    def _runs_on_loading(self, site: CallSite) -> bool:
+        """In a scripting language, a call in a class's body, a decorator or a global's value does."""
+        is_call = site.kind == "call" and site.callee.kind in CALLABLE and self._hierarchy.rules(site.path).duck_typed
+        return is_call and not self._function(site.path, site.line, site.caller)
 
     def _importers(self, node: _Node) -> Iterator[_Step]:
         """A file's top level runs for whoever loads it."""
@@ -148,6 +157,8 @@ class _Walk:
             edges = self._project.resolution(path).dependencies.edges
             if edge := next((edge for edge in edges if edge.target == node.path), None):
                 yield _Step(self.holder(path, edge.line), edge.line, "import", True, node)
+        for path in self._hierarchy.rules(node.path).loaded_for(node.path, self._project.files):
+            yield _Step(_Node(path, None), 1, "implicit", False, node)
 
     def _runs_with(self, symbol: Symbol, is_used: bool) -> _Node | None:
         """What may run a definition without naming it: its class, its file, or the function around it."""
@@ -159,7 +170,8 @@ class _Walk:
         if owner is None or owner.kind == "module":
             return _Node(symbol.path, None) if is_special and symbol.name != "main" else None
         if symbol.name in (*rules.initializers, *rules.constructors, last_part(owner.name)):
-            return None
+            # A class that is kept in a table or a setting is called where no name of it stands.
+            return _Node(owner.path, owner) if rules.duck_typed else None
         if owner.kind != "class":
             return None if is_used else _Node(owner.path, owner)
         # A library can call the methods of a subclass of its own, or of any object that it is handed.

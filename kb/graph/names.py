@@ -277,7 +277,7 @@ class Names:
                     # An assignment does not hide a parent's property: it runs its setter.
                     return next((found for found in self.inherited(owner, name) if found.role == "property"), own)
                 return own or self._inherited(path, self.lineage(owner)[1:], name)
-            case Symbol() if (own := self._own_member(path, owner, name)) and getattr(own, "kind", "") == "method":
+            case Symbol() if _is_method(own := self._own_member(path, owner, name)):
                 return own  # of an object literal, a prototype, or a named type that is no class
             case Symbol() | Value():
                 return self.member(path, self.type_of(owner), name)
@@ -323,6 +323,10 @@ class Names:
                 line.append(None)
         first_outside = line.index(None) if None in line else -1
         return [found for at, found in enumerate(line) if found or at == first_outside]
+
+
+def _is_method(target: Target | None) -> bool:
+    return isinstance(target, Symbol) and (target.kind == "method" or bool(target.alias))
 
 
 def principal(namesakes: Sequence[Symbol]) -> Symbol:

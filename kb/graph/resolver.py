@@ -1,6 +1,6 @@
 """The rules of one language. A subclass gives `files`, and overrides whatever else its language does differently."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -135,6 +135,11 @@ class Resolver:
     def is_exported(cls, symbol: Symbol, outline: Outline) -> bool:
         """Whether it is offered to code outside the project."""
         return any(export.local == symbol.name for export in outline.exports)
+
+    @classmethod
+    def loaded_for(cls, path: str, others: Iterable[str]) -> Iterable[str]:
+        """Those of the other files for which this one is loaded, though they do not name it."""
+        return ()
 
     def files(self, path: str, found: Import) -> Sequence[str] | None:
         """The files that an import links to. None of them makes it external; `None` makes it no dependency at all."""

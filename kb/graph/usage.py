@@ -22,8 +22,8 @@ def uses_of(project: LinkedProject, hierarchy: Hierarchy, symbols: Iterable[Symb
         if symbol.kind == "section":
             continue
         settled.setdefault(id_of(symbol), []).append(symbol)
-        key = unsettled_key(hierarchy.family(symbol.path), last_part(symbol.name))
-        by_name.setdefault(key, Namesakes(hierarchy)).add(symbol)
+        for name in (last_part(symbol.name), *hierarchy.aliases(symbol)):
+            by_name.setdefault(unsettled_key(hierarchy.family(symbol.path), name), Namesakes(hierarchy)).add(symbol)
         if symbol.kind in _MEMBERS and symbol.parent and not hierarchy.rules(symbol.path).is_private(symbol):
             for receiver in hierarchy.receivers(symbol):
                 overriding.setdefault(member_key(receiver, symbol.name), {}).setdefault(symbol.parameters, symbol)

@@ -17,7 +17,8 @@ from ...scan.treesitter.dialect import (
     modifiers_of,
     node_of,
 )
-from ...scan.treesitter.draft import Definition, Draft, line_of
+from ...scan.treesitter.draft import Definition, Draft, Mention, line_of
+from ...scan.treesitter.expressions import chain
 from ...scan.treesitter.scanner import TreeSitterScanner
 from .callbacks import unsettle_callback_names
 
@@ -49,10 +50,16 @@ def refine(draft: Draft) -> None:
     _mark_constructors(draft)
     _read_visibility(draft)
     draft.calls = [call._replace(detail=call.detail.removesuffix("!")) for call in draft.calls]
+    draft.reads = [_on_class(read) for read in draft.reads]
     drop_type_parameters(draft)
     limit_shadows(draft, _reach)
     unsettle_callback_names(draft)
     draft.definitions += [_test(draft, call) for call in draft.nodes("test")]
+
+
+def _on_class(read: Mention) -> Mention:
+    """`Base.prototype.save` names a method of `Base`."""
+    return read._replace(detail=read.detail.removesuffix(".prototype")) if read.detail.endswith(".prototype") else read
 
 
 def _read_imports(draft: Draft) -> None:
@@ -149,12 +156,12 @@ def _mark_constructors(draft: Draft) -> None:
 
 def _read_assignment(draft: Draft, node: Node) -> None:
     left, value = _field(draft, node, "left"), node.child_by_field_name("right")
+    last = left
     while value and value.type == "assignment_expression":
-        value = value.child_by_field_name("right")
+        last, value = _field(draft, value, "left"), value.child_by_field_name("right")
     owner, _, name = left.rpartition(".")
     if value is None or owner == "this" or not re.fullmatch(r"[\w$.]+", left):
         return
-    is_last = value.parent == node
     if left == "module.exports":
         holder = _holder_of(node)
         if holder and holder.type == "variable_declarator" and value.type != "identifier":
@@ -168,8 +175,11 @@ def _read_assignment(draft: Draft, node: Node) -> None:
     elif name == "prototype" and value.type == "object":
         _define_arrows(draft, value)
         draft.definitions.append(Definition("scope", owner, value.start_byte, value.end_byte))
-    elif value.type in _FUNCTIONS and is_last and (".prototype" in owner or _is_top_level(node)):
-        _define(draft, name, node, value).owner = owner.removesuffix(".prototype")
+    elif value.type in _FUNCTIONS and (".prototype" in owner or _is_top_level(node)):
+        found = _define(draft, name, node, value) if last == left else _define_alias(draft, name, node, last)
+        found.owner = owner.removesuffix(".prototype")
+    elif owner.endswith(".prototype") and value.type in ("identifier", "member_expression"):
+        _define_alias(draft, name, node, chain(draft.text(value))).owner = owner.removesuffix(".prototype")
 
 
 def _read_export(draft: Draft, statement: Node) -> None:
@@ -245,6 +255,14 @@ def _define(draft: Draft, name: str, whole: Node, value: Node) -> Definition:
     body = value.child_by_field_name("body")
     kind = "class" if value.type == "class" else "function"
     found = Definition(kind, name, whole.start_byte, whole.end_byte, body.start_byte if body else 0)
+    draft.definitions.append(found)
+    return found
+
+
+def _define_alias(draft: Draft, name: str, assignment: Node, meant: str) -> Definition:
+    """As `req.get = req.header = function () {}` makes `get` one."""
+    found = Definition("property", name, assignment.start_byte, assignment.children[0].end_byte)
+    found.alias = meant.replace(".prototype.", ".")
     draft.definitions.append(found)
     return found
 

@@ -55,6 +55,10 @@
 (call function: (attribute object: (_) @call.receiver attribute: (identifier) @call.name))
 (decorator (identifier) @call.name)
 (decorator (attribute object: (_) @call.receiver attribute: (identifier) @call.name))
+(keyword_argument
+  name: (identifier) @_keyword
+  value: [(identifier) @call.name (attribute object: (_) @call.receiver attribute: (identifier) @call.name)]
+  (#eq? @_keyword "metaclass"))
 
 ; Reads
 

@@ -4,12 +4,12 @@ import builtins
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...graph.index import join, last_part, nearest, remembered, sample
 from ...graph.resolver import OUTSIDE, Module, Resolver, Target
 from ...outline import Import, Outline, Symbol
-from ...paths import folder_of, folders_above
+from ...paths import folder_of, folders_above, is_test
 
 FIXTURES = "<fixtures>"
 """The receiver of a read by which pytest fills a parameter."""
@@ -35,6 +35,15 @@ class PythonResolver(Resolver):
     def keys(cls, family: str, path: str, outline: Outline) -> set[str]:
         """No name is global, so none needs a key."""
         return {f"?python:folder:{folder}" for folder in folders_above(path) if path.endswith((".py", ".pyi"))}
+
+    @classmethod
+    def loaded_for(cls, path: str, others: Iterable[str]) -> Iterable[str]:
+        """A package is loaded before its modules, and pytest's `conftest.py` before the tests below it."""
+        name = path.rpartition("/")[2]
+        if name not in ("__init__.py", "conftest.py"):
+            return ()
+        below = (other for other in others if other.startswith(path.removesuffix(name)) and other.endswith(".py"))
+        return below if name == "__init__.py" else filter(is_test, below)
 
     def files(self, path: str, found: Import) -> Sequence[str] | None:
         module = self._module(path, found.module)

@@ -16,6 +16,8 @@ _ONLY_DESCRIBES = re.compile(
     r"@[\w.]*?(?:property|[gs]etter|deleter|(?:static|class|abstract)method|overload|override|final|cache|contextmanager"
     r"|wraps|fixture|mark\.\w+)\b"
 )
+_CLASS_NAME = re.compile(r"(?!None$|True$|False$)[A-Z].*[a-z].*")
+"""Unlike a constant, which is often a stand-in until the real object is assigned."""
 _LOADERS = frozenset({"eval", "exec", "__import__", "import_module", "spec_from_file_location", "run_path"})
 
 
@@ -49,8 +51,13 @@ def _read_decorated(draft: Draft) -> None:
     for decorator in draft.nodes("decorator"):
         function = decorator.parent and decorator.parent.child_by_field_name("definition")
         name = function.child_by_field_name("name") if function and function.type == "function_definition" else None
-        if name and not _ONLY_DESCRIBES.match(draft.text(decorator)):
-            draft.reads.append(Mention(decorator.start_byte, draft.text(name), line_of(decorator)))
+        if name is None:
+            continue
+        use, text = Mention(decorator.start_byte, draft.text(name), line_of(decorator)), draft.text(decorator)
+        if "autouse=True" in text:  # pytest calls it for every test that loads the file
+            draft.calls.append(use)
+        elif not _ONLY_DESCRIBES.match(text):
+            draft.reads.append(use)
 
 
 def _read_fixtures(draft: Draft) -> None:
@@ -73,7 +80,7 @@ def _type_attributes(draft: Draft) -> None:
             continue
         assignment = above(found.name_node, ("assignment",))
         if assignment and found.type and not assignment.child_by_field_name("type"):
-            is_class = found.type.rpartition(".")[2][:1].isupper()
+            is_class = _CLASS_NAME.fullmatch(found.type.rpartition(".")[2])
             found.type = found.type if is_class else _declared_type(draft, assignment, found.type)
 
 

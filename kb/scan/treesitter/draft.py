@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ...outline import Export, Import
+from ...outline import BUILT_IN, Export, Import
 
 CALLABLE = ("function", "method")
 _VALUES = ("property", "constant", "variable", "declaration")
@@ -100,6 +100,11 @@ def line_of(node: Node) -> int:
     return node.start_point[0] + 1
 
 
+def is_inferred(type_: str) -> bool:
+    """From one assigned value, so that another assignment may give another. A declared type holds for all."""
+    return type_ == BUILT_IN or type_.endswith(")")
+
+
 class Scopes:
     def __init__(self, definitions: list[Definition], separator: str) -> None:
         self.definitions: list[Definition] = []
@@ -165,7 +170,7 @@ class Scopes:
         if first is definition or definition.kind == "declaration":
             self.definitions.append(definition)
             return
-        if first.type != definition.type and first.type.endswith(")"):
+        if first.type != definition.type and is_inferred(first.type):
             first.type = ""
         if first.alias != definition.alias:
             first.alias = ""

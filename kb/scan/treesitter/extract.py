@@ -9,7 +9,7 @@ from ...outline import Call, Outline, Parent, Read, Reference, Symbol, Variable
 from ...text import Lines
 from .comments import Leads
 from .dialect import Spans
-from .draft import CALLABLE, Definition, Draft, Scopes, line_of
+from .draft import CALLABLE, Definition, Draft, Scopes, is_inferred, line_of
 
 LONGEST_SIGNATURE = 400
 _HEAD = re.compile(r"[$@#\w]*")
@@ -217,7 +217,7 @@ def _variables(draft: Draft, scopes: Scopes, uses: tuple[Call | Read, ...]) -> t
         if at not in draft.uncalled:
             hiding.add(key)
         first = types.setdefault(key, known)
-        if first != known and (draft.redeclares or first.endswith(")") or (known and not known.endswith(")"))):
+        if first != known and (draft.redeclares or is_inferred(first) or (known and not is_inferred(known))):
             types[key] = ""
     return tuple(Variable(*key, known, key in hiding) for key, known in types.items())
 

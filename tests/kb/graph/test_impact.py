@@ -2,7 +2,9 @@
 
 import pytest
 
+from codeken.evals.scanned import ScannedProject
 from codeken.kb import InputError, KnowledgeBase
+from codeken.kb.graph.impact import impact_of_symbols
 from codeken.kb.records import Span
 
 FILES = {
@@ -120,3 +122,39 @@ def test_coverage_counts_the_code_that_was_not_analysed(snapshot):
     assert (coverage.files - coverage.analysed_files, coverage.unanalysed) == (1, {".kt": 1})
     assert [(found.path, found.line) for found in coverage.dynamic] == [("old.py", 16)]
     assert not snapshot.is_analysed("App.kt")
+
+
+LOADED = {
+    "forms/__init__.py": "from . import fields\n",
+    "forms/fields.py": (
+        "def checked(): ...\ndef registered(): ...\ndef built(): ...\n"
+        "class Field:\n    def __init__(self): checked()\n    def clean(self): ...\n"
+        "class Meta(type):\n    def __new__(cls, *parts): registered()\n"
+        "class Form(metaclass=Meta):\n    name = Field()\n"
+        "class Number:\n    def __init__(self): built()\n"
+        "KINDS = {int: Number}\n"
+        "def field_for(kind): return KINDS[kind]()\n"
+    ),
+    "forms/words.py": "def plural(): ...\ndef reset(): ...\n",
+    "tests/test_words.py": "from forms.words import plural\ndef test_plural(): plural()\n",
+    "tests/test_kinds.py": "from forms.fields import field_for\ndef test_kind(): field_for(int)\n",
+    "tests/slow/conftest.py": "from forms.words import reset\n@pytest.fixture(autouse=True)\ndef fresh(): reset()\n",
+    "tests/slow/test_nothing.py": "def test_nothing(): ...\n",
+}
+EVERY_TEST = {"test_words.py", "test_kinds.py", "conftest.py", "test_nothing.py"}
+
+
+@pytest.mark.parametrize(
+    ("changed", "tests"),
+    [
+        ("checked", EVERY_TEST),
+        ("registered", EVERY_TEST),
+        ("built", {"test_kinds.py"}),
+        ("reset", {"conftest.py", "test_nothing.py"}),
+        ("plural", {"test_words.py"}),
+        ("clean", set()),
+    ],
+)
+def test_impact_follows_what_runs_while_a_file_loads_and_classes_kept_in_tables(changed, tests):
+    graph = ScannedProject({path: text.encode() for path, text in LOADED.items()}).graph
+    assert {path.rpartition("/")[2] for path in impact_of_symbols(graph, graph.find(changed)).tests} == tests
