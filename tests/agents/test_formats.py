@@ -9,6 +9,7 @@ from codeken.agents.chat.threads import Threads
 from codeken.kb import KnowledgeBase
 from tests.agents.convert import scripted
 from tests.agents.docs.shop import document
+from tests.app.http.conftest import client_for
 
 
 @pytest.fixture
@@ -24,6 +25,18 @@ def test_a_thread_is_whole(kb):
     [turn] = Threads(kb).turns("tax")
     assert (turn.question, turn.answer) == ("What is added to the net price?", "A fifth is added [lib/Tax.pm:4-7].")
     assert [citation.verified for citation in turn.citations] == [True]
+
+
+def test_a_citation_with_no_pin_holds_until_its_file_changes(kb):
+    def verdicts():
+        [turn] = client_for(kb).get("/api/threads/tax").json()["turns"]
+        return [(citation["verified"], citation["problem"]) for citation in turn["citations"]]
+
+    assert verdicts() == [(True, "")]
+    file = kb.snapshot().root / "lib/Tax.pm"
+    file.write_text("# a new first line\n" + file.read_text())
+    kb.refresh()
+    assert verdicts() == [(False, "the file may have changed since these lines were cited")]
 
 
 def test_a_thread_goes_on_and_can_be_deleted(kb):

@@ -129,7 +129,7 @@ def _shown(turn: Turn, snapshot: Snapshot) -> dict[str, object]:
         return Citation(span.path, now.span.start_line, now.span.end_line, not now.problem, now.problem), now
 
     def passages(spans: Iterable[Span]) -> list[dict[str, object]]:
-        return [asdict(now.span) | {"pin": now.pin} for now in map(place, spans)]
+        return [{**asdict(now.span), "pin": now.pin} for now in map(place, spans)]
 
     cited = {str(citation): checked_again(citation) for citation in turn.citations}
     drawn = [each.text for each in turn.evidence if each.tool == "diagram"]

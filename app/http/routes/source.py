@@ -112,7 +112,7 @@ def follow(
         raise InputError(f"{start_line}-{end_line} is not a range of lines")
     span = Span(path, start_line, end_line)
     pin = pin or pins.pin(snapshot, span)
-    return asdict(pins.follow(snapshot, span, pin)) | {"pin": pin}
+    return {**asdict(pins.follow(snapshot, span, pin)), "pin": pin}
 
 
 def _meaning(symbol: Symbol, certain: bool) -> Meaning:
