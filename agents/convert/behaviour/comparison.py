@@ -29,7 +29,8 @@ SHRINKING_ROUNDS = 6
 SHRINKING_CASES = 40
 """For each mismatch in each round."""
 CONFIRMED_CASES = 6
-CONFIRMING_SEEDS = range(3, 11)
+CONFIRMING_SEEDS = {True: range(3, 9), False: range(9, 29)}
+"""For a sample of a function's failing cases, and for all of them once one has varied."""
 USES_A_HASH = re.compile(r"\b(?:keys|values|each|rand|shuffle)\b|%[$\w{]|Dump|(?:en|to_)code|json", re.I)
 SPELLED = {
     "scalar": "a reference to a scalar",
@@ -124,11 +125,11 @@ class Comparison:
             for own in by_callee.values():
                 varies = any(self._confirmed.get(each.id, each.expected) != each.expected for each in own)
                 chosen += own[:: max(1, len(own) // CONFIRMED_CASES)] if is_sample else own * varies
-            chosen = [each for each in chosen if each.id not in self._confirmed]
-            cases, expected = [each.case for each in chosen], [each.expected for each in chosen]
-            runs = [self.original.repeat(cases, expected, seed) for seed in CONFIRMING_SEEDS]
-            for trial, *others in zip(chosen, *runs, strict=True):
-                self._confirmed[trial.id] = agreed(trial.expected, others)
+            chosen = [each for each in chosen if each.id not in self._confirmed or not is_sample]
+            for seed in CONFIRMING_SEEDS[is_sample]:
+                chosen = [each for each in chosen if self._confirmed.get(each.id, each.expected) == each.expected]
+                for trial, other in zip(chosen, self.original.run([t.case for t in chosen], seed=seed), strict=True):
+                    self._confirmed[trial.id] = agreed(trial.expected, [other])
         return {trial.id for trial, _ in failed if self._confirmed.get(trial.id) not in (None, trial.expected)}
 
     def _reads_a_hash(self, trial: Trial) -> bool:

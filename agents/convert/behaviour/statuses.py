@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from .original.coverage import CoverageMap
 from .original.library import Function
@@ -23,9 +23,17 @@ class Tally:
         """For each case that differs, the functions that may be at fault."""
         self._open: list[set[Function]] = []
         counted = counting_steps(suite.trials)
-        for trial, verdict in zip(suite.trials, verdicts, strict=True):
+        judged = list(zip(suite.trials, verdicts, strict=True))
+        failing_alone = {
+            self.called(trial, verdict)
+            for trial, verdict in judged
+            if verdict.outcome == "differs" and _bearing_on(trial, verdict.step) == _linked(trial, verdict.step)
+        }
+        for trial, verdict in judged:
             if verdict.outcome == "differs":
-                self.blamed[trial.id] = self._ran(trial, list(_bearing_on(trial, verdict.step)))
+                # An earlier call may have left a global wrong, unless this function fails without one too.
+                steps = _linked if self.called(trial, verdict) in failing_alone else _bearing_on
+                self.blamed[trial.id] = self._ran(trial, steps(trial, verdict.step))
                 self._failed.update(self.blamed[trial.id])
                 self._reached.update(trial.reached[verdict.step])
             # What follows the last step that shows something is unexamined, so a case counts only if it is whole.
@@ -118,9 +126,20 @@ class Tally:
         )
 
 
-def _bearing_on(trial: Trial, failing: int) -> Iterator[int]:
-    """The failing step, and those before it that made or changed something."""
-    for index, (step, seen) in enumerate(zip(trial.case.steps[:failing], trial.expected, strict=False)):
-        if not seen.get("pure") or any(step.save in later.needs for later in trial.case.steps[: failing + 1]):
-            yield index
-    yield failing
+def _bearing_on(trial: Trial, failing: int) -> list[int]:
+    """The failing step, and those before it that made or may have changed something."""
+    steps = trial.case.steps[: failing + 1]
+    needed = {name for step in steps for name in step.needs}
+    return [
+        n for n, step in enumerate(steps) if n == failing or step.save in needed or not trial.expected[n].get("pure")
+    ]
+
+
+def _linked(trial: Trial, failing: int) -> list[int]:
+    """Of those, the ones that share an object with the failing step."""
+    linked, names = [failing], trial.case.steps[failing].needs
+    for index in reversed(_bearing_on(trial, failing)[:-1]):
+        if names & {(step := trial.case.steps[index]).save, *step.needs}:
+            linked.insert(0, index)
+            names |= step.needs
+    return linked

@@ -85,10 +85,11 @@ def test_the_test_command_gets_a_copy_and_no_key(convert_shop, out, monkeypatch)
 
 
 def test_a_program_is_compared_by_its_output_and_whether_it_fails(make_kb, out):
-    kb = make_kb({"shout.pl": 'my $mark = shift or die "usage\\n";\nwhile (<STDIN>) { chomp; print uc, "$mark\\n" }\n'})
+    opening = 'my $mark = shift or die "usage\\n";'
+    kb = make_kb({"shout.pl": opening + '\nwhile (<STDIN>) { chomp; print uc, "$mark\\n" }\n'})
     right = "import sys\nmark = sys.argv[1]\nfor line in sys.stdin:\n    print(line.rstrip('\\n').upper() + mark)"
     cases = {"shout.pl": [[{"call": "run", "args": args, "stdin": "a \nb\n"}] for args in (["!"], [], [7])]}
-    model = Translator({"mark": right}, {"mark": [right.replace("rstrip('\\n')", "strip()")]}, cases=cases)
+    model = Translator({opening: right}, {opening: [right.replace("rstrip('\\n')", "strip()")]}, cases=cases)
     result, _ = run(kb, model, out, run_code=True)
     behaviour = result.files[0].behaviour
     assert (result.ok, str(behaviour.before_repair), behaviour.error_cases) == (True, "1 of 3", 1)

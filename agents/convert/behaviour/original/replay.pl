@@ -305,13 +305,15 @@ sub run_program {
     open STDERR, '>', "$folder/errors" or die $!;
     unlink "$folder/points.json";
     @ENV{qw(CODEKEN_REPLAY CODEKEN_PROGRAM)} = ( $folder, $step->{on} );
-    die 'codeken: the original does not load: ' . slurp("$folder/errors") if system @perl, '-c', $program;
     my $files = files_here();
     my @measuring = $task->{measured} ? ( "-I$folder", '-MCodeken::Program' ) : ();
     my %seen = system( @perl, @measuring, $program, @{ $step->{args} } ) ? ( error => '' ) : ( value => [] );
     $seen{error} = $1 if exists $seen{error} && slurp("$folder/errors") =~ /^((?:Can't locate|Undefined subroutine) .*)/m;
     $seen{output} = slurp("$folder/output");
     my $now = files_here();
+    if ( exists $seen{error} && system @perl, '-c', $program ) {
+        die 'codeken: the original does not load: ' . slurp("$folder/errors");
+    }
     ( $now->{$_} // \1 ) eq ( $files->{$_} // \2 ) or $seen{files}{$_} = $now->{$_} for keys %$now, keys %$files;
     return { steps => [ \%seen ], -s "$folder/points.json" ? ( program => $json->decode( slurp("$folder/points.json") ) ) : () };
 }

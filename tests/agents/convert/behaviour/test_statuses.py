@@ -22,7 +22,7 @@ def test_a_module_that_leaves_loading_to_its_callers_is_given_what_it_needs(comp
     port = {"app.py": "def rate(): return 20", "price.py": "def gross(net): return net / 0"}
     report = compare(APP | PRICE, port, [[call("Price::gross", 100)]])
     assert (report.ok, statuses(report)["gross"]) == (False, "differs")
-    assert 'Perl returned the list ("120"), but Python raised ZeroDivisionError' in "".join(map(str, report.mismatches))
+    assert 'Perl returned the list ("1.2"), but Python raised ZeroDivisionError' in "".join(map(str, report.mismatches))
 
 
 def test_a_correct_port_of_such_a_module_is_matched(compare):

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pytest
 
-from codeken.agents.convert.outside import compare_programs, read_suite
+from codeken.agents.convert.outside import compare_programs, run_original
 from codeken.kb import InputError
 
 SCHEMA = {"schema.sql": "CREATE TABLE t (a, b); CREATE TABLE quiet (c); INSERT INTO t VALUES (0, 'old');"}
@@ -41,7 +41,11 @@ def test_what_differs_only_by_accident_matches(shell):
         original, 'pwd; echo "$1"; echo bad >&2; exit 255', case='args = ["$(a) \'b"]\nfiles = { given = "1" }'
     )
     assert results.ok, results.lines()
-    assert results.baseline.observations[0].parts["stdout"] == ".\n$(a) 'b\n"
+
+
+def test_arguments_reach_the_program_as_they_are_written(suite):
+    cases = suite("""original.run = "printf %s,"\nprogram = [{ args = ["$(a) 'b", "*"] }]""")
+    assert run_original(cases, {}).observations[0].parts["stdout"] == "$(a) 'b,*,"
 
 
 @pytest.mark.parametrize(
@@ -124,10 +128,10 @@ def test_a_wrong_cases_file_is_refused_with_the_cause(suite, tmp_path, text, mes
     assert message in str(refused.value)
 
 
-def test_a_cases_file_reads_the_same_however_it_was_saved(suite, tmp_path):
+def test_a_cases_file_reads_the_same_however_it_was_saved(suite):
     text = '[[program]]\nname = "café"\ninput = """\na\nb"""\n'
     clean = suite(text).suite
     for encoding in ("utf-8-sig", "utf-16"):
         assert suite(text.replace("\n", "\r\n").encode(encoding)).suite == clean
     assert suite('{"program": [{"name": "café", "input": "a\\nb"}]}', name="cases.json").suite == clean
-    assert read_suite({"case": []}, tmp_path / "cases.toml") is None
+    assert suite("case = []") is None

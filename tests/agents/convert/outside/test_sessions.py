@@ -80,13 +80,13 @@ requests = ["/absent.cgi"]
 
 def test_a_cgi_program_against_servers(suite, port):
     baseline = run_original(suite(SIDES + SESSIONS), encoded({"book.cgi": GUESTBOOK_CGI}))
-    right = compare_port(baseline, port({"server.py": GUESTBOOK_SERVER}))
+    right = compare_port(baseline, folder := port({"server.py": GUESTBOOK_SERVER}))
     assert [case.status for case in right.cases] == ["matched", "matched", "discarded"], right.lines()
     assert right.requests == {"matched": 5, "differs": 0, "discarded": 1}
     assert "no such page" in right.cases[0].discarded_requests["request 4 (GET /book.cgi/x)"]
 
     def faults(old, new):
-        results = compare_port(baseline, right.port, {"server.py": GUESTBOOK_SERVER.replace(old, new).encode()})
+        results = compare_port(baseline, folder, {"server.py": GUESTBOOK_SERVER.replace(old, new).encode()})
         return {f"{case.name}: {part}": how for case in results.differing for part, how in case.differences.items()}
 
     assert list(faults("; HttpOnly", "")) == ["sign: request 2 (POST /book.cgi)"]
@@ -147,5 +147,5 @@ def test_a_visit_is_recorded_and_replays(make_kb, suite, port):
             recorder.send_signal(signal.SIGINT)
     assert recorder.returncode == 0
     assert cases.path.read_text().startswith("# mine\n") and 'form = { who = "ada"' in cases.path.read_text()
-    baseline = run_original(read_suite(cases.path), kb.snapshot().root)
+    baseline = run_original(read_suite(cases.path), kb.snapshot())
     assert compare_port(baseline, port({"server.py": GUESTBOOK_SERVER})).requests["matched"] == 3

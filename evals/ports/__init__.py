@@ -1,0 +1,1 @@
+"""Measures the evidence that `compare` gives."""
