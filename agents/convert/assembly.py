@@ -2,11 +2,10 @@
 
 import re
 import subprocess
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
 
 from .ledger import Entry
 from .plan.plan import FilePlan
@@ -14,6 +13,7 @@ from .plan.units import Unit
 from .targets.target import DOCSTRING, Block, Target
 
 FORMAT_SECONDS = 60
+_IMPORT = re.compile(r"(?:from \S+ )?import ")
 
 Line = tuple[str, int]
 """Its text, and the number of its unit, or 0."""
@@ -61,25 +61,34 @@ def assemble(target: Target, file: FilePlan, entries: Mapping[str, Entry]) -> As
     return Assembled("".join(f"{text}\n" for text, _ in lines), tuple(unit for _, unit in lines))
 
 
-def formatted(assembled: Assembled, command: Sequence[str] | None) -> Assembled:
-    """As it was, if the formatter is missing or refuses it."""
-    if command is None:
-        return assembled
-    try:
-        done = subprocess.run(command, input=assembled.text.encode(), capture_output=True, timeout=FORMAT_SECONDS)
-    except (OSError, subprocess.TimeoutExpired):
-        return assembled
-    text = done.stdout.decode(errors="replace").replace("\r\n", "\n")
-    if done.returncode or not text.strip():
-        return assembled
+def formatted(assembled: Assembled, *commands: Sequence[str] | None) -> Assembled:
+    """A command that is missing, or refuses the text, is passed over."""
+    text = assembled.text
+    for command in filter(None, commands):
+        with suppress(OSError, subprocess.SubprocessError):
+            done = subprocess.run(command, input=text.encode(), capture_output=True, timeout=FORMAT_SECONDS, check=True)
+            text = done.stdout.decode(errors="replace").replace("\r\n", "\n") if done.stdout.strip() else text
+    return assembled if text == assembled.text else Assembled(text, tuple(_traced(assembled, text)))
 
-    def words_before(code: str) -> list[int]:
-        return list(accumulate((len(re.findall(r"\w+", line)) for line in code.split("\n")), initial=0))
 
-    # A formatter moves line breaks but keeps the order of words, so a line is traced by its first word.
-    old = words_before(assembled.text)
-    rows = (bisect_right(old, words) for words in words_before(text)[:-2])
-    return Assembled(text, tuple(assembled.unit_at(min(row, len(assembled.units))) for row in rows))
+def _traced(old: Assembled, text: str) -> Iterator[int]:
+    """The unit of each line. Formatters keep the order of words, but for imports, so these are counted from the end."""
+    before = [
+        (line, re.findall(r"\w+", line), unit) for line, unit in zip(old.text.split("\n"), old.units, strict=False)
+    ]
+    units = [unit for _, words, unit in before for _ in words]
+    imports = [(set(words), unit) for line, words, unit in before if _IMPORT.match(line)]
+    position = len(units) - len(re.findall(r"\w+", text))
+    for line in text.split("\n")[:-1]:
+        words = re.findall(r"\w+", line)
+        previous, following = (units[at] if 0 <= at < len(units) else 0 for at in (position - 1, position))
+        if _IMPORT.match(line):
+            yield max(imports, key=lambda each: len(each[0].intersection(words)), default=(None, 0))[1]
+        elif line.strip():
+            yield following if words else previous
+        else:
+            yield following if following == previous else 0
+        position += len(words)
 
 
 def shown_code(target: Target, blocks: Sequence[Block]) -> str:

@@ -21,7 +21,7 @@ from ...kb import InputError, KnowledgeBase
 from ...kb.records import Progress, silent
 from ..model import DEFAULT_MAX_PROMPT_TOKENS, Gateway, Model
 from ..runs import Data, Services, compile_agent, run_stoppable
-from .application.templates import convert_template
+from .application.templates import NOT_AT_FAULT, convert_template
 from .job import MAX_JOBS, Job
 from .output import Output, check_output_folder, exclusive
 from .plan.plan import Group, make_plan
@@ -321,7 +321,8 @@ def _repairs(state: State, runtime: Context, check: Compiler | Behaviour | Progr
     work, rejections = _work(state, runtime), state.get("rejections", {})
     if work.caller.stopped or state.get("round", 0) >= ROUNDS_PER_REPAIR * work.job.repairs:
         return []
-    faults = check.faults(given_up={source for source, each in rejections.items() if len(each) >= work.job.repairs})
+    given_up = {source for source, each in rejections.items() if len(each) >= work.job.repairs or NOT_AT_FAULT in each}
+    faults = check.faults(given_up)
     return [
         _send("mend", state, fault=msgspec.to_builtins(each), rejections={each.source: rejections.get(each.source, [])})
         for each in faults

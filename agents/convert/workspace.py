@@ -112,9 +112,10 @@ class Workspace:
         entries = self.entries(file)
         if file.source not in self._texts or self._texts[file.source][0] != entries:
             command = self.plan.target.formatter(file.target, self.examples.root if self.examples else None)
+            sorter = self.plan.target.import_sorter(self.plan.distributions)
             assembled = assemble(self.plan.target, file, entries)
             revealed = replace(assembled, text=self.snapshot.reveal(assembled.text))
-            self._texts[file.source] = entries, formatted(revealed, command)
+            self._texts[file.source] = entries, formatted(revealed, sorter, command)
         return self._texts[file.source][1]
 
     def texts(self) -> dict[str, bytes]:

@@ -17,8 +17,11 @@ from .markup import dialect_of, losses, parse_problem
 
 CODE_TOKENS = 700
 FEEDBACK_TOKENS = 150
+NOT_AT_FAULT = "the model found no fault in this template"
 _REPLY = re.compile(r"<converted>\n?(.*)</converted>", re.S)
-_SETS_UP_ENGINE = re.compile(r"\bEnvironment\(|\.configure\(|PebbleEngine")
+_SETS_UP_ENGINE = re.compile(
+    r"\bEnvironment\(|\.configure\(|PebbleEngine|\.(?:filters|globals)\b|\.add(?:Filter|Global)\("
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,11 @@ def stored(work: Workspace, source: str) -> Template:
     return work.output.ledger.get("template", source, Template) or Template()
 
 
+def delivered(work: Workspace, source: str) -> str:
+    """The converted text, with the secrets' values back in it."""
+    return work.snapshot.reveal(stored(work, source).text)
+
+
 def is_current(work: Workspace, source: str) -> bool:
     return stored(work, source).made_from == _digest(work, source)
 
@@ -56,8 +64,10 @@ def convert_template(work: Workspace, source: str) -> None:
 
 def keep_template(work: Workspace, source: str, entry: Template) -> None:
     work.output.ledger.put("template", source, entry)
-    if entry.made_from:
-        work.output.write(work.plan.draft.files[source].target, entry.text)
+    path = work.plan.draft.files[source].target
+    # Only the file has the secrets of an outdated template, if they have since left the source.
+    if is_current(work, source) or (entry.made_from and work.output.read_bytes(path) is None):
+        work.output.write(path, delivered(work, source))
 
 
 def mended_template(work: Workspace, source: str, differences: str, round_: int) -> tuple[str, str]:
@@ -74,7 +84,7 @@ def mended_template(work: Workspace, source: str, differences: str, round_: int)
     except (StoppedError, ModelError) as error:
         return "", str(error)
     text = found[1].removesuffix("\n") + "\n" * original.endswith("\n") if (found := _REPLY.search(said.text)) else old
-    problem = "it changed nothing" if text == old else "; ".join(template_problems(work, source, text))
+    problem = NOT_AT_FAULT if text == old else "; ".join(template_problems(work, source, text))
     return ("", problem) if problem else (text, "")
 
 
@@ -153,5 +163,5 @@ def _context(work: Workspace, source: str, budget: int) -> str:
             found = setting_up if _SETS_UP_ENGINE.search(block.text) else rendering
             if found is setting_up or names_it.search(block.text):
                 found.append(f"From {file.target}:\n{fit(block.text, CODE_TOKENS)}")
-    entries = [*setting_up[:1], *["\n".join(members)] * bool(members), *rendering[:3]]
+    entries = [*setting_up[:3], *["\n".join(members)] * bool(members), *rendering[:3]]
     return fit("\n\n".join(["## The converted application", *entries]), budget) if entries and budget > 50 else ""

@@ -10,6 +10,7 @@ from ....kb.outline import FUNCTION_KINDS
 from ....kb.records import FileRecord
 from ....kb.settings import SETTINGS_FILE
 from ..sources import source_for
+from ..sources.tables import NotATableError, read_table
 from ..targets.target import Target
 from .blueprint import Action, FileEntry
 
@@ -29,7 +30,8 @@ _BY_PATH: tuple[tuple[Action, str, str], ...] = (
     (
         "omit",
         "settings of the source's own tools",
-        r"(^|/)\.(git|bzr|hg|cvs)(ignore|attributes|modules)$|^\.(perltidyrc|perlcriticrc|mailmap)$|^\.(idea|vscode)/",
+        r"(^|/)\.(git|bzr|hg|cvs)(ignore|attributes|modules)$|^\.(idea|vscode)/"
+        r"|^(\.(perltidyrc|perlcriticrc|mailmap|php[-_]cs[\w.-]*)|perlimports\.toml|phpunit\.xml(\.dist)?)$",
     ),
     (
         "manual",
@@ -48,7 +50,9 @@ _VENDORED = re.compile(
 _LIBRARIES = re.compile(r"(?:libs|libraries|external)/[^/]+/")
 _TEMPLATE = re.compile(r"\.(tmpl|tt2?|ttml|ep|mas|mhtml|jsp[fx]?|ftlh?|vm|twig|tpl|erb|haml|cshtml|blade\.php|phtml)$")
 _VIEWS = re.compile(r"(^|/)(templates?|views?|layouts?|partials?)/", re.I)
-_LOCALE = re.compile(r"(^|/)(locales?|lang|languages?|i18n|l10n|translations?)/", re.I)
+_LOCALE = re.compile(
+    r"(^|/)(locales?|lang|languages?|i18n|l10n|translations?|templates?/[a-z]{2}([-_][a-z]{2})?)/", re.I
+)
 _STATIC = re.compile(r"(^|/)(js|javascripts?|static|assets|public|www|htdocs|webapp|skins?|themes?|web)/", re.I)
 _MINIFIED = re.compile(r"[.-]min\.(js|css)$")
 _BROWSER = re.compile(r"\b(?:document\.(?:get|query|create|add|write|body|cookie)|window\.\w|jQuery\b)")
@@ -107,15 +111,23 @@ class Actions:
         if _GENERATED.search(snapshot.data(path)[:_HEAD_BYTES].decode("latin-1")):
             return FileEntry("omit", "generated; generate it again for the target")
         if (family == "php" or _LOCALE.search(path)) and file.parsed:
-            outline = snapshot.outline(path)
-            if not any(symbol.kind in (*FUNCTION_KINDS, "class", "type") for symbol in outline.symbols):
-                if _LOCALE.search(path) and not outline.calls:
-                    return FileEntry("data", "a locale table")
-                if family == "php" and _VIEWS.search(path):
-                    return FileEntry("template", "a view")
-                if family == "php" and not outline.calls and re.search(r"^return\b", snapshot.text(path), re.M):
-                    return FileEntry("data", "a table of constants")
+            kinds = {symbol.kind for symbol in snapshot.outline(path).symbols}
+            if family == "php" and _VIEWS.search(path) and kinds.isdisjoint((*FUNCTION_KINDS, "class", "type")):
+                return FileEntry("template", "a view")
+            if kinds.isdisjoint(FUNCTION_KINDS) and self._is_table(file):
+                return FileEntry("data", "a locale table" if _LOCALE.search(path) else "a table of constants")
         return FileEntry("convert", f"{file.language} code" if file.language != "text" else "code")
+
+    def _is_table(self, file: FileRecord) -> bool:
+        text = self._snapshot.text(file.path)
+        # Any other file's variables are read by name, by the code that includes it.
+        if not (_LOCALE.search(file.path) or re.search(r"^return\b", text, re.M)):
+            return False
+        try:
+            read_table(text, family_of(file.language))
+        except NotATableError:
+            return False
+        return True
 
     def _is_browser_code(self, file: FileRecord) -> bool:
         if _MINIFIED.search(file.path):

@@ -20,7 +20,8 @@ Shape = Literal[
 Key = tuple[str, ...]
 """The names of an entry's tables, and then its own."""
 
-WRITES: tuple[Action, ...] = ("convert", "copy", "template", "data")
+RESOURCES: tuple[Action, ...] = ("copy", "template", "data")
+WRITES: tuple[Action, ...] = ("convert", *RESOURCES)
 TEMPLATE = """\
 # The blueprint of this conversion. `codeken convert` and `codeken compare` obey it, and keep your edits.
 # Delete a line to have it drafted again.

@@ -15,7 +15,7 @@ from ..sources import source_for
 from ..targets.target import Target
 from .actions import UNKNOWN, Actions, is_code
 from .adoption import adopted_names, adopted_paths
-from .blueprint import BLUEPRINT, WRITES, Blueprint, FileEntry, Key, Name, edited, parse
+from .blueprint import BLUEPRINT, RESOURCES, WRITES, Blueprint, FileEntry, Key, Name, edited, parse
 from .names import Mapper
 from .paths import SOURCE_ROOT, choose_paths, is_test_case, resource_paths
 
@@ -150,7 +150,7 @@ class Draft:
         given = {path: entry.target for path, entry in files.items() if entry.target and entry.action in WRITES}
         native = {path for path, entry in files.items() if entry.action == "copy" and path.endswith(target.suffix)}
         given |= {path: path for path in native - given.keys()}
-        code = [path for path, entry in files.items() if entry.action in ("convert", "data")]
+        code = [path for path, entry in files.items() if entry.action == "convert"]
         modules = {path: given[path] for path in (*code, *native) if path in given}
         # Loose files stay loose, as do those of a folder that began so.
         has_layout = not self._adopted and any(SOURCE_ROOT.match(path) or is_test(path) for path in code)
@@ -159,9 +159,10 @@ class Draft:
             source: path if source in given or is_test(source) else root + path
             for source, path in choose_paths(code, target, modules).items()
         }
-        others = [path for path, entry in files.items() if entry.action in ("copy", "template") and path not in given]
+        others = [path for path, entry in files.items() if entry.action in RESOURCES and path not in given]
         taken = {path.lower() for path in (*paths.values(), *given.values(), BLUEPRINT, HANDOVER)}
         for source, path in resource_paths(others, code, target).items():
+            path = str(PurePosixPath(path).with_suffix(".json")) if files[source].action == "data" else path
             while path.lower() in taken:
                 path = str(PurePosixPath(path).with_name(f"original-{PurePosixPath(path).name}"))
             taken.add(path.lower())
@@ -175,7 +176,9 @@ class Draft:
             entry = self.files[source]
             if entry.action not in WRITES:
                 continue
-            is_module = entry.action == "convert" or (entry.action == "data" and entry.target.endswith(target.suffix))
+            is_module = entry.action == "convert"
+            if entry.action == "data" and not entry.target.endswith(".json"):
+                raise self.saved.error(("files", source), "a table is written as JSON, so its target must end in .json")
             if source in self.saved.files and (problem := _path_problem(entry.target, target if is_module else None)):
                 raise self.saved.error(("files", source), problem)
             for place in (entry.target, *([f"module {target.module(entry.target)}"] if is_module else [])):

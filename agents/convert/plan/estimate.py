@@ -43,6 +43,9 @@ CASE_REQUESTS = Range(0.3, 2)
 """For each batch."""
 CASE_PROMPT_TOKENS = 1_000
 CASE_REPLY = Range(400, 2_500)
+TEMPLATE_PROMPT = Range(350, 2_000)
+"""What a request holds besides the template."""
+TEMPLATE_REPLY = Range(0.8, 1.4)
 THINKING = Range(0, 2)
 """For each token of a reply."""
 MODEL_TOKENS = Range(1, 1.3)
@@ -83,6 +86,10 @@ def estimate(plan: Plan, job: Job) -> Estimate:
             requests, shown = CASE_REQUESTS * len(file.batches), min(_source_tokens(file), plan.sizes.batch_tokens)
             cases += requests * (CASE_REPLY + Range(shown, shown + CASE_PROMPT_TOKENS))
             replies += requests * CASE_REPLY
+    for tokens in plan.template_tokens:
+        requests = 1 + tokens // plan.sizes.batch_tokens
+        code += Range(tokens, tokens) + TEMPLATE_REPLY * tokens + TEMPLATE_PROMPT * requests
+        replies += TEMPLATE_REPLY * tokens
     repairs += (code + context) * RESENT * min(job.repairs, 1)
     replies += repairs * REPLY_SHARE_OF_REPAIR
     parts = {"code": code, "context": context, "skeletons": skeletons, "cases": cases, "repairs": repairs}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from graphlib import TopologicalSorter
+from pathlib import PurePosixPath
 from posixpath import commonpath
 
 from ....kb import InputError, Snapshot
@@ -12,6 +13,7 @@ from ....kb.settings import read_section
 from ....prompts import exists
 from ....tools.structure import strong_components
 from ....tools.tokens import count_tokens
+from ..application.installed import Installed, find_installed
 from ..application.libraries import Libraries, answers_requests, choose_libraries
 from ..blueprint.blueprint import BLUEPRINT, FileEntry, blueprint_text
 from ..blueprint.draft import Draft
@@ -105,6 +107,7 @@ class Plan:
     """The files of this run. A group is a cycle or one file, and needs only the waves before its own."""
     resources: tuple[str, ...]
     """The files of this run that are copied, or converted as templates or data."""
+    template_tokens: tuple[int, ...]
 
     @cached_property
     def files(self) -> list[FilePlan]:
@@ -133,6 +136,14 @@ class Plan:
         return [source for source in self.resources if self.draft.files[source].action == "template"]
 
     @cached_property
+    def tables(self) -> dict[str, list[str]]:
+        """The sources that become JSON, by the name of their file."""
+        found: dict[str, list[str]] = {}
+        for source in (source for source, entry in self.draft.files.items() if entry.action == "data"):
+            found.setdefault(PurePosixPath(source).stem, []).append(source)
+        return found
+
+    @cached_property
     def views(self) -> list[str]:
         """Of the whole project."""
         likely = (source for source in self.project if self.libraries.has_views and answers_requests(source, ["CGI"]))
@@ -140,6 +151,10 @@ class Plan:
 
     def counterpart(self, module: str) -> str | None:
         return self.conventions.counterpart(module) or self.libraries.counterpart(module)
+
+    def installed(self, module: str, user: FilePlan) -> Installed | None:
+        """The source of a module that has no counterpart."""
+        return find_installed(module) if user.language == "perl" and not self.counterpart(module) else None
 
     def blueprint(self) -> str:
         """The text to save, complete for the files of this run."""
@@ -184,7 +199,8 @@ def make_plan(snapshot: Snapshot, job: Job, max_prompt_tokens: int, blueprint: s
         for path, entry in draft.files.items()
         if entry.target and path not in targets and (not job.files or path in covered or path.startswith(folders))
     )
-    return Plan(target, conventions, libraries, sizes, draft, project, waves, resources)
+    templates = tuple(count_tokens(snapshot.text(path)) for path in resources if draft.files[path].action == "template")
+    return Plan(target, conventions, libraries, sizes, draft, project, waves, resources, templates)
 
 
 def _names_one_file(typed: str, found: list[str]) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ....kb.paths import is_test
 from ...latest import record_folder
 from ..application.entry_point import ENTRY_POINT, START_COMMAND, entry_point
-from ..application.resources import resource_results
+from ..application.resources import convert_table, resource_results
 from ..behaviour.export import export_tests
 from ..outside import export_programs
 from ..plan.plan import FilePlan
@@ -38,6 +38,8 @@ def prepare(work: Workspace) -> None:
     for source in plan.resources:
         if plan.draft.files[source].action == "copy":
             _copy(work, source, plan.draft.files[source].target)
+        elif plan.draft.files[source].action == "data":
+            convert_table(work, source)
     if plan.views:
         output.write(ENTRY_POINT, entry_point(plan))
     targets = {entry.target for entry in plan.draft.files.values()}
@@ -69,11 +71,11 @@ def deliver(
     if compiler and work.job.test_command:
         finished = compiler.run_tests()
         tested = CommandResult(finished.status == 0, finished.summary, finished.output[-KEPT_OUTPUT_CHARACTERS:])
-    result = outcome(work, compiler and compiler.result(), behaviour, tested)
-    resources, outside = resource_results(work), programs and programs.result()
-    ok = result.ok and all(each.status == "converted" for each in resources) and (outside is None or outside.ok)
+    result = outcome(work, compiler and compiler.result(), behaviour, tested, programs and programs.result())
+    resources = resource_results(work)
+    ok = result.ok and all(each.status == "converted" for each in resources)
     start = START_COMMAND if work.plan.views else ""
-    result = replace(result, resources=resources, programs=outside, start_command=start, ok=ok)
+    result = replace(result, resources=resources, start_command=start, ok=ok)
     result = replace(result, handover=write_handover(work, result, requirements, unwritten))
     result = write_report(work, result)
     record_folder(work.kb.directory, "conversion", work.output.path)

@@ -97,7 +97,10 @@ def _unchecked(work: Workspace, result: Conversion) -> Iterator[str]:
         yield f"{uncompiled} of {counted(files, 'file')} were not compiled in the last run."
     compared = {file.source for file in work.plan.files if result.comparison and file.can_be_compared}
     if uncompared := sum(file.source not in compared for file in result.files):
-        yield f"{uncompared} of {counted(files, 'file')} were not compared with the original in the last run."
+        how = (
+            "only from outside, with no measure of what ran" if result.programs else "with the original in the last run"
+        )
+        yield f"{uncompared} of {counted(files, 'file')} were {'' if result.programs else 'not '}compared {how}."
     if target.formatter("", None) is None:
         yield f"The code is not formatted, since {target.formatter_name} was not on PATH."
     entries = (entry for file in work.files for entry in work.entries(file).values())

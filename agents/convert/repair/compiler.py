@@ -1,5 +1,6 @@
 """Compiles or imports the output with the target's own toolchain, and traces its errors to units."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -65,7 +66,7 @@ class Compiler:
 
         def errors() -> list[tuple[int, str]]:
             own = (found for found in self.result().diagnostics if found.path == file.target)
-            return [(self._work.text(file).unit_at(found.line), found.message) for found in own]
+            return [(self._unit_at(file, found), found.message) for found in own]
 
         def objection() -> str:
             for source, compiled in self.result().files.items():
@@ -128,15 +129,23 @@ class Compiler:
             own = [found for found in dict.fromkeys(diagnostics) if found.path == file.target]
             if not own or self._lacks_something(file, own):
                 continue
-            assembled, by_unit = work.text(file), dict[int, list[str]]()
-            lines = assembled.text.split("\n")
+            lines, by_unit = work.text(file).text.split("\n"), dict[int, list[str]]()
             for found in own:
-                if (number := assembled.unit_at(found.line)) and can_mend(work, file, file.units[number - 1]):
+                if (number := self._unit_at(file, found)) and can_mend(work, file, file.units[number - 1]):
                     by_unit.setdefault(number, []).append(
                         f"{found.message}, at `{lines[found.line - 1].strip()[:120]}`"
                     )
             if by_unit:
                 yield file, by_unit
+
+    def _unit_at(self, file: FilePlan, found: Diagnostic) -> int:
+        """Imports are merged, so one that fails belongs to the unit that asked for the name in the message."""
+        if name := re.search(r"(?:cannot import name|has no exported member(?: named)?) '(\w+)'", found.message):
+            for unit in file.units:
+                imports = (block for block in self._work.entries(file)[unit.key].blocks if block.kind == "import")
+                if any(name[1] in re.findall(r"\w+", block.text) for block in imports):
+                    return unit.number
+        return self._work.text(file).unit_at(found.line)
 
     def _new_errors(self) -> Iterator[tuple[FilePlan, Unit, list[str]]]:
         for file, errors in self._errors():

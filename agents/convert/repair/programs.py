@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from ..application.entry_point import AS_PORT, address_of
-from ..application.templates import is_current, keep_template, stored
+from ..application.templates import delivered, is_current, keep_template, stored
 from ..outside import Baseline, ProgramResults, ProgramSuite, compare_port, read_suite, run_original
 from ..plan.plan import FilePlan
 from ..workspace import Workspace
@@ -16,6 +16,7 @@ from .patches import Fault, Patch, can_mend, try_patch
 HOLD_BACK_EVERY = 3
 SHOWN_DIFFERENCES = 8
 FILES_PER_ROUND = 4
+SUSPECT_TEMPLATES = 2
 
 Place = tuple[str, int]
 
@@ -49,7 +50,7 @@ class Programs:
         work = self._work
         current = (source for source in work.plan.templates if is_current(work, source))
         paths = {work.plan.draft.files[source].target: source for source in current}
-        texts = {path: stored(work, paths[path]).text.encode() for path in paths if not work.output.is_edited(path)}
+        texts = {path: delivered(work, paths[path]).encode() for path in paths if not work.output.is_edited(path)}
         texts |= {**work.texts(), **(instead or {})}
         found = next((result for ran, result in self._recent if ran == texts), None)
         if found is None:
@@ -84,7 +85,7 @@ class Programs:
         if not patch.template:
             return try_patch(work, patch, lambda: _objection(before, self.result()))
         path = work.plan.draft.files[patch.source].target
-        if not (reason := _objection(before, self.result({path: patch.template.encode()}))):
+        if not (reason := _objection(before, self.result({path: work.snapshot.reveal(patch.template).encode()}))):
             keep_template(work, patch.source, replace(stored(work, patch.source), text=patch.template))
         return reason
 
@@ -110,17 +111,17 @@ class Programs:
         return self._work.plan.draft.files[source].target in difference
 
     def _templates(self, difference: str) -> list[str]:
-        """The one that a crash names, or else the one that holds most of the markup around the difference."""
-        work, markup = self._work, set(re.findall(r"<[a-z]\w*|[\w-]+=|[A-Za-z]{4,}", difference.partition("):")[2]))
-
-        def likeness(source: str) -> tuple[bool, int]:
-            text = work.snapshot.text(source)
-            return PurePosixPath(source).name in difference, sum(word in text for word in markup)
-
+        """Those that a crash names, or else those that hold the rarest of the markup around the difference."""
+        work = self._work
         own = (s for s in work.plan.templates if not work.output.is_edited(work.plan.draft.files[s].target))
-        best = max((source for source in own if is_current(work, source)), key=likeness, default="")
-        is_page = "<" in difference and " crashed: " not in difference
-        return [best] if best and (is_page or likeness(best)[0]) else []
+        texts = {source: work.snapshot.text(source) for source in own if is_current(work, source)}
+        if " crashed: " in difference or "<" not in difference:
+            return [source for source in texts if PurePosixPath(source).name in difference]
+        likeness = dict.fromkeys(texts, 0.0)
+        for word in set(re.findall(r"<[a-z]\w*|[\w-]+=|[A-Za-z]{4,}", difference.partition("):")[2])):
+            holders = [source for source, text in texts.items() if word in text]
+            likeness |= {source: likeness[source] + 1 / len(holders) for source in holders}
+        return sorted(texts, key=lambda source: -likeness[source])[:SUSPECT_TEMPLATES]
 
 
 def _open_differences(results: ProgramResults) -> list[str]:

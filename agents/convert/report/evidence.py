@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ....kb.records import text_hash
+from ....kb.records import SECRET_PLACEHOLDER, text_hash
 from ...model.caller import Caller
 from ..behaviour.results import FunctionResult, Report
 from ..blueprint.blueprint import BLUEPRINT
 from ..job import Job
 from ..ledger import Entry
+from ..outside import ProgramResults
 from ..plan.estimate import estimate
 from ..plan.plan import FilePlan, Plan
 from ..plan.units import Unit
@@ -35,7 +36,7 @@ def planned(plan: Plan, job: Job, caller: Caller | None = None, files: Sequence[
     for file in files:
         for module in file.external:
             users[module].append(file.source)
-    external = tuple(ExternalModule(module, plan.counterpart(module), tuple(users[module])) for module in sorted(users))
+    external = tuple(_external(plan, module, users[module]) for module in sorted(users))
     listed, indexed = {file.source for file in files}, plan.draft.indexed
     others = [
         OtherFile(
@@ -65,12 +66,15 @@ def outcome(
     compilation: Compilation | None,
     behaviour: mismatches.Behaviour | None,
     tested: CommandResult | None,
+    outside: ProgramResults | None,
 ) -> Conversion:
     """Of the whole output folder, whichever of its files this run was for."""
     report, by_source = None, dict[str, Behaviour]()
     if behaviour:
         report = behaviour.comparison.report(verdicts := behaviour.verdicts())
         by_source = by_file(behaviour.comparison, verdicts, report, behaviour.matched_at_first())
+    if report and not report.cases.valid and outside and outside.ok:
+        report, by_source = None, {}  # code that needs its database, say, is still run by the cases from outside
     compared = set(behaviour.sources if behaviour else ())
     files = tuple(
         _file_result(
@@ -84,7 +88,13 @@ def outcome(
     )
     result = planned(work.plan, work.job, work.caller, work.files)
     ok = result.ok and all(file.status == "converted" for file in files) and (tested is None or tested.passed)
-    return replace(result, files=files, test_command=tested, comparison=report, ok=ok)
+    ok &= outside is None or outside.ok
+    return replace(result, files=files, test_command=tested, comparison=report, programs=outside, ok=ok)
+
+
+def _external(plan: Plan, module: str, users: Sequence[str]) -> ExternalModule:
+    installed = plan.installed(module, plan.project[users[0]])
+    return ExternalModule(module, plan.counterpart(module), tuple(users), str(installed.file) if installed else "")
 
 
 def _planned_file(file: FilePlan) -> FileResult:
@@ -114,6 +124,8 @@ def _file_result(
         notes.append("a person has edited it, so it was left alone; its units are shown as they were converted")
     content = work.output.read_bytes(file.target)
     text, parses = (content or b"").decode("utf-8-sig", "replace").replace("\r\n", "\n"), content is not None
+    for lost in set(SECRET_PLACEHOLDER.findall(text)) - set(SECRET_PLACEHOLDER.findall(_source_text(work, file))):
+        problems.append(f"{lost} stands for a secret that is no longer in the source; put its value there")
     try:
         work.plan.target.parse(text)
         problems += [] if parses else ["it is not in the output folder; convert it again"]
@@ -140,6 +152,10 @@ def _file_result(
     status = "failed" if is_failed else "outdated" if outdated else "converted"
     checked = replace(result, parses=parses, compiles=compiled and compiled.passed, behaviour=behaviour)
     return replace(checked, status=status, units=units, problems=tuple(problems), notes=tuple(notes))
+
+
+def _source_text(work: Workspace, file: FilePlan) -> str:
+    return work.snapshot.data(file.source).decode("latin-1")
 
 
 def _differences(functions: Sequence[FunctionResult], behaviour: Behaviour | None) -> Iterator[str]:

@@ -101,6 +101,8 @@ class ExternalModule:
     module: str
     counterpart: str | None
     used_by: tuple[str, ...]
+    installed: str = ""
+    """Its file on this machine, if it has no counterpart. Copied into the project, it would be converted too."""
 
 
 @dataclass(frozen=True)

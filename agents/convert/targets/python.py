@@ -103,23 +103,7 @@ class Python(Target):
         return module.split(".")[0] in sys.stdlib_module_names
 
     def prologue(self, path: str, imports: Iterable[str]) -> list[str]:
-        standard: set[str] = set()
-        others: set[str] = set()
-        names: dict[str, set[str]] = {}
-        for line in set(imports) | {FUTURE}:
-            opening, _, listed = line.partition(" import ")
-            if not self.is_standard(line.split()[1]):
-                others.add(line)  # these can fail, so each stays on a line that one unit answers for
-            elif listed and listed != "*":
-                names.setdefault(opening, set()).update(listed.split(", "))
-            else:
-                standard.add(line)
-        future, *merged = (
-            f"{opening} import {', '.join(sorted(names[opening]))}"
-            for opening in sorted(names, key=lambda opening: not FUTURE.startswith(opening))
-        )
-        groups = [sorted(group, key=lambda line: (line[0] == "f", line)) for group in (standard | set(merged), others)]
-        return [future, *(line for group in groups if group for line in ("", *group))]
+        return sorted({FUTURE, *imports}, key=lambda line: (not line.startswith("from __future__"), line))
 
     def read(self, code: str, scope: Scope) -> list[Block]:
         return read(code, scope)
@@ -162,6 +146,13 @@ class Python(Target):
         if style_from:
             return [find_ruff_bin(), "format", "--no-cache", "--stdin-filename", str(style_from / path), "-"]
         return [find_ruff_bin(), "format", "--isolated", "--no-cache", "--line-length", str(LINE_LENGTH), "-"]
+
+    def import_sorter(self, own: Collection[str]) -> list[str] | None:
+        # One of the project's modules may be imported for what loading it does, or to pass a name on.
+        names = json.dumps(sorted(own))
+        settings = f"lint = {{ isort.known-first-party = {names}, pyflakes.allowed-unused-imports = {names} }}"
+        options = ["--isolated", "--no-cache", "--fix-only", "--select", "I001,F401", "--config", settings]
+        return [find_ruff_bin(), "check", *options, "--line-length", str(LINE_LENGTH), "-"]
 
     def manifest(self, project: Project) -> dict[str, str]:
         def listed(names: Iterable[str]) -> str:

@@ -209,6 +209,10 @@ class Target(ABC):
     def formatter(self, path: str, style_from: Path | None) -> list[str] | None:
         """The command that formats stdin, if it is installed. `style_from` is a project whose settings to use."""
 
+    def import_sorter(self, own: Collection[str]) -> list[str] | None:
+        """The command that sorts the imports of stdin, and drops the unused. `own` are the project's packages."""
+        return None
+
     @abstractmethod
     def manifest(self, project: Project) -> dict[str, str]:
         """The files that make the output a project, by path."""

@@ -74,10 +74,23 @@ def _modules(work: Workspace, file: FilePlan) -> Iterator[str]:
     for other in (work.plan.project[path] for path in file.uses):
         cycle = "  (in an import cycle with this file)" if other.source in file.cycle else ""
         yield f"- {other.source}: {work.plan.target.import_hint(file.target, other.target)}{cycle}"
+    yield from _tables(work, file)
     if (runtime := work.runtime) and file.language == "perl":
         hint = work.plan.target.import_hint(file.target, runtime.path)
         opening = f"- Only where Python's own operators would give another result, and in place of helpers: {hint}"
         yield "\n    ".join([opening, *runtime.functions.values()])
+
+
+def _tables(work: Workspace, file: FilePlan) -> Iterator[str]:
+    """A table's path is often built at run time, so a file that has its name may be the one that loads it."""
+    text = work.snapshot.text(file.source)
+    for name, sources in work.plan.tables.items():
+        if re.search(rf"\b{re.escape(name)}\b", text):
+            first, more = sources[0], f", and likewise {len(sources) - 1} more of that name" * (len(sources) > 1)
+            yield (
+                f"- {first} is now the JSON file {work.plan.draft.files[first].target}{more}."
+                " It holds what the source returned, or else its variables by name."
+            )
 
 
 def _loadable(work: Workspace, file: FilePlan, text: str) -> Iterator[str]:
@@ -91,8 +104,12 @@ def _loadable(work: Workspace, file: FilePlan, text: str) -> Iterator[str]:
 
 
 def _libraries(work: Workspace, file: FilePlan) -> Iterator[str]:
-    """The signatures of a library in the project that nothing replaces yet, so that its use can be understood."""
+    """The signatures of a library that nothing replaces yet, so that its use can be understood."""
     snapshot = work.snapshot
+    for module in file.external:
+        if installed := work.plan.installed(module, file):
+            lines = [f"- {module}:", *installed.signatures, *installed.synopsis.splitlines()]
+            yield fit("\n    ".join(lines), 2 * EXAMPLE_TOKENS)
     for path in dict.fromkeys(edge.target for edge in snapshot.links(file.source).edges if edge.source == file.source):
         if (name := module_name(snapshot, path)) in file.external and not work.plan.counterpart(name):
             public = (each for each in snapshot.outline(path).symbols if each.public and each.kind in FUNCTION_KINDS)

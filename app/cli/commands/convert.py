@@ -112,6 +112,8 @@ def _print_plan(result: "Conversion", priced_as: str | None) -> None:
         print_line("\nExternal modules that need a counterpart ([modules] in the blueprint):", "bold")
         modules = [(m.module, m.counterpart or "no mapping", counted(len(m.used_by), "file")) for m in result.external]
         print_table(("Module", "Counterpart", "Used by"), modules)
+    for each in (each for each in result.external if each.installed):
+        print_line(f"To convert {each.module} too, copy {each.installed} to lib/{each.module.replace('::', '/')}.pm.")
     _print_notes(result)
     cost = result.estimate
     work = f"{counted(len(result.files), 'file')} in {counted(cost.requests, 'batch', 'batches')}"

@@ -133,3 +133,15 @@ def test_the_manifests_of_the_other_targets():
     package = json.loads(TARGETS["typescript"].manifest(script)["package.json"])
     assert (package["version"], package["dependencies"]) == ("1.2.0", {"@x/y": "^2", "z": "*"})
     assert package["scripts"]["go"] == "node ./dist/bin/go.js"
+
+
+def test_imports_are_merged_and_one_that_fails_is_put_down_to_its_own_unit(make_kb, out):
+    kb = make_kb({"A.pm": "package A;\nsub f { 1 }\nsub g { 2 }\nsub h { 3 }\n1;\n"})
+    code = {
+        "f": "import os\nfrom math import ceil\ndef f():\n    return ceil(1)",
+        "g": "from math import floor\ndef g():\n    return floor(2)",
+        "h": "from math import three\ndef h():\n    return three",
+    }
+    result, _ = run(kb, Translator(code), out, run_code=True, repairs=0)
+    assert [each.name for each in result.files[0].units if each.status == "failed"] == ["A::h"]
+    assert "annotations\n\nfrom math import ceil, floor\n\n" in (out / "a.py").read_text()
