@@ -7,8 +7,9 @@ from ...kb import InputError, Snapshot
 from ...tools.uses import covered_percent
 from .boxes import architecture, dependencies
 from .classes import classes
+from .data import data
 from .figure import KINDS, Diagram, Size
-from .scope import Scope, named_scope, retrieved_scope, whole_project
+from .scope import Scope, entry_scope, named_scope, retrieved_scope, table_scope, whole_project
 from .sequence import sequence
 
 # Mermaid 11, common in viewers, refuses more than 500 arrows or 50,000 characters.
@@ -17,7 +18,13 @@ MAX_EDGES = 400
 MAX_DEPTH = 10
 
 _KINDS_NAMED = 3
-_BUILDERS = {"architecture": architecture, "dependencies": dependencies, "classes": classes, "sequence": sequence}
+_BUILDERS = {
+    "architecture": architecture,
+    "dependencies": dependencies,
+    "classes": classes,
+    "sequence": sequence,
+    "data": data,
+}
 
 
 def draw(
@@ -32,8 +39,8 @@ def draw(
 ) -> Diagram:
     """Draw a file, folder or symbol, a list of files, or the whole project; `about` narrows that by retrieval.
 
-    A class diagram of a scope without classes has no nodes. A sequence needs a function, and picks the one
-    that reaches furthest when the scope holds several.
+    A class diagram of a scope without classes has no nodes. A sequence starts at an entry point or a function, and
+    picks the one that reaches furthest when the scope holds several. The scope of `data` may be a table.
     """
     size = checked_size(kind, depth, max_nodes, max_edges)
     return build(snapshot, kind, find_scope(snapshot, kind, scope, about), size)
@@ -52,8 +59,11 @@ def checked_size(kind: str, depth: int, max_nodes: int | None, max_edges: int | 
 def find_scope(snapshot: Snapshot, kind: str, scope: str | Sequence[str] | None, about: str | None) -> Scope:
     if not scope:
         found = whole_project(snapshot)
+    elif isinstance(scope, str) and kind == "data":
+        found = table_scope(snapshot, scope)
     elif isinstance(scope, str):
-        found = named_scope(snapshot, scope, prefer_symbol=kind in ("classes", "sequence"))
+        found = entry_scope(snapshot, scope) if kind == "sequence" else None
+        found = found or named_scope(snapshot, scope, prefer_symbol=kind in ("classes", "sequence"))
     else:
         found = Scope(scope[0] if len(scope) == 1 else f"{len(scope)} files", tuple(map(snapshot.resolve, scope)))
     return retrieved_scope(snapshot, about, found) if about else found

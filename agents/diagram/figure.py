@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal, get_args
 
-Kind = Literal["architecture", "dependencies", "classes", "sequence"]
+Kind = Literal["architecture", "dependencies", "classes", "sequence", "data"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _THICK_FROM = 10
@@ -35,7 +35,7 @@ class Node:
     line: int = 1
     """Where it is defined, in the first of its files."""
     details: tuple[str, ...] = ()
-    """Lines drawn under the label: a count of files, or a class's members."""
+    """Lines drawn under the label: a count of files, a class's members, or a table's columns."""
     group: str = ""
     in_cycle: bool = False
     scope: str = ""
@@ -48,7 +48,7 @@ class Arrow:
     target: str
     evidence: SourceLine
     kind: str
-    """`import`, `use`, `inherit`, `association`, `call`, or `dispatch` from a method to an implementation."""
+    """Such as `import`, `inherit`, `association`, `key`, `call`, `dispatch` to an implementation, `read` or `write`."""
     label: str = ""
     weight: int = 1
     """How many pairs of files it stands for."""
@@ -117,7 +117,7 @@ class Size:
 
 
 def to_mermaid(diagram: Diagram) -> str:
-    lines = {"classes": _classes, "sequence": _sequence}.get(diagram.kind, _flowchart)(diagram)
+    lines = {"classes": _classes, "data": _classes, "sequence": _sequence}.get(diagram.kind, _flowchart)(diagram)
     notes = [f"%% Left out: {_label(phrase)}" for phrase in diagram.omitted]
     return "\n  ".join([*lines, *notes]) + "\n"
 
@@ -176,7 +176,7 @@ def _classes(diagram: Diagram) -> Iterator[str]:
         yield f'class {node.id}["{_label(node.label)}"]'
         yield from _members(node)
     for edge in diagram.edges:
-        if edge.kind == "association":
+        if edge.kind in ("association", "key"):
             yield f"{edge.source} --> {edge.target} : {escape(edge.label)}"
         else:
             yield f"{edge.target} <|-- {edge.source}"

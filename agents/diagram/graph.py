@@ -30,7 +30,7 @@ class DiagramInput(TypedDict, total=False):
     """Each lasts for one step, so that the next run on a thread does not inherit it."""
 
     kind: Annotated[str, EphemeralValue]
-    """`architecture` (the default), `dependencies`, `classes` or `sequence`."""
+    """`architecture` (the default), `dependencies`, `classes`, `sequence` or `data`."""
     scope: Annotated[str | None, EphemeralValue]
     about: Annotated[str | None, EphemeralValue]
     depth: Annotated[int, EphemeralValue]
@@ -75,7 +75,9 @@ def _read_input(state: _State) -> Command[Literal["choose_start", "draft"]]:
 def _choose_start(state: _State, runtime: Runtime[Services]) -> Data:
     services = runtime.context
     snapshot, scope = services.kb.snapshot(), _scope(state, services)
-    if services.gateway is None or len(candidates := starting_points(snapshot, scope)[:_STARTS_OFFERED]) < 2:
+    if services.gateway is None or scope.entry:
+        return {}
+    if len(candidates := starting_points(snapshot, scope)[:_STARTS_OFFERED]) < 2:
         return {}
     update: Data = {}
     try:
@@ -101,7 +103,7 @@ def _draft(state: _State, runtime: Runtime[Services]) -> Command[Literal["arrang
         ]
         scope = replace(scope, symbols=(chosen[0],), retrieved=False) if chosen else scope
     diagram = build(snapshot, asked["kind"], scope, Size(**asked["size"]))
-    can_arrange = services.gateway and diagram.kind != "sequence" and len(diagram.nodes) > 1
+    can_arrange = services.gateway and diagram.kind not in ("sequence", "data") and len(diagram.nodes) > 1
     return Command(update={"drawn": to_data(diagram)}, goto="arrange" if can_arrange else "finish")
 
 

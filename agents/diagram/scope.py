@@ -1,4 +1,4 @@
-"""What a diagram is of: the project, a folder, a file, a symbol, or whatever a question retrieves."""
+"""What a diagram is of: the project, some files, a symbol, a table, an entry point, or what a question retrieves."""
 
 import re
 from collections import defaultdict
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from posixpath import splitext
 
 from ...kb import InputError, Snapshot
+from ...kb.facts import Entry
 from ...kb.outline import Symbol
 from ...kb.paths import folders_above, is_test
 from ...kb.text import counted
@@ -31,6 +32,8 @@ class Scope:
     retrieved: bool = False
     heir: str = ""
     """The class that was named, when it only inherits the method that was."""
+    tables: tuple[str, ...] = ()
+    entry: Entry | None = None
 
 
 def whole_project(snapshot: Snapshot) -> Scope:
@@ -52,6 +55,27 @@ def named_scope(snapshot: Snapshot, name: str, prefer_symbol: bool) -> Scope:
                 raise InputError(f"no symbol is named {name!r}{hint}, and {error}") from error
     symbol = _only(name, symbols)
     return Scope(symbol.qualified_name, (symbol.path,), (symbol,), heir=_heir(snapshot, name, symbol))
+
+
+def table_scope(snapshot: Snapshot, name: str) -> Scope:
+    """A table; failing that, the files whose tables are wanted."""
+    if tables := snapshot.application.tables_named(name):
+        return Scope(name, tuple(snapshot.files), tables=tuple(table.name for table in tables))
+    try:
+        return named_scope(snapshot, name, prefer_symbol=False)
+    except InputError as error:
+        raise InputError(f"no table is named {name!r} (`codeken tables` lists them), {error}") from error
+
+
+def entry_scope(snapshot: Snapshot, name: str) -> Scope | None:
+    """A name that is also a file's or a function's counts as an entry point's only if that leads to a table."""
+    application = snapshot.application
+    entries = application.entries_named(name)
+    if len(names := sorted({entry.name for entry in entries})) > 1:
+        raise InputError(f"{name!r} names several entry points; choose one of {', '.join(names[:6])}")
+    is_code = name in snapshot.files or bool(snapshot.graph.find(name))
+    entry = next((each for each in entries if not is_code or application.reached(each)), None)
+    return entry and Scope(entry.name, (entry.path,), entry=entry)
 
 
 def scope_of(snapshot: Snapshot, files: Collection[str]) -> str:

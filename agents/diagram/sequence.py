@@ -11,6 +11,7 @@ from ...kb import InputError, Snapshot
 from ...kb.outline import FUNCTION_KINDS, CallSite, Symbol
 from ...kb.paths import is_test
 from ...kb.text import counted
+from .entry import entry_sequence
 from .figure import Arrow, Diagram, Node, Size, SourceLine
 from .scope import Scope, code_files
 
@@ -40,6 +41,8 @@ class _Step:
 
 
 def sequence(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
+    if scope.entry:
+        return entry_sequence(snapshot, scope.entry, size)
     start = next(iter(starting_points(snapshot, scope)), None)
     if start is None:
         raise InputError(f"{scope.title} has no function or script to start from; choose another scope or kind")

@@ -23,7 +23,9 @@ class DrawDiagram(Tool):
     name: ClassVar[str] = "diagram"
 
     kind: Kind = "architecture"
-    scope: str | None = Field(default=None, max_length=MAX_SCOPE_CHARS, description="File, folder, class or function")
+    scope: str | None = Field(
+        default=None, max_length=MAX_SCOPE_CHARS, description="File, folder, symbol, table or entry point"
+    )
     about: str | None = Field(default=None, max_length=1_000, description="A topic, to find the scope by search")
     depth: int = Field(default=Size().depth, ge=1, le=MAX_DEPTH, description="Levels of calls in a sequence")
 

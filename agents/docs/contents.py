@@ -36,7 +36,14 @@ class Contents:
         ]
         self.overview = Page(OVERVIEW, project, text_hash("".join(page.sources for page in self.components))[:12])
         self.risks = Page(RISKS, "Risks for a migration")
-        self.pages = [self.overview, *self.components, self.risks]
+        application = survey.snapshot.application
+        is_application = any(entry.kind != "script" for entry in application.entries)
+        self.entries = Page("entries.md", "Entry points") if is_application else None
+        self.data = Page("data.md", "Data") if application.tables else None
+        self.settings = Page("settings.md", "Settings") if application.settings else None
+        self.topics = [page for page in (self.entries, self.data, self.settings, self.risks) if page]
+        """The pages on the whole project, which have no prose."""
+        self.pages = [self.overview, *self.components, *self.topics]
         self.page_of = {path: page for page in self.components for path in page.files}
 
 

@@ -19,6 +19,7 @@ from . import html
 from .contents import Contents, Page
 from .folder import DocsFolder
 from .links import Links, source_base
+from .pages.application import data_page, entries_page, settings_page
 from .pages.component import component_page
 from .pages.entry_points import package_roots, reading_order
 from .pages.overview import overview_page
@@ -76,7 +77,15 @@ class Documentation:
         self.prose[page.path] = text
 
     def markdown(self, page: Page) -> str:
-        write = component_page if page.component else overview_page if page is self.contents.overview else risks_page
+        contents = self.contents
+        writers = {
+            contents.overview: overview_page,
+            contents.entries: entries_page,
+            contents.data: data_page,
+            contents.settings: settings_page,
+            contents.risks: risks_page,
+        }
+        write = component_page if page.component else writers[page]
         return write(PageContext(self.survey, self.contents, self.links.on(page.path), self.prose), page) + "\n"
 
     def staleness(self, page: Page) -> str | None:
@@ -121,6 +130,11 @@ class Documentation:
             is_readme = not self.snapshot.files[span.path].parsed
             own_words = source_note(self.snapshot, span.path).text if is_readme else f"{purpose.text} {citation(span)}"
             facts.append(fit(own_words, 1_200))
+        application = self.snapshot.application
+        if self.contents.entries:
+            facts.append(fit(f"Entry points: {', '.join(entry.name for entry in application.entries)}", 300))
+        if self.contents.data:
+            facts.append(fit(f"Tables: {', '.join(table.name for table in application.tables)}", 150))
         return "\n".join(facts)
 
     def _kept_prose(self, page: Page) -> str | None:

@@ -20,7 +20,9 @@ from ..output import OutputFolder, digest, locked
 from .anchors import Anchor
 
 _OUR_NAMES = re.compile(
-    r"(?:index|risks)\.html|components/[^/]+\.(?:md|html)|source/.+\.html|assets/[^/]+\.(?:css|js)", re.S
+    r"(?:index|risks)\.html|(?:entries|data|settings|components/[^/]+)\.(?:md|html)|source/.+\.html"
+    r"|assets/[^/]+\.(?:css|js)",
+    re.S,
 )
 
 

@@ -98,7 +98,7 @@ def docs_agent(
         # Absolute, because the run may be resumed from another working directory.
         job = asked | {"output": str(Path(asked["output"]).expanduser().absolute()), "limit": limit, "jobs": jobs}
         contents = _run(job, services).docs.contents
-        tasks = [Send("page", _Task(job=job, path=page.path)) for page in (*contents.components, contents.risks)]
+        tasks = [Send("page", _Task(job=job, path=page.path)) for page in (*contents.components, *contents.topics)]
         return Command(update={"job": job, "done": None}, goto=tasks)
 
     builder: Any = StateGraph(_State, input_schema=DocsInput, output_schema=DocsOutput)

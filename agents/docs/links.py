@@ -57,6 +57,9 @@ class Links:
     def line(self, path: str, line: int) -> str:
         return self.cite(Span(path, line, line))
 
+    def at(self, path: str, line: int, label: str) -> str:
+        return self.lines(Span(path, line, line), md.text(label))
+
     def lines(self, span: Span, label: str) -> str:
         last = f"-L{span.end_line}" if span.end_line > span.start_line else ""
         return f"[{label}]({self._address(span.path)}#L{span.start_line}{last})"

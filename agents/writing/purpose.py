@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from ...kb import Snapshot
 from ...kb.records import Span
+from ...kb.scan.licences import without_licence
 
 _FOLDER_DOCS = ("readme", "__init__", "doc", "package-info", "mod", "lib", "index")
 _INLINE_MARKUP = (
@@ -23,7 +24,7 @@ _INLINE_MARKUP = (
     (re.compile(r"\*\*(\w[^*]*)\*\*"), r"\1"),
 )
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s+[^a-z\s]|$)")
-_LEGAL = re.compile(r"copyright\b|\(c\) \d|spdx-|licensed (?:under|to)\b|-\*-|type: ignore|noqa", re.IGNORECASE)
+_DIRECTIVE = re.compile(r"-\*-|type: ignore|noqa", re.IGNORECASE)
 _DESCRIPTION = re.compile(r"^[ \t]*(?:Description|Purpose):[ \t]+(?=\S)", re.MULTILINE)
 _PARAGRAPH_END = re.compile(r"\n\s*(?:\n|(?=(?:Args|Inputs?|Notes?|Returns?|Revisions):|[:@](?:param|return)))")
 _RULE = re.compile(r"^\s*([=~^*#-])\1{2,}\s*$", re.MULTILINE)
@@ -42,8 +43,8 @@ class Quote:
 def first_paragraph(doc: str) -> str:
     if labelled := _DESCRIPTION.search(doc):
         doc = doc[labelled.end() :]
-    paragraphs = _PARAGRAPH_END.split(_RULE.sub("", doc).strip())
-    paragraph = " ".join(next((text for text in paragraphs if not _LEGAL.search(text)), "").split())
+    paragraphs = _PARAGRAPH_END.split(without_licence(_RULE.sub("", doc)).strip())
+    paragraph = " ".join(next((text for text in paragraphs if not _DIRECTIVE.search(text)), "").split())
     paragraph = paragraph[: 2 * _LONGEST_PARAGRAPH]
     for markup, plain in _INLINE_MARKUP:
         paragraph = markup.sub(plain, paragraph)

@@ -40,6 +40,9 @@ class Column:
     primary: bool = False
     references: str = ""
     """The table that it is a foreign key to."""
+    line: int = 0
+    path: str = ""
+    """Where it is declared, or for a foreign key where that is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +88,8 @@ class Reached:
     access: Role
     via: tuple[Site, ...]
     """The shortest chain of lines from the start to one that touches the table."""
+    step: int | None = None
+    """The place among the trace's steps of the last call in that chain."""
 
     @property
     def certain(self) -> bool:

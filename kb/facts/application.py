@@ -15,7 +15,7 @@ from ..graph.unused import is_code
 from ..outline import Affected, Impact, Symbol
 from ..paths import role_of
 from ..records import Span
-from . import Basis, Entry, Setting, Site, Table, Topic, Trace, Unread
+from . import Basis, Entry, Reached, Setting, Site, Table, Topic, Trace, Unread
 from .join.entries import Entries
 from .join.index import FactIndex
 from .join.tables import Tables
@@ -31,6 +31,7 @@ class Application:
     def __init__(self, graph: Graph, patterns: Patterns) -> None:
         self._graph = graph
         self._patterns = patterns
+        self._reached: dict[Entry, tuple[Reached, ...]] = {}
 
     @property
     def entries(self) -> list[Entry]:
@@ -114,6 +115,12 @@ class Application:
         found = found or [symbol for symbol in self._graph.find(start) if symbol.kind != "section"]
         starts = _required(found, "entry point or definition", start, self.entries, "entries")
         return self._tracer.trace(start, [self._tracer.place_of(each) for each in starts])
+
+    def reached(self, entry: Entry) -> tuple[Reached, ...]:
+        """The tables of its trace, which are remembered."""
+        if entry not in self._reached:
+            self._reached[entry] = self.trace(entry).tables if self.tables else ()
+        return self._reached[entry]
 
     def tables_meant(self, name: str) -> list[Table]:
         """As `tables_named`, unless the code has a definition with that name."""

@@ -20,10 +20,17 @@ _READINGS = 12
 
 
 def programs(survey: Survey) -> list[Span]:
-    """Those nearest the root first."""
+    """Those nearest the root first, without build wrappers."""
     snapshot = survey.snapshot
-    starts = ((path, snapshot.outline(path).entry_points) for path in survey.code_files(snapshot.files))
+    entered = _entered(survey)
+    starts = (
+        (path, snapshot.outline(path).entry_points) for path in survey.code_files(snapshot.files) if path in entered
+    )
     return sorted((Span(path, lines[0], lines[0]) for path, lines in starts if lines), key=lambda s: s.path.count("/"))
+
+
+def _entered(survey: Survey) -> set[str]:
+    return {path for entry in survey.snapshot.application.entries for path in (entry.path, entry.declared.path)}
 
 
 def declared_commands(survey: Survey) -> Iterator[tuple[str, Span]]:
@@ -54,15 +61,16 @@ def package_roots(survey: Survey) -> list[str]:
 
 
 def unimported(survey: Survey) -> list[str]:
-    """Files that draw on the project while nothing in it imports them, those nearest the root first."""
-    roots = [path for path in survey.key_files(survey.snapshot.files) if survey.used(path) and not survey.users(path)]
+    """Files that draw on the project while nothing imports or starts them, those nearest the root first."""
+    entered, files = _entered(survey), survey.key_files(survey.snapshot.files)
+    roots = [path for path in files if survey.used(path) and not survey.users(path) and path not in entered]
     return sorted(roots, key=lambda path: path.count("/"))
 
 
 def reading_order(survey: Survey, contents: Contents) -> list[str]:
     """The package root, then central files of different components, from those that direct work to those that do it."""
     roots = survey.key_files(package_roots(survey))[:1]
-    reached = {*(span.path for span in programs(survey)), *filter(survey.users, survey.snapshot.files)}
+    reached = {*_entered(survey), *filter(survey.users, survey.snapshot.files)}
     pages = [page for page in contents.components if page.component and page.component.kind == "code"]
     ranked = [[path for path in survey.key_files(page.files) if path not in roots] for page in pages]
     weight = {

@@ -10,6 +10,7 @@ from ...writing.plain import extent, language_name
 from ...writing.purpose import project_purpose
 from .. import markdown as md
 from ..contents import Page
+from .application import ways_in
 from .entry_points import declared_commands, package_roots, programs, reading_order, unimported
 from .externals import libraries
 from .parts import PageContext, figure
@@ -30,10 +31,11 @@ def overview_page(context: PageContext, page: Page) -> str:
         context.opening(
             page, md.blocks(*map(context.quote, project_purpose(context.snapshot, roots))) or _largest(context)
         ),
+        ways_in(context),
         md.section("Architecture", figure(architecture, caption) or md.fence(architecture.mermaid, "mermaid")),
         _reading_order(context),
         _components(context),
-        _entry_points(context, roots),
+        _unused(context, roots) if context.contents.entries else _entry_points(context, roots),
         _libraries(context),
         _languages(context),
         context.footer(page),
@@ -91,16 +93,22 @@ def _entry_points(context: PageContext, roots: Sequence[str]) -> str:
         *((context.links.file(path), "package", context.about_file(path)) for path in roots),
     ]
     rest = [context.links.cite(span) for span in starts[_PROGRAMS:]]
-    listed = {*roots, *(span.path for span in starts)}
-    roots = [context.links.file(path) for path in unimported(context.survey) if path not in listed]
     return md.section(
         "Entry points",
         md.table(("Where", "Kind", "What it is"), rows) or "The scan found no file that starts as a program.",
         f"More programs: {md.listed(rest, 30)}." if rest else "",
-        f"Not imported outside tests, so used from outside, loaded by name, or dead: {md.listed(roots, 10)}."
-        if roots
-        else "",
+        _unimported(context, roots),
     )
+
+
+def _unused(context: PageContext, roots: Sequence[str]) -> str:
+    return md.section("Files that nothing uses", _unimported(context, roots))
+
+
+def _unimported(context: PageContext, roots: Sequence[str]) -> str:
+    files = [context.links.file(path) for path in unimported(context.survey) if path not in roots]
+    lead = "Not imported outside tests, so used from outside, loaded by name, or dead"
+    return f"{lead}: {md.listed(files, 10)}." if files else ""
 
 
 def _libraries(context: PageContext) -> str:

@@ -47,10 +47,14 @@ class PageContext:
         shown = dedent("\n".join(example[:_SYNOPSIS_LINES])) + ("\n..." if len(example) > _SYNOPSIS_LINES else "")
         return md.fence(shown, "perl") if example else ""
 
+    def own_words(self, path: str) -> str:
+        purpose = file_purpose(self.snapshot, path)
+        return inline(first_sentence(purpose.text)) if purpose else ""
+
     def about_file(self, path: str) -> str:
         """Its own words; failing that, what it defines."""
-        if purpose := file_purpose(self.snapshot, path):
-            return inline(first_sentence(purpose.text))
+        if words := self.own_words(path):
+            return words
         gathered = len(self.survey.used(path))
         return self._defines([path], explain=True) or (f"Draws on {gathered} other files." if gathered > 1 else "")
 

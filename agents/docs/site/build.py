@@ -118,7 +118,7 @@ def _page(docs: Documentation, page: Page) -> str:
 
     body = _RANGE_LINK.sub(r'\1" data-last="\2"', html.to_html(markdown, link=link))
     body = _CITATION.sub(r'\1 class="citation" title="\2\3">\3</a>', body)
-    menu = [*items(contents.overview, contents.risks), _Item("Components"), *items(*contents.components)]
+    menu = [*items(contents.overview, *contents.topics), _Item("Components"), *items(*contents.components)]
     return _framed(docs, page.title, root, menu, body, is_source=False)
 
 

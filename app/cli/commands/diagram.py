@@ -25,7 +25,7 @@ def diagram(
     model: ModelOptions,
     kind: Annotated[Kind, typer.Argument(help="What to draw.")] = "architecture",
     scope: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A file, folder, component, class or function.")
+        str | None, typer.Option(metavar="NAME", help="A file, folder, component, symbol, table or entry point.")
     ] = None,
     about: Annotated[str | None, typer.Option(metavar="TOPIC", help="Find the scope by searching for this.")] = None,
     depth: Annotated[int, typer.Option(metavar="N", help="Levels of calls in a sequence.")] = Size().depth,
@@ -36,7 +36,7 @@ def diagram(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Draw the architecture, dependencies, classes or a sequence of calls. Every arrow is proven by a line."""
+    """Draw the architecture, dependencies, classes, tables or a sequence of calls. A line proves every arrow."""
     checked_size(kind, depth, max_nodes, max_edges)
     if output and (output.suffix.lower() not in _FORMATS or output.is_dir()):
         raise InputError(f"cannot write a diagram to {output}; name a file that ends in {', '.join(_FORMATS)}")

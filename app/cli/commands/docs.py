@@ -63,7 +63,7 @@ def docs(
     batch: Batch = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write documentation for a new maintainer: an overview, a page for each component, and the risks."""
+    """Write documentation for a new maintainer: an overview, entry points, data, settings, components and risks."""
     if plan and check:
         raise InputError("choose one of --plan and --check")
     mode = "plan" if plan else "check" if check else "write"

@@ -55,7 +55,7 @@ class Models:
         """With those of abstract bases, and with keys to tables in place of models."""
         own, *ancestors = self._lineage(model)
         holders = [*(each for each in reversed(ancestors) if each.fact.abstract), own]
-        columns = [column for holder in holders for column in holder.fact.columns]
+        columns = [replace(c, line=c.line or h.fact.line, path=h.path) for h in holders for c in h.fact.columns]
         targets = [self.named(model.path, column.references) for column in columns]
         return [replace(c, references=self.table_of(t)) if t else c for c, t in zip(columns, targets, strict=True)]
 

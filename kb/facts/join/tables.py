@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from .. import Column, Role, Site, Table, Unread
-from ..reading.names import folded
+from ..reading.names import folded, snake
 from ..records import HOLE, Access, ModelUse, Schema, hole
 from .data_sets import DataSets
 from .index import FactIndex, Found
@@ -21,13 +21,15 @@ class _Draft:
     columns: dict[str, Column] = field(default_factory=dict[str, Column])
     defined: list[Site] = field(default_factory=list[Site])
 
-    def add(self, columns: Iterable[Column]) -> None:
-        """What is said of a column in several places adds up."""
+    def add(self, columns: Iterable[Column], path: str = "", line: int = 0) -> None:
+        """What is said of a column in several places adds up. The place is for those that have none."""
         for new in columns:
             name = HOLE.sub("…", new.name)
             old = self.columns.get(name.lower(), Column(name))
             kind, target = HOLE.sub("", old.type or new.type), new.references or old.references
-            self.columns[name.lower()] = Column(old.name, kind, old.primary or new.primary, target)
+            is_placed = old.path and old.references == target
+            place = (old.line, old.path) if is_placed else (new.line or line, new.path or path)
+            self.columns[name.lower()] = Column(old.name, kind, old.primary or new.primary, target, *place)
 
 
 @dataclass(frozen=True)
@@ -96,12 +98,12 @@ class Tables:
         elif change.action == "create":
             draft = self._get(name, change.kind)
             draft.defined.append(self._facts.site(path, change.line))
-            draft.add(change.columns)
+            draft.add(change.columns, path, change.line)
             self.frameworks.add(framework)
         elif draft is None:
             return
         elif change.action == "alter":
-            draft.add(change.columns)
+            draft.add(change.columns, path, change.line)
             for old, new in change.renamed:
                 if column := draft.columns.pop(old.lower(), None):
                     draft.add([replace(column, name=new)])
@@ -124,18 +126,16 @@ class Tables:
                 continue
             draft = self._get(name, model.kind)
             known = {folded(column) for column in draft.columns}
-            draft.add(
-                c
-                for c in self._models.columns_of(found)
-                if c.name.lower() in draft.columns or folded(c.name) not in known
-            )
+            columns = self._models.columns_of(found)
+            draft.add([c for c in columns if c.name.lower() in draft.columns or folded(c.name) not in known])
             draft.defined += [self._facts.site(path, model.line)] if model.line else []
             self.frameworks.add(framework)
             for relation in (each for each in model.relations if each.through):
                 link, other = self._get(relation.through), self._models.named(path, relation.model)
                 link.defined.append(self._facts.site(path, model.line))
                 ends = [(model.name, name), *([(other.fact.name, self._models.table_of(other))] if other else [])]
-                link.add([] if link.columns else [Column(f"{end.lower()}_id", references=table) for end, table in ends])
+                keys = [Column(f"{snake(end)}_id", references=table) for end, table in ends]
+                link.add([] if link.columns else keys, path, model.line)
 
     def _spelled(self, name: str) -> str:
         """Whether JPA's `OrderItem` is `order_item` or `orderitem` is a setting, so the schema decides."""

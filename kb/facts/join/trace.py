@@ -31,6 +31,10 @@ class _Link(NamedTuple):
     target: Place
 
 
+_Ways = dict[Place, tuple[Place, _Link] | None]
+"""For each place that was reached, where from and by which link."""
+
+
 class Tracer:
     """Remembers what each place leads to, so that tracing every entry point reads each definition once."""
 
@@ -63,7 +67,7 @@ class Tracer:
 
     def trace(self, name: str, starts: list[Place]) -> Trace:
         """Each place is reached by its shortest certain chain, if it has one."""
-        came_by: dict[Place, tuple[Place, _Link] | None] = {}
+        came_by: _Ways = {}
         queue: list[tuple[bool, int, int, Place, tuple[Place, _Link] | None]] = [
             (False, 0, i, p, None) for i, p in enumerate(starts)
         ]
@@ -93,12 +97,13 @@ class Tracer:
                     heapq.heappush(
                         queue, (is_doubtful or not link.site.certain, depth + 1, count, link.target, (place, link))
                     )
-        ordered = list(_in_order_of_calls(starts, steps))
-        templates = dict.fromkeys(step.callee_path for step in ordered if step.kind in ("render", "include"))
+        ordered = dict(_in_order_of_calls(starts, steps))
+        templates = dict.fromkeys(step.callee_path for step in ordered.values() if step.kind in ("render", "include"))
         unread = {u for place in came_by for u in self._unread.get(place.path, ()) if self._holds(place, u.line)}
-        return Trace(name, tuple(ordered), self._tables(came_by), tuple(templates), tuple(sorted(unread)))
+        tables = self._tables(came_by, {place: index for index, place in enumerate(ordered)})
+        return Trace(name, tuple(ordered.values()), tables, tuple(templates), tuple(sorted(unread)))
 
-    def _tables(self, came_by: dict[Place, tuple[Place, _Link] | None]) -> tuple[Reached, ...]:
+    def _tables(self, came_by: _Ways, steps: dict[Place, int]) -> tuple[Reached, ...]:
         """A program's files are bound anew by each job, so a job reaches only its own data sets."""
         jobs = {place.path for place in came_by if self._facts.project.files[place.path].language == "jcl"}
         reached: dict[tuple[str, Role], Reached] = {}
@@ -109,7 +114,7 @@ class Tracer:
                     touched.site.certain and not known.via[-1].certain and _is_certain(place, came_by)
                 ):
                     via = (*_chain(place, came_by), touched.site)
-                    reached[touched.table, touched.role] = Reached(touched.table, touched.role, via)
+                    reached[touched.table, touched.role] = Reached(touched.table, touched.role, via, steps.get(place))
         return tuple(sorted(reached.values(), key=lambda each: (not each.certain, each.name.lower(), each.access)))
 
     def _holds(self, place: Place, line: int) -> bool:
@@ -173,7 +178,7 @@ class Tracer:
         return list(template_edges(self._index, path))
 
 
-def _chain(place: Place, came_by: dict[Place, tuple[Place, _Link] | None]) -> list[Site]:
+def _chain(place: Place, came_by: _Ways) -> list[Site]:
     sites: list[Site] = []
     while way := came_by[place]:
         place = way[0]
@@ -181,11 +186,13 @@ def _chain(place: Place, came_by: dict[Place, tuple[Place, _Link] | None]) -> li
     return sites[::-1]
 
 
-def _is_certain(place: Place, came_by: dict[Place, tuple[Place, _Link] | None]) -> bool:
+def _is_certain(place: Place, came_by: _Ways) -> bool:
     return all(site.certain for site in _chain(place, came_by))
 
 
-def _in_order_of_calls(starts: list[Place], steps: dict[Place | None, list[tuple[Step, Place]]]) -> Iterator[Step]:
+def _in_order_of_calls(
+    starts: list[Place], steps: dict[Place | None, list[tuple[Step, Place]]]
+) -> Iterator[tuple[Place, Step]]:
     """Each step, and then those of what it leads to."""
 
     def below(place: Place) -> list[tuple[Step, Place]]:
@@ -194,5 +201,5 @@ def _in_order_of_calls(starts: list[Place], steps: dict[Place | None, list[tuple
     pending = [each for start in reversed(dict.fromkeys(starts)) for each in below(start)]
     while pending:
         step, place = pending.pop()
-        yield step
+        yield place, step
         pending += below(place)

@@ -76,17 +76,18 @@ def _columns(elements: list[list[Token]]) -> tuple[Column, ...]:
     for element in filter(None, elements):
         words = [token.word for token in element]
         target = at(element, words.index("references") + 1).name if "references" in words else ""
+        line = element[words.index("references") if target else 0].line
         is_primary = "primary" in words
         is_index = words[0] == "key" and "(" in words[1:3] and not at(_inside(element), 0).word.isdigit()
         if words[0] in _NOT_COLUMNS or is_index:
             for part in _split(_inside(element)) if target or is_primary else ():
                 column = columns.get((name := at(part, 0).name).lower(), Column(name))
                 keyed = replace(column, primary=column.primary or is_primary, references=target or column.references)
-                columns[name.lower()] = keyed
+                columns[name.lower()] = replace(keyed, line=line) if target else keyed
         elif element[0].is_name:
             end = next((i for i, word in enumerate(words) if i and word in _AFTER_TYPE), len(words))
             typed = "".join(f" {t.name}" if t.is_name and not t.word.isdigit() else t.text for t in element[1:end])
-            columns[element[0].name.lower()] = Column(element[0].name, typed.strip()[:60], is_primary, target)
+            columns[element[0].name.lower()] = Column(element[0].name, typed.strip()[:60], is_primary, target, line)
     return tuple(columns.values())
 
 

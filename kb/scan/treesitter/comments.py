@@ -5,6 +5,7 @@ from inspect import cleandoc
 
 from tree_sitter import Node
 
+from ..licences import without_licence
 from .draft import Draft
 
 _QUOTES = re.compile(r"""[A-Za-z]{0,2}("{3}|'{3}|"|')(.*)\1""", re.DOTALL)
@@ -54,7 +55,7 @@ class Leads:
             line = node.start_point[0] + 1
             if is_comment:
                 comments.append(self._draft.text(node))
-        return line, clean_comments(comments[::-1]) if comments else ""
+        return line, without_licence(clean_comments(comments[::-1])) if comments else ""
 
     def file_comment(self, before_line: int) -> str:
         """The first block of comments at the top of the file that is not a licence."""

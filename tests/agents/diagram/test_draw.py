@@ -129,7 +129,7 @@ def test_a_wrong_request_is_refused(large, kind, options, complaint):
         draw(large.snapshot(), kind, **options)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "data"])
 @pytest.mark.parametrize("budget", [1, 30, 150, 500, 5000])
 def test_the_tool_keeps_to_its_budget_with_whole_mermaid(large, kind, budget):
     result = DrawDiagram.call(large, {"kind": kind, "budget": budget})

@@ -55,8 +55,8 @@ def _mapped(code: Code, member: Declaration) -> Column | Relation:
     if (single := member.annotation("ManyToOne", "OneToOne")) and single.option("mappedBy"):
         return Relation(member.name, member.type)
     if single:
-        return Column(column or f"{name}_id", references=member.type)
-    return Column(column or name, member.type, member.annotation("Id", "EmbeddedId") is not None)
+        return Column(column or f"{name}_id", references=member.type, line=member.line)
+    return Column(column or name, member.type, member.annotation("Id", "EmbeddedId") is not None, line=member.line)
 
 
 def mapping_file(code: Code) -> Iterator[Fact]:
@@ -68,6 +68,7 @@ def mapping_file(code: Code) -> Iterator[Fact]:
                 given.get("type", ""),
                 child.tag == "id",
                 last_name(given.get("class", "")),
+                child.line,
             )
             for child in element.children
             if child.tag in ("id", "property", "many-to-one") and (given := child.attributes)

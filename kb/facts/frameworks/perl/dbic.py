@@ -32,7 +32,8 @@ def result_class(code: Code) -> Iterator[Fact]:
             relations.append(Relation(name, target))
             condition = call.args[2].each()[-1:] if len(call.args) > 2 else call.args[:1]
             if call.name == "belongs_to" and condition:
-                columns.append(Column(code.string(condition[0]).removeprefix("self."), references=target))
+                key = code.string(condition[0]).removeprefix("self.")
+                columns.append(Column(key, references=target, line=call.line))
     name = code.string(table.args[0])
     kind = "view" if "ResultSource::View" in code.text else "table"
     yield Model(
@@ -50,7 +51,7 @@ def _columns(code: Code, call: Expr) -> Iterator[Column]:
     for item, following in zip(call.args, [*call.args[1:], None], strict=True):
         if item.kind == "text":
             kind = code.string(following and following.option("data_type"))
-            yield Column(item.literal.lstrip("+"), kind, call.name == "primary_column")
+            yield Column(item.literal.lstrip("+"), kind, call.name == "primary_column", line=item.line)
 
 
 _CALLS = ModelCalls(

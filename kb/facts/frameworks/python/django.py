@@ -100,7 +100,8 @@ def _target(owner: Symbol, field: Expr) -> str:
 
 def _column(code: Code, owner: Symbol, name: str, field: Expr) -> Column:
     column = code.string(field.option("db_column")) or (f"{name}_id" if _is_link(field) else name)
-    return Column(column, field.name, is_true(field.option("primary_key")), _target(owner, field) * _is_link(field))
+    target = _target(owner, field) * _is_link(field)
+    return Column(column, field.name, is_true(field.option("primary_key")), target, field.line)
 
 
 def _relation(code: Code, owner: Symbol, table: str, name: str, field: Expr) -> Relation:

@@ -52,6 +52,7 @@ def _column(code: Code, call: Expr, name: str = "") -> Column:
         kind,
         is_true(call.option("primary_key")),
         target,
+        (key or call).line,
     )
 
 
@@ -69,7 +70,7 @@ def _table(code: Code, call: Expr) -> tuple[Column, ...]:
             columns += [Column(code.string(name), primary=True) for name in item.args]
         elif item.name == "ForeignKeyConstraint":
             pairs = zip(code.words(item.arg(0)), code.words(item.arg(1)), strict=False)
-            columns += [Column(name, references=target.rpartition(".")[0]) for name, target in pairs]
+            columns += [Column(name, references=target.rpartition(".")[0], line=item.line) for name, target in pairs]
     return tuple(columns)
 
 
