@@ -39,6 +39,16 @@ _NEVER_GUESSED = """hz utf-7 mac-cyrillic mac-greek mac-iceland mac-latin2 mac-t
 _AS_WESTERN = "codeken-western"
 _CARD_COLUMNS = 80
 _SPLIT_AT_ONCE = 500_000
+_LICENCE_NOTICE = re.compile(
+    r"copyright\W+(?:\(c\)|\d{4})|^\W*copyright\b|\(c\) \d|©|spdx-|all rights reserved|is free software"
+    r"|licensed (?:under|to|materials)\b|(?:public|apache|mit|bsd)\s+licen[sc]e|permission is hereby"
+    r"|redistribution and use|licen[sc]e information",
+    re.IGNORECASE | re.MULTILINE,
+)
+_LICENCE_TERMS = re.compile(
+    r"(?i)licen[sc]e|warrant|as is\b|redistribut|original code|initial developer|contributor|endorse|permission notice"
+    r"|this file is part of|^\W*https?://\S+\W*$"
+)
 _IRREGULAR_PLURALS = {"class": "classes", "property": "properties"}
 
 Value = TypeVar("Value")
@@ -242,3 +252,13 @@ class TextLines(Sequence[str]):
 
 def lines_of(text: str) -> Sequence[str]:
     return TextLines(text) if len(text) > _SPLIT_AT_ONCE else tuple(split_lines(text))
+
+
+def without_licence(comment: str) -> str:
+    """The words of a licence's later paragraphs count only beside a notice: code may well be about warranties."""
+    if not _LICENCE_NOTICE.search(comment):
+        return comment
+    paragraphs = re.split(r"\n\s*\n", comment)
+    return "\n\n".join(
+        text for text in paragraphs if not _LICENCE_NOTICE.search(text) and not _LICENCE_TERMS.search(text)
+    )

@@ -28,6 +28,10 @@ PROJECT = {
     "service/style.py": "def example():\n    return 1\n",
     "ported/fee.py": "def fee():\n    return 1\n",
     "shop/order.py": "class Order:\n    def total(self):\n        return 1\n",
+    "shop/web.py": (
+        "import os\nfrom flask import Flask\n\napp = Flask(os.environ['DATABASE_URL'])\n\n\n@app.post('/order/new')\n"
+        "def order(db):\n    db.execute('INSERT INTO orders SELECT * FROM inventory')\n"
+    ),
     "questions.txt": "retry\n",
 }
 

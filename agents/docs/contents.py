@@ -11,6 +11,7 @@ from ..writing.survey import Survey
 
 OVERVIEW = "README.md"
 RISKS = "risks.md"
+_OF_LIBRARIES = ("scripts", "Python packaging")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ class Contents:
         self.overview = Page(OVERVIEW, project, text_hash("".join(page.sources for page in self.components))[:12])
         self.risks = Page(RISKS, "Risks for a migration")
         application = survey.snapshot.application
-        is_application = any(entry.kind != "script" for entry in application.entries)
+        is_application = any(e.kind == "cgi" or e.framework not in _OF_LIBRARIES for e in application.entries)
         self.entries = Page("entries.md", "Entry points") if is_application else None
         self.data = Page("data.md", "Data") if application.tables else None
         self.settings = Page("settings.md", "Settings") if application.settings else None

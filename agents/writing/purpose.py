@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from ...kb import Snapshot
 from ...kb.records import Span
-from ...kb.licences import without_licence
+from ...kb.text import without_licence
 
 _FOLDER_DOCS = ("readme", "__init__", "doc", "package-info", "mod", "lib", "index")
 _INLINE_MARKUP = (

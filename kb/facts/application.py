@@ -21,9 +21,10 @@ from .join.index import FactIndex
 from .join.tables import Tables
 from .join.trace import Tracer
 from .patterns import Patterns, declared_facts
-from .records import SettingUse, Unreadable, unpack
+from .records import Mount, Route, SettingUse, Unreadable, unpack
 
 T = TypeVar("T")
+_BROKEN = "some syntax, so facts may be missing"
 _PARAMETER = re.compile(r"\{[^}]*\}|<[^>]*>|[:*#]\w+")
 
 
@@ -69,9 +70,12 @@ class Application:
             for f in files
             if not f.parsed and role_of(f.path) == "source" and is_code(f) and f.language != "html"
         )
+        broken = (
+            Unread(f.path, 1, topic, _BROKEN) for f in files if f.parsed and f.notice and role_of(f.path) == "source"
+        )
         return Basis(
             tuple(sorted(frameworks, key=str.lower)),
-            tuple(sorted({*unread, *self._unreadable(topic)})),
+            tuple(sorted({*unread, *self._unreadable(topic), *broken})),
             tuple(sorted(unexamined)),
         )
 
@@ -189,8 +193,13 @@ class Application:
         return lines
 
     def _unreadable(self, topic: Topic) -> list[Unread]:
-        found = self._facts.of(Unreadable)
-        return [Unread(path, fact.line, topic, fact.reason) for path, _, fact in found if fact.topic in (topic, "")]
+        """What only looks like a route is no loss in a file whose routes were read."""
+        routed = {found.path for found in (*self._facts.of(Route), *self._facts.of(Mount))}
+        return [
+            Unread(path, fact.line, topic, fact.reason)
+            for path, _, fact in self._facts.of(Unreadable)
+            if fact.topic in (topic, "") and not (fact.topic == "entries" and path in routed)
+        ]
 
     @cached_property
     def _facts(self) -> FactIndex:
@@ -208,7 +217,7 @@ class Application:
 
     @cached_property
     def _tracer(self) -> Tracer:
-        return Tracer(self._facts, self._tables.touched, [*self._tables.unread, *self._unreadable("tables")])
+        return Tracer(self._facts, self._tables, [*self._tables.unread, *self._unreadable("tables")])
 
 
 def _required(found: list[T], what: str, name: str, known: Iterable[Entry | Table | Setting], command: str) -> list[T]:

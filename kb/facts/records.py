@@ -28,6 +28,8 @@ class Handler(msgspec.Struct, frozen=True, array_like=True):
     """The name is not in scope: it ends a qualified name, in any letter case and with or without underscores."""
     lines: tuple[int, int] | None = None
     """Where it stands, if it is in this file."""
+    wrapper: str = ""
+    """The function that `name` is passed to, which stands for it if it is no definition."""
 
 
 class Route(Record, frozen=True):
@@ -54,6 +56,14 @@ class Mount(Record, frozen=True):
     replaces_prefix: bool = False
 
 
+class Filter(Record, frozen=True):
+    """A method that runs before the handlers of the class at this line, and of its subclasses."""
+
+    method: str
+    only: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+
+
 class Start(Record, frozen=True):
     """An entry point that is no route."""
 
@@ -65,7 +75,7 @@ class Start(Record, frozen=True):
 class Schema(Record, frozen=True):
     """A table's definition, or a change to it."""
 
-    action: Literal["create", "alter", "drop", "rename"]
+    action: Literal["create", "alter", "drop", "rename", "temporary"]
     table: str
     columns: tuple[Column, ...] = ()
     dropped: tuple[str, ...] = ()
@@ -92,6 +102,8 @@ class Relation(msgspec.Struct, frozen=True, array_like=True):
     """Its name on the other model."""
     through: str = ""
     """Its own table, if it has one."""
+    is_eager: bool = False
+    cascades: bool = False
 
 
 class Model(Record, frozen=True):
@@ -123,6 +135,10 @@ class ModelUse(Record, frozen=True):
     steps: tuple[str, ...]
     role: Role
     verb: str = ""
+    column: str = ""
+    """It counts only if the model has this column."""
+    is_implied: bool = False
+    """The framework reads or writes for this line, but elsewhere. It counts in a trace, and is not listed."""
 
 
 class SettingUse(Record, frozen=True):
@@ -172,7 +188,7 @@ class Unreadable(Record, frozen=True):
 
 
 Fact = (
-    Route | Router | Mount | Start
+    Route | Router | Mount | Filter | Start
     | Schema | Access | Model | Repository | ModelUse
     | SettingUse
     | FileAccess | JobStep | Alias

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from ..reading.code import Code, Declaration
 from ..reading.names import address
-from ..records import Fact, Handler, Route
+from ..records import Fact, Handler, Route, SettingUse
 from ..rules.framework import Framework
 from ..rules.routes import ANY, AnnotatedRoutes, CalledRoutes, verbs
 from ..rules.settings import KEY, Settings, nested_keys
@@ -41,9 +42,14 @@ def razor_pages(code: Code) -> Iterator[Fact]:
             )
 
 
+def connection_strings(code: Code) -> Iterator[Fact]:
+    for line, found in code.matches(rf"\.GetConnectionString\({KEY}"):
+        yield SettingUse(line, f"ConnectionStrings:{found[1]}", "config")
+
+
 _READS = Settings(
     "config",
-    rf"(?:[cC]onfig(?:uration)?|AppSettings|ConnectionStrings)\[{KEY}|\.Get(?:Value<[\w?]+>|(?:Required)?Section|ConnectionString)\({KEY}",
+    rf"(?:[cC]onfig(?:uration)?|AppSettings|ConnectionStrings)\[{KEY}|\.Get(?:Value<[\w?]+>|(?:Required)?Section)\({KEY}",
 )
 FRAMEWORKS = (
     Framework("ASP.NET", "csharp", (_ATTRIBUTES, plain_actions), ("Controller", "[Http")),
@@ -55,8 +61,8 @@ FRAMEWORKS = (
         (ClassStart("scheduled", "BackgroundService|IJob", ("ExecuteAsync", "Execute")),),
         ("BackgroundService", "IJob"),
     ),
-    Framework("ASP.NET", "csharp", (_READS,), ("onfig",)),
-    Framework("ASP.NET", "json", (nested_keys,), paths=r"(^|/)appsettings[\w.]*\.json$"),
+    Framework("ASP.NET", "csharp", (_READS, connection_strings), ("onfig",)),
+    Framework("ASP.NET", "json", (partial(nested_keys, separator=":"),), paths=r"(^|/)appsettings[\w.]*\.json$"),
     Framework(
         "ASP.NET", "", (Settings("config", rf"<add\s+key={KEY}", defines=True),), paths=r"(?i)(^|/)(web|app)\.config$"
     ),

@@ -163,7 +163,8 @@ def _step(step: Statement, definitions: list[Statement], symbols: dict[str, str]
     for definition in definitions:
         name, keywords = definition.name or name, _keywords(definition)  # one without a name continues the last
         data_set, _, member = (keywords.get("DSN") or keywords.get("DSNAME") or "").partition("(")
-        is_library = name.endswith(("STEPLIB", "JOBLIB", "SYSLIB")) or member.startswith("&")
+        is_member = member.startswith("&") or (name.startswith("SYSUT") and member[:1].isalpha())
+        is_library = is_member or name.endswith(("STEPLIB", "JOBLIB", "SYSLIB"))
         if data_set and not data_set.startswith(("&&", "*")) and not is_library:
             data_sets.append((name, data_set, definition.first_line))
         if definition.data:

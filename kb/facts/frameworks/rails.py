@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from ..reading.code import Code, is_true
 from ..reading.expressions import Expr, last_name
 from ..reading.names import address, camel, plural, singular, snake
-from ..records import Fact, Handler, Model, Relation, Route
+from ..records import Fact, Filter, Handler, Model, Relation, Route
 from ..rules.framework import Framework
+from ..rules.models import ModelCalls
 from ..rules.routes import ANY, methods_in, verbs
 from ..rules.settings import Settings
 from ..rules.starts import CalledStart, ClassStart
-from ..rules.tables import Migrations, ModelCalls
+from ..rules.tables import Migrations
 
 _VERBS = verbs(match=ANY, root="GET")
 _ACTIONS = (
@@ -104,6 +105,12 @@ def _resource(code: Code, scope: Scope, call: Expr) -> Iterator[Route]:
             yield Route(call.line, tuple(methods.split()), pattern, scope.handler(action))
 
 
+def filters(code: Code) -> Iterator[Fact]:
+    for call in code.calls("before_action|before_filter"):
+        only, skipped = (tuple(code.words(call.option(key))) for key in ("only", "except"))
+        yield from (Filter(call.line, item.literal, only, skipped) for item in call.args if item.kind == "text")
+
+
 def models(code: Code) -> Iterator[Fact]:
     links = list(code.calls("belongs_to|has_one|has_many|has_and_belongs_to_many"))
     for symbol in (found for found in code.classes() if code.bases(found)):
@@ -130,11 +137,12 @@ def models(code: Code) -> Iterator[Fact]:
 
 
 _CALLS = ModelCalls(
-    reads=r"where find find_by\w*!? find_each find_or_initialize_by all first!? last count exists\? pluck order joins "
-    "includes select sum maximum minimum",
+    reads=r"where find find_by\w*!? find_each find_or_initialize_by all first!? last count exists\? pluck order "
+    "select sum maximum minimum",
     writes=r"save!? create!? update!? update_all update_columns? update_attributes?!? destroy!? destroy_all delete "
     r"delete_all insert_all!? upsert(?:_all)? increment! decrement! touch find_or_create_by!? first_or_create!?",
-    neutral="new build limit offset group not or distinct preload eager_load unscoped lock reload",
+    neutral="new build limit offset group not or distinct unscoped lock reload",
+    joins="joins left_joins includes preload eager_load",
     implicit_self=True,
 )
 _MIGRATIONS = Migrations(
@@ -147,6 +155,7 @@ _MIGRATIONS = Migrations(
 )
 FRAMEWORKS = (
     Framework("Rails", "ruby", (routes,), paths=r"(^|/)config/routes(/.*)?\.rb$"),
+    Framework("Rails", "ruby", (filters,), ("before_action", "before_filter")),
     Framework("Rails", "ruby", (ClassStart("queued", "", ("perform",)),), ("Job", "Sidekiq", "@queue")),
     Framework(
         "Rails",

@@ -12,8 +12,8 @@ from ..rules.framework import PROGRAMS, Framework
 from ..rules.tables import QueryBuilder
 
 _SQL = re.compile(
-    rb"(?=[SsIiUuDdRrMmTtCcAaFfJjLl])\b(?:(?i:select\s|(?:insert|replace|merge)\s+(?:into|ignore|or)\s|delete\s+(?:\w+\s+)?from\s"
-    rb"|update\s[^;]{0,160}?\bset\b|truncate\s|(?:create|alter|drop|rename)\s[\w\s]{0,30}?(?:table|view)\s)"
+    rb"(?=[SsIiUuDdRrMmTtCcAaFfJjLl])\b(?:(?i:select\s|(?:insert|replace|merge)\s+(?:\w+\s+){0,2}into\s|delete\s+(?:\w+\s+)?from\s"
+    rb"|update\s(?=[^;]{0,160}?\bset\b)|truncate\s|(?:create|alter|drop|rename)\s[\w\s]{0,30}?(?:table|view)\s)"
     rb"|FROM\s|JOIN\s|UPDATE\s|(?:(?<=[\"'])|(?<=[\"'] ))(?:from|join|(?:left|inner) join)\s)"
 )
 # Mojolicious, goose, dbmate and Play keep the undoing of a migration in the same script.
@@ -23,13 +23,14 @@ _UNDOING = re.compile(
 
 
 def in_script(text: str, first_line: int = 1) -> Iterator[Fact]:
-    """Of a run of statements that load rows into one table, only the first is listed."""
-    loading: list[str] = []
+    """Of the statements that load rows into one table, only the first is listed."""
+    loaded: set[str] = set()
     for statement in _statements([(first_line, text)]):
         yield from definitions(statement)
         found = accesses(statement)
-        before, loading = loading, [access.table for access in found] * (statement[0].word == "insert")
-        yield from found if len(loading) != 1 or loading != before else ()
+        loading = {access.table.lower() for access in found} if statement[0].word == "insert" else set[str]()
+        yield from found if len(loading) != 1 or not loading <= loaded else ()
+        loaded |= loading if len(loading) == 1 else set[str]()
 
 
 def script(code: Code) -> Iterator[Fact]:

@@ -12,6 +12,7 @@ from .index import FactIndex, Found
 
 _UTILITIES: dict[str, Role] = {"SORTIN": "read", "SORTOUT": "write", "SYSUT1": "read", "SYSUT2": "write"}
 _UTILITY_PROGRAMS = ("SORT", "ICEMAN", "DFSORT", "SYNCSORT", "IEBGENER", "ICEGENER")
+_PLACEHOLDER = re.compile(r"(?:&\w+\.?|<\w+>|@\w+@)\.")
 _DEEPEST_PROCEDURE = 15
 _MOST_STEPS = 100_000
 
@@ -54,6 +55,8 @@ class DataSets:
         called = {found.fact.procedure for found in facts.of(JobStep)}
         uncalled = (found for name, steps in self._procedures.items() if name not in called and name for found in steps)
         self._runs += [run for found in uncalled for run in self._expand(found.path, found, {}, [], 0)]
+        names = {*self._aliases.values(), *(each.data_set for run in self._runs for each in run.data_sets)}
+        self._whole_names = [name for name in names if not _PLACEHOLDER.match(name)]
 
     def touches(self) -> Iterator[Touch]:
         by_file: defaultdict[str, list[_Run]] = defaultdict(list)
@@ -74,6 +77,12 @@ class DataSets:
                 yield Touch(self._base(name), "data set", access.role, path, access.line, access.certain, job)
             if not bound:
                 yield Touch(access.file, "file", access.role, path, access.line, access.certain)
+
+    def spelled_out(self, name: str) -> str:
+        """`&HLQ..CUSTOMER` is `BANK.CUSTOMER`, if no other data set's name ends so."""
+        found = _PLACEHOLDER.match(name)
+        whole = [each for each in self._whole_names if each.endswith(name[found.end() - 1 :])] if found else []
+        return whole[0] if len(whole) == 1 else name
 
     def _expand(
         self, job: str, found: Found[JobStep], symbols: dict[str, str], overrides: list[_Binding], depth: int
@@ -126,7 +135,7 @@ class DataSets:
         """A path leads to an alternate index, and that to its cluster."""
         for _ in range(2):
             name = self._aliases.get((False, name), name)
-        return name
+        return self.spelled_out(name)
 
 
 def _substituted(name: str, symbols: dict[str, str]) -> str:

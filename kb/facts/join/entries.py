@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ...graph.index import nearest
-from ...graph.linker import id_of
 from ...graph.names import CALLABLE, CONTAINERS
 from ...outline import Symbol
 from .. import Entry, EntryKind, Unread
@@ -21,6 +20,9 @@ _Key = tuple[str, str]
 _MOST_PREFIXES = 50
 _KEEP_SLASH = ("Django", "Flask", "FastAPI", "gin", "net/http")
 """In these, the pattern `/` under the prefix `/a` is `/a/` and not `/a`."""
+_MOUNT_ONLY_ROUTES = ("Django", "Flask", "FastAPI", "Laravel")
+"""In others, what is mounted may be middleware."""
+_ELSEWHERE = "routes that come from outside the project, or from a file with none that were recognised"
 _KINDS = ("route", "cgi", "page", "transaction", "job", "scheduled", "queued", "command", "program", "script")
 _SERVLET_METHODS = {f"do{method.title()}": method for method in HTTP_METHODS}
 _VIEW_METHODS = {method.lower(): method for method in HTTP_METHODS}
@@ -32,6 +34,7 @@ class Entries:
         self.unread: list[Unread] = []
         routers = _Routers(facts)
         found = [entry for route in facts.of(Route) for entry in self._routes(route, routers.prefixes_of(route))]
+        self.unread += (Unread(path, mount.line, "entries", _ELSEWHERE) for path, _, mount in routers.unknown)
         found += (self._start(start) for start in facts.of(Start) if not self._is_included(start))
         unique = {(entry.kind, entry.name, entry.path, entry.line): entry for entry in reversed(found)}
         self.all = sorted(
@@ -58,7 +61,7 @@ class Entries:
         if handler is None or handler.kind != "class" or listed == (ANY,):
             return [(method, handler) for method in listed or (ANY,)]
         names = _SERVLET_METHODS if handler.path.endswith(".java") else _VIEW_METHODS
-        own = {method: found for name, method in names.items() if (found := self._member(handler, name))}
+        own = {method: found for name, method in names.items() if (found := self._facts.member(handler, name))}
         return [(method, own.get(method, handler)) for method in listed or own or (ANY,)]
 
     def _start(self, found: Found[Start]) -> Entry:
@@ -102,13 +105,14 @@ class Entries:
         for name in () if handler.by_convention else dict.fromkeys((handler.name, ".".join(parts[-2:]))):
             if isinstance(found := self._facts.resolve(path, line, name), Symbol):
                 return found
-        return self._by_convention(path, parts) if handler.by_convention or len(parts) > 1 else None
+        symbol = self._by_convention(path, parts) if handler.by_convention or len(parts) > 1 else None
+        return symbol or self._handler(path, line, Handler(handler.wrapper))
 
     def _by_convention(self, path: str, parts: list[str]) -> Symbol | None:
         """The definition whose name ends in the most of these parts; failing that, the class that should have it."""
         graph = self._facts.graph
         for owner in self._named(path, parts[:-1]):
-            if member := self._member(owner, parts[-1]):
+            if member := self._facts.member(owner, parts[-1]):
                 return member
         for symbol in self._named(path, parts):
             if len(parts) == 1 or symbol.kind in CONTAINERS or _ends(symbol, parts[-2:]):
@@ -131,11 +135,6 @@ class Entries:
         return sorted(
             found, key=lambda s: (-fit[s], s.path.endswith(".jcl"), len(s.qualified_name), s.path, s.start_line)
         )
-
-    def _member(self, owner: Symbol, name: str) -> Symbol | None:
-        hierarchy = self._facts.graph.hierarchy
-        members = (member for each in hierarchy.ancestors(id_of(owner)) for member in hierarchy.members(each, name))
-        return next(members, None) if owner.kind in CONTAINERS else None
 
 
 def _parts(name: str) -> list[str]:
@@ -161,9 +160,13 @@ class _Routers:
             self._in_file[key[0]].add(key)
         self._inner = {(path, mount.child) for path, _, mount in facts.of(Mount)}
         self._mounts: defaultdict[_Key, list[Found[Mount]]] = defaultdict(list)
+        self.unknown: list[Found[Mount]] = []
         for found in facts.of(Mount):
-            for child in self._children(found.path, found.fact):
+            children = self._children(found.path, found.fact)
+            for child in children:
                 self._mounts[child].append(found)
+            if not children and found.framework in _MOUNT_ONLY_ROUTES:
+                self.unknown.append(found)
 
     def prefixes_of(self, found: Found[Route]) -> list[str]:
         key = self._key(found.path, found.fact.line, found.fact.router)

@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar, cast
 
 from ...graph.graph import Graph
-from ...graph.names import CALLABLE
+from ...graph.linker import id_of
+from ...graph.names import CALLABLE, CONTAINERS
 from ...outline import Symbol
 from .. import Site
 from ..records import HOLE, Fact, FileFacts
@@ -28,13 +29,18 @@ class FactIndex:
         self._by_type: defaultdict[type, list[Found[Fact]]] = defaultdict(list)
         self._holders = lru_cache(512)(self._holders_by_line)
         self._constant = lru_cache(4096)(self._read_constant)
+        self._frameworks: set[str] = set()
         for path, facts in files:
+            self._frameworks.update(facts)
             for framework, found in facts.items():
                 for fact in found:
                     self._by_type[type(fact)].append(Found(path, framework, fact))
 
     def of(self, kind: type[F]) -> list[Found[F]]:
         return cast(list[Found[F]], self._by_type.get(kind, []))
+
+    def has_framework(self, name: str) -> bool:
+        return any(each.startswith(name) for each in self._frameworks)
 
     def holder(self, path: str, line: int) -> Symbol | None:
         """The innermost definition at a line. A local variable is none, nor is a COBOL record."""
@@ -49,6 +55,11 @@ class FactIndex:
     def resolve(self, path: str, line: int, name: str) -> Symbol | str | None:
         is_known = name and self.project.files[path].parsed
         return self.graph.resolve(path, self.scope(path, line), name) if is_known else None
+
+    def member(self, owner: Symbol, name: str) -> Symbol | None:
+        hierarchy = self.graph.hierarchy
+        members = (member for each in hierarchy.ancestors(id_of(owner)) for member in hierarchy.members(each, name))
+        return next(members, None) if owner.kind in CONTAINERS else None
 
     def fill(self, path: str, line: int, text: str) -> str:
         """Fills the holes that name a constant of another file."""

@@ -12,6 +12,8 @@ from .index import FactIndex, Found
 from .models import Models
 
 _MIGRATION = re.compile(r"(?i)migrat|upgrade|versions/|(^|/)V\d[\d._]*__|evolutions|changelog")
+_DEFINE_LINKS = ("Django", "JPA")
+"""In these, a relation makes its own table."""
 
 
 @dataclass(eq=False)
@@ -41,22 +43,28 @@ class Touched:
     """The method that runs it, if the line is in none."""
     job: str = ""
     """The file of the job for which alone the line touches this table."""
+    is_implied: bool = False
 
 
 class Tables:
     def __init__(self, facts: FactIndex) -> None:
         self._facts = facts
-        self._models = Models(facts)
+        self.models = Models(facts)
+        self._data_sets = DataSets(facts)
         self._drafts: dict[str, list[_Draft]] = {}
         """By the name without its schema."""
+        self._gone: set[str] = set()
+        """Temporary tables, and those that a migration dropped or renamed."""
         self.unread: list[Unread] = []
         self.frameworks: set[str] = set()
+        self._changers = {p for p, _, _ in facts.of(Schema)} | set(filter(_MIGRATION.search, facts.project.files))
         for found in sorted(facts.of(Schema), key=_migration_order):
             self._apply(found)
         self._add_models()
         self.touched = list(dict.fromkeys([*self._by_sql(), *self._by_models(), *self._by_files()]))
         sites: dict[tuple[str, Role], dict[tuple[str, int], Site]] = {}
-        for each in sorted(self.touched, key=lambda touched: touched.site):  # so that a certain one is kept
+        listed = (each for each in self.touched if not each.is_implied)
+        for each in sorted(listed, key=lambda touched: touched.site):  # so that a certain one is kept
             sites.setdefault((each.table, each.role), {})[each.site.path, each.site.line] = each.site
         self.all = [
             Table(
@@ -92,6 +100,7 @@ class Tables:
     def _apply(self, found: Found[Schema]) -> None:
         path, framework, change = found
         name = self._name(path, change.line, change.table)
+        name = self._data_sets.spelled_out(name) if change.kind == "data set" else name
         draft = self._find(name, change.kind)
         if not name:
             self.unread.append(Unread(path, change.line, "tables", "a definition whose table's name is computed"))
@@ -100,6 +109,8 @@ class Tables:
             draft.defined.append(self._facts.site(path, change.line))
             draft.add(change.columns, path, change.line)
             self.frameworks.add(framework)
+        elif change.action == "temporary":
+            self._gone.add(name.lower())
         elif draft is None:
             return
         elif change.action == "alter":
@@ -113,65 +124,67 @@ class Tables:
             site.path == path for site in draft.defined
         ):  # and not a script that uninstalls
             self._drafts[_key(draft.name, draft.kind)].remove(draft)
+            self._gone.add(name.lower())
             if change.action == "rename" and (new_name := self._name(path, change.line, change.new_name)):
                 renamed = self._get(new_name)
                 renamed.add(draft.columns.values())
                 renamed.defined.append(self._facts.site(path, change.line))
 
     def _add_models(self) -> None:
-        for found in self._models.all:
+        for found in self.models.all:
             path, framework, model = found
-            if not (name := self._spelled(self._name(path, model.line, self._models.table_of(found)))):
+            if not (name := self._name(path, model.line, self.models.table_of(found))):
                 self.unread.append(Unread(path, model.line, "tables", "a model whose table's name is computed"))
                 continue
             draft = self._get(name, model.kind)
             known = {folded(column) for column in draft.columns}
-            columns = self._models.columns_of(found)
+            columns = self.models.columns_of(found)
             draft.add([c for c in columns if c.name.lower() in draft.columns or folded(c.name) not in known])
             draft.defined += [self._facts.site(path, model.line)] if model.line else []
             self.frameworks.add(framework)
-            for relation in (each for each in model.relations if each.through):
-                link, other = self._get(relation.through), self._models.named(path, relation.model)
+            for relation in (each for each in model.relations if each.through and framework in _DEFINE_LINKS):
+                link, other = self._get(relation.through), self.models.named(path, relation.model)
                 link.defined.append(self._facts.site(path, model.line))
-                ends = [(model.name, name), *([(other.fact.name, self._models.table_of(other))] if other else [])]
+                ends = [(model.name, name), *([(other.fact.name, self.models.table_of(other))] if other else [])]
                 keys = [Column(f"{snake(end)}_id", references=table) for end, table in ends]
                 link.add([] if link.columns else keys, path, model.line)
-
-    def _spelled(self, name: str) -> str:
-        """Whether JPA's `OrderItem` is `order_item` or `orderitem` is a setting, so the schema decides."""
-        return name if self._find(name) or not self._find(folded(name)) else folded(name)
 
     def _by_sql(self) -> Iterator[Touched]:
         for path, framework, access in sorted(self._facts.of(Access), key=lambda found: not found.fact.certain):
             name = self._name(path, access.line, access.table)
-            model = self._models.named(path, name.rpartition(".")[2]) if name[:1].isupper() or "." in name else None
-            name = self._spelled(self._models.table_of(model)) if model else name
+            model = self.models.named(path, name.rpartition(".")[2]) if name[:1].isupper() or "." in name else None
+            name = self.models.table_of(model) if model else name
             is_doubtful = not access.certain or (access.table.startswith(hole()[0]) and not self._find(name))
             if not name or HOLE.search(name):
                 if access.certain:
                     self.unread.append(Unread(path, access.line, "tables", "SQL whose table's name is computed"))
             elif "." in name and name.partition(".")[0].islower() and path.endswith(".java") and not self._find(name):
                 continue  # a path of JPQL, such as `JOIN owner.pets`
-            elif access.certain or self._find(name):
+            elif self._find(name) or (access.certain and not self._is_past(path, name)):
                 self.frameworks.add(framework)
                 site = self._facts.site(path, access.line, bool(model) or not is_doubtful)
                 yield Touched(self._get(name).name, access.role, site, access.method)
 
+    def _is_past(self, path: str, name: str) -> bool:
+        """Code that still uses a table that is gone is worth listing, but not the migration that moved its rows."""
+        return name.lower() in self._gone and path in self._changers
+
     def _by_models(self) -> Iterator[Touched]:
         for found in self._facts.of(ModelUse):
-            touched = self._models.touched_by(found)
-            if touched and (draft := self._find(self._spelled(self._name(found.path, found.fact.line, touched[0])))):
-                self.frameworks.add(found.framework)
-                yield Touched(draft.name, found.fact.role, self._facts.site(found.path, found.fact.line, touched[1]))
+            path, line = found.path, found.fact.line
+            for table, role, certain, is_implied in self.models.touched_by(found):
+                if draft := self._find(self._name(path, line, table)):
+                    self.frameworks.add(found.framework)
+                    yield Touched(draft.name, role, self._facts.site(path, line, certain), is_implied=is_implied)
 
     def _by_files(self) -> Iterator[Touched]:
-        for name, kind, role, path, line, certain, job in DataSets(self._facts).touches():
+        for name, kind, role, path, line, certain, job in self._data_sets.touches():
             self.frameworks.add("JCL" if self._facts.project.files[path].language == "jcl" else "COBOL files")
             yield Touched(self._get(name, kind).name, role, self._facts.site(path, line, certain), job=job)
 
     def _with_known_target(self, column: Column) -> Column:
         name = HOLE.sub("", column.references).lstrip(".")
-        target = self._find(self._spelled(name)) if name else None
+        target = self._find(name) if name else None
         return replace(column, references=target.name if target else name)
 
 

@@ -7,12 +7,15 @@ from functools import cache
 from typing import NamedTuple
 
 from ...graph.index import Index
+from ...graph.linker import id_of
 from ...graph.names import CALLABLE
 from ...graph.templates import template_edges
 from ...outline import CallSite, Symbol
 from .. import Entry, Reached, Role, Site, Step, Trace, Unread
-from .index import FactIndex
-from .tables import Touched
+from ..reading.expressions import last_name
+from ..records import Filter
+from .index import FactIndex, Found
+from .tables import Tables, Touched
 
 _MAINFRAME = ("cobol", "jcl")
 
@@ -38,18 +41,23 @@ _Ways = dict[Place, tuple[Place, _Link] | None]
 class Tracer:
     """Remembers what each place leads to, so that tracing every entry point reads each definition once."""
 
-    def __init__(self, facts: FactIndex, touched: Iterable[Touched], unread: Iterable[Unread]) -> None:
+    def __init__(self, facts: FactIndex, tables: Tables, unread: Iterable[Unread]) -> None:
         self._facts = facts
+        self._models = tables.models
         self._index = Index(facts.project)
         self._touched: defaultdict[str, list[Touched]] = defaultdict(list)
         self._mapped: defaultdict[tuple[str, str], list[Touched]] = defaultdict(list)
         self._unread: defaultdict[str, list[Unread]] = defaultdict(list)
-        for each in touched:
+        for each in tables.touched:
             self._touched[each.site.path].append(each)
             for method in facts.graph.find(each.method) if each.method else ():
                 self._mapped[method.path, method.qualified_name] += [each] * (method.kind != "section")
         for problem in unread:
             self._unread[problem.path].append(problem)
+        self._filters: defaultdict[str, list[Found[Filter]]] = defaultdict(list)
+        for found in facts.of(Filter):
+            if owner := self._class_at(found.path, found.fact.line):
+                self._filters[id_of(owner)].append(found)
         self._links = cache(self._read_links)
         self._touches = cache(self._read_touches)
         self._uses = cache(facts.graph.uses_in)
@@ -91,7 +99,7 @@ class Tracer:
                     place.path,
                 )
                 steps[way[0]].append((step, place))
-            for link in self._links(place):
+            for link in (*(() if way else self._run_before(place)), *self._links(place)):
                 if link.target not in came_by:
                     count += 1
                     heapq.heappush(
@@ -142,6 +150,7 @@ class Tracer:
             for use in self._uses(path)
             if self._makes(place, use) and self._runs(use)
         ]
+        links += self._on_models(place, {(link.site.line, last_name(link.target.name)) for link in links})
         files = self._templates(path)
         if project.files[path].language in ("php", "cobol"):  # what these include runs in place
             edges = project.resolution(path).dependencies.edges
@@ -153,8 +162,30 @@ class Tracer:
         )
         return sorted(links, key=lambda link: link.site.line)
 
+    def _run_before(self, handler: Place) -> Iterator[_Link]:
+        hierarchy, name = self._facts.graph.hierarchy, last_name(handler.name)
+        owner = self._class_at(handler.path, handler.lines[0]) if handler.lines and self._filters else None
+        for ancestor in hierarchy.ancestors(id_of(owner)) if owner else ():
+            for path, _, each in self._filters.get(ancestor, ()):
+                method = self._facts.member(owner, each.method) if owner else None
+                if method and name in (each.only or (name,)) and name not in each.skipped:
+                    yield _Link(self._facts.site(path, each.line), "filter", self.place_of(method))
+
+    def _class_at(self, path: str, line: int) -> Symbol | None:
+        classes = (s for s in self._facts.project.outline(path).symbols if s.kind == "class")
+        return min((s for s in classes if s.start_line <= line <= s.end_line), key=lambda s: s.length, default=None)
+
+    def _on_models(self, place: Place, known: set[tuple[int, str]]) -> Iterator[_Link]:
+        """In `current_user.follow(other)`, only the name says that a model's method is called."""
+        for call in self._facts.project.outline(place.path).calls if self._models.all else ():
+            if call.receiver and (call.line, call.name) not in known and self._holds(place, call.line):
+                model = self._models.guessed(place.path, last_name(call.receiver.removesuffix("()")))
+                owner = model and self._facts.holder(model.path, model.fact.line)
+                if owner and (method := self._facts.member(owner, call.name)) and method.kind in CALLABLE:
+                    yield _Link(Site(place.path, call.line, call.caller, False), "call", self.place_of(method))
+
     def _runs(self, use: CallSite) -> bool:
-        """A constant counts for the SQL that it holds, or for the functions that it names."""
+        """A constant counts for the SQL that it holds, or for the templates and functions that it names."""
         callee = use.callee
         if callee.kind == "module":
             return use.kind == "call" and self._facts.project.files[callee.path].language in _MAINFRAME
@@ -163,7 +194,9 @@ class Tracer:
         if callee.kind == "class":
             return use.kind == "call" and callee.path.endswith(".sql")
         lines = range(callee.start_line, callee.end_line + 1)
-        return any(each.site.line in lines for each in self._touched.get(callee.path, ())) or any(
+        facts = [each.site.line for each in self._touched.get(callee.path, ())]
+        facts += (line for line, _, _ in self._templates(callee.path))
+        return any(line in lines for line in facts) or any(
             inner.line in lines and inner.kind == "reference" and inner.callee.kind in CALLABLE
             for inner in self._uses(callee.path)
         )

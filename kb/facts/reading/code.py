@@ -107,6 +107,10 @@ class Code:
     def source(self) -> bytes:
         return self.text.encode()
 
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
     def line_at(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)
 
@@ -261,6 +265,7 @@ class Code:
 
     def handler(self, expr: Expr | None) -> Handler:
         """A closure or a name, inside any wrappers."""
+        wrapper = _called(expr) if expr and expr.kind == "call" else ""
         while expr is not None and expr.kind in ("call", "list"):
             inner = [item for item in expr.args if item.kind in ("function", "name", "call", "list")]
             if expr.name in ("bind", "as_view") or not inner:
@@ -268,7 +273,7 @@ class Code:
             expr = inner[-1]
         if expr is not None and expr.kind == "function":
             return Handler(lines=expr.lines)
-        return Handler(expr.dotted if expr else "")
+        return Handler(expr.dotted if expr else "", wrapper=wrapper)
 
     def classes(self) -> list[Symbol]:
         return [symbol for symbol in self.outline.symbols if symbol.kind == "class"]

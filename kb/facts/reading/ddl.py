@@ -8,7 +8,8 @@ from ..records import Schema
 from .names import word_set
 from .sql import Token, at
 
-_MODIFIERS = word_set("or replace cached memory unlogged virtual external materialized force multiset set")
+_TEMPORARY = word_set("temp temporary")
+_MODIFIERS = _TEMPORARY | word_set("or replace cached memory unlogged virtual external materialized force multiset set")
 _NOT_COLUMNS = word_set("constraint primary foreign unique index fulltext spatial check exclude like period")
 _AFTER_TYPE = word_set(
     "not null default primary references unique check constraint auto_increment autoincrement generated identity "
@@ -23,7 +24,9 @@ def definitions(statement: list[Token]) -> Iterator[Schema]:
     for (start, (kind, index)), end in zip(heads, [*(i for i, _ in heads[1:]), len(statement)], strict=False):
         verb, name, rest = statement[start].word, statement[index], statement[index + 1 : end]
         following = at(rest, 0).word
-        if verb == "create" and following in ("(", "as", "like", "using", "with"):
+        if verb == "create" and any(token.word in _TEMPORARY for token in statement[start:index]):
+            yield Schema(name.line, "temporary", name.name)
+        elif verb == "create" and following in ("(", "as", "like", "using", "with"):
             columns = _columns(_split(_inside(rest))) if kind == "table" and following == "(" else ()
             yield Schema(name.line, "create", name.name, columns, kind=kind)
         elif verb == "drop":
@@ -36,7 +39,7 @@ def definitions(statement: list[Token]) -> Iterator[Schema]:
 
 
 def _head(statement: list[Token], index: int) -> tuple[str, int] | None:
-    """What is defined, and where its name stands. A temporary table is no part of the schema."""
+    """What is defined, and where its name stands."""
     index += 1
     while at(statement, index).word in _MODIFIERS:
         index += 1

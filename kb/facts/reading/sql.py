@@ -25,7 +25,9 @@ _KEYWORDS = word_set(
 )
 _FROM_IN_CALL = ("extract", "trim", "substring", "overlay", "position")
 _NOT_A_STATEMENT = ("for", "on", "key", "do", "or", "after", "before", "then", "of", "grant", "revoke", ",")
-_CATALOG = re.compile(r"(?i)(information_schema|pg_catalog|sysibm|syscat|sys)\.|(pg|sqlite)_\w+$|dual$")
+_CATALOG = re.compile(
+    r"(?i)(information_schema|pg_catalog|sysibm|syscat|sys)\.|(pg|sqlite)_\w+$|(dual|inserted|deleted)$"
+)
 _VERBS = ("select", "insert", "update", "delete", "replace", "merge", "truncate", "with")
 _LONGEST_PARSED = 5_000
 

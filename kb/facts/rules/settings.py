@@ -32,8 +32,8 @@ class Settings:
                 yield SettingUse(code.line_at(match.start(group)), match[group], self.kind, defines, self.certain)
 
 
-def nested_keys(code: Code) -> Iterator[Fact]:
-    """The keys of a YAML or JSON file, with dots between their levels."""
+def nested_keys(code: Code, separator: str = ".") -> Iterator[Fact]:
+    """The keys of a YAML or JSON file, with a separator between their levels."""
     import yaml
 
     seen: set[int] = set()
@@ -44,7 +44,9 @@ def nested_keys(code: Code) -> Iterator[Fact]:
             for key, value in node.value:
                 if isinstance(key.value, str) and re.fullmatch(r"[\w.-]+", key.value):
                     is_leaf = not isinstance(value, yaml.MappingNode)
-                    yield SettingUse(key.start_mark.line + 1, ".".join((*above, key.value)), "config", True, is_leaf)
+                    yield SettingUse(
+                        key.start_mark.line + 1, separator.join((*above, key.value)), "config", True, is_leaf
+                    )
                     yield from keys(value, (*above, key.value))
 
     # Templating, Maven's @filters@ and JSON's comments are no YAML.

@@ -33,12 +33,14 @@ class ClassStart:
     named_by: tuple[str, ...] = ()
     """Attributes whose first word is its name."""
     named_by_file: bool = False
+    named_by_call: str = ""
 
     def __call__(self, code: Code) -> Iterator[Fact]:
         for symbol in code.classes():
             members = (s for s in code.outline.symbols if s.parent == symbol.qualified_name and s.name in self.methods)
             if (method := next(members, None)) and re.search(self.bases, " ".join(code.bases(symbol))):
                 given = [word for key in self.named_by for word in code.string(code.constant(symbol, key)).split()]
+                given += (code.string(c.arg(0)) for c in (code.calls(self.named_by_call) if self.named_by_call else ()))
                 name = PurePosixPath(code.path).stem if self.named_by_file else next(iter(given), symbol.name)
                 yield Start(symbol.start_line, self.kind, name, Handler(lines=(method.start_line, method.end_line)))
 

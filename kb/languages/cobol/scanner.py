@@ -207,8 +207,10 @@ class _Reader:
                 yield Call(step.name, call.line, call.caller)
         yield from self._falls_through(steps)
         for call in self.dynamic_calls:
+            given = self.values[call.name]
+            is_constant = len({word.text for word in given}) == 1 and all(word.is_literal for word in given)
             for name in sorted(self._literals_in(call.name)):
-                yield Call(name, call.line, call.caller, UNKNOWN)
+                yield Call(name, call.line, call.caller, "program" if is_constant else UNKNOWN)
 
     def _falls_through(self, steps: list[_Definition]) -> Iterator[Call]:
         """A program begins at its first paragraph, a section runs all of its own, and the main line runs on."""

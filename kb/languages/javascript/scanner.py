@@ -172,6 +172,8 @@ def _read_assignment(draft: Draft, node: Node) -> None:
         _export(draft, name, draft.text(value) if value.type == "identifier" else name)
         if value.type in (*_FUNCTIONS, "class"):
             _define(draft, name, node, value)
+        elif wrapped := _wrapped_function(value):
+            _define(draft, name, node, wrapped)
     elif name == "prototype" and value.type == "object":
         _define_arrows(draft, value)
         draft.definitions.append(Definition("scope", owner, value.start_byte, value.end_byte))
@@ -180,6 +182,13 @@ def _read_assignment(draft: Draft, node: Node) -> None:
         found.owner = owner.removesuffix(".prototype")
     elif owner.endswith(".prototype") and value.type in ("identifier", "member_expression"):
         _define_alias(draft, name, node, chain(draft.text(value))).owner = owner.removesuffix(".prototype")
+
+
+def _wrapped_function(value: Node) -> Node | None:
+    """As in `exports.index = catchErrors(async function () {})`."""
+    is_wrapper = value.type == "call_expression" and value.named_children[0].type == "identifier"
+    arguments = value.named_children[-1].named_children if is_wrapper else []
+    return arguments[0] if len(arguments) == 1 and arguments[0].type in _FUNCTIONS else None
 
 
 def _read_export(draft: Draft, statement: Node) -> None:

@@ -8,6 +8,7 @@ from tree_sitter import Tree
 _RESPELLINGS: tuple[tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]], ...] = (
     (rb"\$(?=\s+[}/][a-z]*x[a-z]*\b)", b" "),  # the anchor of `qr{ a $ }x` is no variable
     (rb"\[@#\]", b"[__]"),  # nor is this class of characters
+    (rb"\[[{}]\]", b"[_]"),  # in `s{[{]a[}]}{b}`, the grammar takes these for delimiters
     (  # Function::Parameters, Method::Signatures and their like, whose parameters may have types and names
         rb"(?m)^([ \t]*)(func?|(?:class)?method|(?:async|multi) +(?:sub|method))(\s+\w+\s*)(\([^{};]*\))?(?=\s*\{)",
         lambda found: _as_sub(*found.groups(b"")),

@@ -5,7 +5,7 @@ from inspect import cleandoc
 
 from tree_sitter import Node
 
-from ...licences import without_licence
+from ...text import without_licence
 from .draft import Draft
 
 _QUOTES = re.compile(r"""[A-Za-z]{0,2}("{3}|'{3}|"|')(.*)\1""", re.DOTALL)

@@ -7,12 +7,15 @@ from ... import Column
 from ...reading.code import Code, Declaration
 from ...reading.expressions import last_name
 from ...reading.markup import elements
-from ...reading.names import snake
+from ...reading.names import camel, snake
 from ...records import Fact, Model, ModelUse, Relation, Repository
 from ...rules.framework import Framework
-from ...rules.tables import ModelCalls
+from ...rules.models import ModelCalls
 
 _REPOSITORY = re.compile(r"interface\s+(\w+)\s+extends\s[^{]{0,300}?\w*Repository(?:Base)?\s*<\s*([\w.]+)")
+_DERIVED = re.compile(r"(find|read|get|query|search|stream|count|exists|delete|remove)(All\b|\w*By)|save")
+"""A method whose name is its query."""
+_WRITING = re.compile("save|delete|remove|update|insert|persist|set[A-Z]|increment")
 
 
 def entities(code: Code) -> Iterator[Fact]:
@@ -20,14 +23,14 @@ def entities(code: Code) -> Iterator[Fact]:
         symbol = code.symbol_at(entity.line, "class")
         table = entity.annotation("Table")
         named = code.string(annotation.option("name"))
-        fields = [_mapped(code, member) for member in entity.members if _is_mapped(member)]
+        fields = [each for member in entity.members if _is_mapped(member) for each in _mapped(code, member)]
         yield Model(
             entity.line,
             entity.name,
             is_model=True,
             bases=code.bases(symbol) if symbol else (),
             table=code.string(table and table.option("name")).strip('"`'),
-            default_table=snake(named or entity.name),
+            default_table=named or entity.name,
             inherits="always",
             abstract=annotation.name == "MappedSuperclass",
             columns=tuple({f.name: f for f in fields if isinstance(f, Column)}.values()),
@@ -44,19 +47,25 @@ def _is_mapped(member: Declaration) -> bool:
     return not (modifiers & {"static", "transient"} or member.annotation("Transient"))
 
 
-def _mapped(code: Code, member: Declaration) -> Column | Relation:
+def _mapped(code: Code, member: Declaration) -> Iterator[Column | Relation]:
     name = snake(member.name.removeprefix("get") if member.node.type != "field_declaration" else member.name)
-    if member.annotation("OneToMany", "ManyToMany", "ElementCollection"):
-        link = member.annotation("JoinTable", "CollectionTable")
-        target = last_name(member.type.rstrip(">").rpartition("<")[2])
-        return Relation(member.name, target, through=code.string(link and link.option("name")))
     given = member.annotation("Column", "JoinColumn")
     column = code.string(given and given.option("name"))
-    if (single := member.annotation("ManyToOne", "OneToOne")) and single.option("mappedBy"):
-        return Relation(member.name, member.type)
-    if single:
-        return Column(column or f"{name}_id", references=member.type, line=member.line)
-    return Column(column or name, member.type, member.annotation("Id", "EmbeddedId") is not None, line=member.line)
+    many = member.annotation("OneToMany", "ManyToMany", "ElementCollection")
+    single = member.annotation("ManyToOne", "OneToOne")
+    if relation := many or single:
+        link = member.annotation("JoinTable", "CollectionTable")
+        yield Relation(
+            member.name,
+            last_name(member.type.rstrip(">").rpartition("<")[2]),
+            through=code.string(link and link.option("name")),
+            is_eager="EAGER" in relation.source or (not many and "LAZY" not in relation.source),
+            cascades=re.search(r"\b(ALL|PERSIST|MERGE)\b", relation.source) is not None,
+        )
+        if single and not single.option("mappedBy"):
+            yield Column(column or f"{name}_id", references=member.type, line=member.line)
+    else:
+        yield Column(column or name, member.type, member.annotation("Id", "EmbeddedId") is not None, line=member.line)
 
 
 def mapping_file(code: Code) -> Iterator[Fact]:
@@ -79,6 +88,10 @@ def mapping_file(code: Code) -> Iterator[Fact]:
 def repositories(code: Code) -> Iterator[Fact]:
     for line, found in code.matches(_REPOSITORY):
         yield Repository(line, found[1], last_name(found[2]))
+        body = code.root and code.root.named_descendant_for_byte_range(*[len(code.text[: found.start(1)].encode())] * 2)
+        for method in Declaration(body.parent).members if body and body.parent else ():
+            if _DERIVED.match(method.name) and not method.annotation("Query") and method.node.children[-1].type == ";":
+                yield _repository_use(method.line, found[1], method.name)
 
 
 def repository_calls(code: Code) -> Iterator[Fact]:
@@ -87,8 +100,19 @@ def repository_calls(code: Code) -> Iterator[Fact]:
     for call in code.outline.calls:
         kind = last_name(types.get(call.receiver.removeprefix("this."), ""))
         if re.search(r"Repo(sitory)?$|Dao$|DAO$", kind) and call.name != "flush":
-            writes = re.match("save|delete|remove|update|insert|persist|set[A-Z]|increment", call.name)
-            yield ModelUse(call.line, (kind,), "write" if writes else "read")
+            yield _repository_use(call.line, kind, call.name)
+
+
+def _repository_use(line: int, repository: str, method: str) -> ModelUse:
+    return ModelUse(line, (repository,), "write" if _WRITING.match(method) else "read", method)
+
+
+def named_queries(code: Code) -> Iterator[Fact]:
+    """By custom the name is the entity's, a dot, and what it does."""
+    for call in code.calls("createNamedQuery|getNamedQuery"):
+        entity, _, action = code.string(call.arg(0)).partition(".")
+        entity = call.args[1].name if len(call.args) > 1 else camel(entity)
+        yield ModelUse(call.line, (entity,), "write" if _WRITING.match(action) else "read")
 
 
 _MANAGER = "persist merge remove save saveOrUpdate update delete"
@@ -100,7 +124,10 @@ FRAMEWORKS = (
     Framework(
         "JPA",
         "java",
-        (ModelCalls("", _MANAGER, takers=f"{_MANAGER} find get load getReference createCriteria refresh"),),
+        (
+            ModelCalls("", _MANAGER, takers=f"{_MANAGER} find get load getReference createCriteria refresh from"),
+            named_queries,
+        ),
         ("EntityManager", "hibernate.Session", "HibernateTemplate", "getCurrentSession"),
     ),
 )

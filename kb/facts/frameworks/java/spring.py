@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...reading.code import Code
 from ...reading.names import snake
-from ...records import Fact, Handler, Route, SettingUse
+from ...records import Fact, Filter, Handler, Route, SettingUse
 from ...rules.framework import Framework
 from ...rules.routes import ANY, AnnotatedRoutes, verbs
 from ...rules.settings import Settings, nested_keys
@@ -25,6 +25,12 @@ def controller_beans(code: Code) -> Iterator[Fact]:
             yield Route(code.line_at(found.start()), (ANY,), name[1], Handler(kind[1], by_convention=True))
 
 
+def model_attributes(code: Code) -> Iterator[Fact]:
+    for annotation, method in code.annotated("ModelAttribute"):
+        if method.node.type == "method_declaration" and not any("Mapping" in a.name for a in method.annotations):
+            yield Filter(annotation.line, method.name)
+
+
 def bound_properties(code: Code) -> Iterator[Fact]:
     for annotation, declared in code.annotated("ConfigurationProperties"):
         prefix = code.string(annotation.arg(0, "prefix", "value"))
@@ -35,6 +41,7 @@ def bound_properties(code: Code) -> Iterator[Fact]:
 
 FRAMEWORKS = (
     Framework("Spring", "java", (AnnotatedRoutes(verbs("{title}Mapping"), "RequestMapping"),), ("Mapping",)),
+    Framework("Spring", "java", (model_attributes,), ("@ModelAttribute",)),
     Framework("Spring", "xml", (controller_beans,), ('name="/',)),
     Framework(
         "Spring",

@@ -8,7 +8,7 @@ from ...reading.code import Code
 from ...reading.expressions import Expr, last_name
 from ...records import Fact, Model, Relation
 from ...rules.framework import Framework
-from ...rules.tables import ModelCalls
+from ...rules.models import ModelCalls
 
 _RELATIONS = ("belongs_to", "has_many", "has_one", "might_have")
 
@@ -64,5 +64,5 @@ _CALLS = ModelCalls(
 )
 FRAMEWORKS = (
     Framework("DBIx::Class", "perl", (result_class,), ("->table", "DBIx::Class")),
-    Framework("DBIx::Class", "perl", (_CALLS,), ("resultset", "->model(", "DBIx::Class", "_related")),
+    Framework("DBIx::Class", "perl", (_CALLS,), ("resultset", "ResultSet", "->model(", "DBIx::Class", "_related")),
 )

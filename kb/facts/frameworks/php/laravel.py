@@ -6,16 +6,18 @@ from pathlib import PurePosixPath
 
 from ...reading.code import Code
 from ...reading.expressions import Expr, last_name, read
-from ...reading.names import address, plural, singular, snake
-from ...records import Fact, Handler, Model, Mount, Relation, Route
+from ...reading.names import address, camel, plural, singular, snake
+from ...records import Fact, Handler, Model, ModelUse, Mount, Relation, Route
 from ...rules.framework import Framework
+from ...rules.models import ModelCalls
 from ...rules.routes import ANY, methods_in, verbs
 from ...rules.settings import KEY, Settings, array_keys
 from ...rules.starts import CalledStart, ClassStart
-from ...rules.tables import Migrations, ModelCalls
+from ...rules.tables import Migrations
 
 _VERBS = verbs(any=ANY, match="", view="GET", redirect=ANY, permanentRedirect=ANY)
 _ROUTERS = ("Route", "app", "router", "api", "route")
+_FACADES = ("Route", "DB", "Auth", "Schema", "Str", "Arr", "Log", "Cache", "Config", "Carbon", "Validator")
 _ACTIONS = (
     ("index", "GET", ""), ("create", "GET", "create"), ("store", "POST", ""), ("show", "GET", "{}"),
     ("edit", "GET", "{}/edit"), ("update", "PUT PATCH", "{}"), ("destroy", "DELETE", "{}"),
@@ -40,7 +42,7 @@ def routes(code: Code) -> Iterator[Fact]:
                     if call.name in verbs(any="", match="")
                     else Handler(lines=call.lines)
                 )
-                yield Route(call.line, methods, address(prefix, code.string(args[0])), handler)
+                yield Route(call.line, methods, address(prefix, code.string(args[0]).rstrip("/")), handler)
         elif len(call.args) > 1:
             yield from _resource(code, groups, prefix)
 
@@ -96,12 +98,12 @@ def bootstrap(code: Code) -> Iterator[Fact]:
 
 
 def models(code: Code) -> Iterator[Fact]:
-    """Any class with a base may be a model through it, so the join decides."""
+    """Any class with a base may be a model through it, so the join decides. A trait lends its relations."""
     links = list(code.calls("hasOne|hasMany|belongsTo|belongsToMany|morphMany|morphOne|morphToMany|hasManyThrough"))
     for symbol in code.classes():
         bases = code.bases(symbol)
-        relations = (
-            Relation(method.name, last_name(_class(code, call.args[0])))
+        relations = tuple(
+            _relation(code, symbol.name, method.name, call)
             for call in links
             if call.args and (method := code.symbol_at(call.line, "method")) and method.parent == symbol.qualified_name
         )
@@ -110,7 +112,7 @@ def models(code: Code) -> Iterator[Fact]:
         )
         is_abstract = symbol.signature.startswith("abstract") or symbol.name in ("Model", "BaseModel")
         table, default = code.string(code.constant(symbol, "table")), plural(snake(symbol.name))
-        if bases:
+        if bases or relations:
             yield Model(
                 symbol.start_line,
                 symbol.name,
@@ -121,8 +123,28 @@ def models(code: Code) -> Iterator[Fact]:
                 "declared",
                 is_abstract,
                 (),
-                tuple(relations),
+                relations,
             )
+
+
+def _relation(code: Code, owner: str, name: str, call: Expr) -> Relation:
+    target = last_name(_class(code, call.args[0]))
+    pivot = code.string(call.arg(1, "table")) or "_".join(sorted([snake(owner), snake(target)]))
+    return Relation(name, target, through=pivot * (call.name == "belongsToMany"))
+
+
+def scopes(code: Code) -> Iterator[Fact]:
+    """`Post::popular()` is a query if there is a `scopePopular`."""
+    for line, found in code.matches(r"\b([A-Z]\w+)::([a-z]\w*)\("):
+        if found[1] not in _FACADES:
+            yield ModelUse(line, (found[1],), "read", f"scope{camel(found[2])}")
+
+
+def bound_models(code: Code) -> Iterator[Fact]:
+    """A model among an action's parameters is looked up by the route's."""
+    for action in (symbol for symbol in code.outline.symbols if symbol.kind == "method" and symbol.public):
+        for model in re.findall(r"\b([A-Z]\w+) \$", action.signature) if action.name != "__construct" else ():
+            yield ModelUse(action.start_line, (model,), "read", is_implied=True)
 
 
 def config_file(code: Code) -> Iterator[Fact]:
@@ -133,9 +155,11 @@ def config_file(code: Code) -> Iterator[Fact]:
 
 _CALLS = ModelCalls(
     reads=r"where\w* find findOrFail findMany findOrNew firstOrNew firstWhere all first firstOrFail get pluck "
-    "count exists paginate select with withCount query orderBy latest sum max chunk",
+    "count exists paginate simplePaginate select query orderBy latest sum max chunk",
     writes="save create forceCreate insert update delete destroy forceDelete restore increment decrement "
-    "firstOrCreate updateOrCreate upsert truncate touch saveMany createMany",
+    "firstOrCreate updateOrCreate upsert truncate touch saveMany createMany attach detach sync "
+    "syncWithoutDetaching toggle updateExistingPivot",
+    joins="with withCount load loadCount loadMissing has doesntHave",
     neutral=r"orWhere\w* take skip limit groupBy newQuery fill forceFill withTrashed onlyTrashed join leftJoin "
     "distinct",
 )
@@ -156,8 +180,14 @@ FRAMEWORKS = (
     Framework(
         "Laravel",
         "php",
-        (ClassStart("command", "Command", ("handle", "fire", "execute"), ("signature", "name", "defaultName")),),
+        (ClassStart("command", "Command", ("handle", "fire"), ("signature", "name")),),
         ("Command",),
+    ),
+    Framework(
+        "Symfony Console",
+        "php",
+        (ClassStart("command", "Command", ("execute",), ("defaultName",), named_by_call="setName"),),
+        ("Symfony\\Component\\Console",),
     ),
     Framework(
         "Laravel", "php", (ClassStart("queued", r"ShouldQueue|\bJob\b", ("handle",)),), ("ShouldQueue", "extends Job")
@@ -175,6 +205,9 @@ FRAMEWORKS = (
         r"\.php$",
     ),
     Framework("Laravel", "php", (_MIGRATIONS,), ("Schema::", "schema()")),
-    Framework("Eloquent", "php", (models,), ("Eloquent", "Model", "Authenticatable", "$table =")),
-    Framework("Eloquent", "php", (_CALLS,), ("Illuminate", "App\\", "Models\\", "::where", "::find")),
+    Framework("Eloquent", "php", (bound_models,), paths=r"Controller\.php$"),
+    Framework(
+        "Eloquent", "php", (models,), ("Eloquent", "Model", "Authenticatable", "$table =", "->belongsTo", "->hasMany")
+    ),
+    Framework("Eloquent", "php", (_CALLS, scopes), ("Illuminate", "App\\", "Models\\", "::where", "::find")),
 )

@@ -10,9 +10,9 @@ from ...reading.expressions import Expr, last_name
 from ...reading.names import readable_regex
 from ...records import HOLE, Fact, Handler, Model, ModelUse, Mount, Relation, Repository, Route
 from ...rules.framework import Framework
+from ...rules.models import ModelCalls
 from ...rules.routes import ANY
 from ...rules.starts import AnnotatedStart, ClassStart
-from ...rules.tables import ModelCalls
 
 _URLS = ("path", "re_path", "url")
 _FIELDS = r"\w*Field|\w*ForeignKey"
@@ -132,11 +132,12 @@ def model_classes(code: Code) -> Iterator[Fact]:
 
 _CALLS = ModelCalls(
     reads="objects filter exclude all first last count exists order_by values values_list aggregate annotate "
-    "select_related prefetch_related latest earliest refresh_from_db",
+    "latest earliest refresh_from_db",
     writes="a?save a?create a?update a?delete a?get_or_create a?update_or_create bulk_create bulk_update create_user "
     "create_superuser add remove clear set",
     neutral="a?get using only defer distinct select_for_update iterator reverse",
     takers="get_object_or_404 get_list_or_404",
+    joins="select_related prefetch_related",
 )
 FRAMEWORKS = (
     Framework("Django", "python", (urls, view_sets), ("urlpatterns", "django.urls import path", "Router(")),

@@ -5,26 +5,33 @@ from collections.abc import Iterator
 
 from ....outline import Symbol
 from ... import Column
-from ...reading.code import Code, is_true
-from ...reading.expressions import Expr, text_of
+from ...reading.code import Code, ancestors, is_true
+from ...reading.expressions import Expr, read, text_of
 from ...reading.names import snake
-from ...records import Fact, Model, Relation, Schema
+from ...records import Fact, Model, ModelUse, Relation, Schema
 from ...rules.framework import Framework
-from ...rules.tables import ModelCalls
+from ...rules.models import ModelCalls
+
+_ANNOTATED = re.compile(r"\s+([a-z]\w*): ([\w.\[\]|, ]+?)(?: = [^(]*)?")
+_ASSIGNMENT = re.compile(rb"(?m)(?<=\.)\w+ *[-+]?=(?!=)")
 
 
 def models(code: Code) -> Iterator[Fact]:
     members: dict[Symbol | None, list[Expr]] = {}
     for call in code.calls("Column|mapped_column|Field|relationship|Relationship"):
         members.setdefault(code.symbol_at(call.line, "class", "method", "function"), []).append(call)
+    uses_sqlmodel = "sqlmodel" in code.text
     for symbol in code.classes():
         own, bases = members.get(symbol, []), code.bases(symbol)
         table = code.string(code.constant(symbol, "__tablename__"))
         is_sqlmodel = re.search(r"\btable\s*=\s*True", symbol.signature) is not None
         columns = [_column(code, call, code.assigned_to(call)) for call in own if call.name.lower() != "relationship"]
+        columns = sorted([*columns, *_annotated(code, symbol)], key=lambda column: column.line)
         is_mapped = bool(table) or is_sqlmodel or ("Model" in bases and bool(columns))
         if is_mapped or columns or "models" in code.path:
-            is_abstract = is_true(code.constant(symbol, "__abstract__")) or not (is_mapped or bases)
+            is_abstract = is_true(code.constant(symbol, "__abstract__")) or not (
+                is_mapped or (bases and not uses_sqlmodel)
+            )
             default = symbol.name.lower() if is_sqlmodel else snake(symbol.name)
             inherits = "never" if any(column.primary for column in columns) else "always"
             relations = tuple(_relation(code, call) for call in own if call.name.lower() == "relationship")
@@ -40,6 +47,14 @@ def models(code: Code) -> Iterator[Fact]:
                 tuple(columns),
                 relations,
             )
+
+
+def _annotated(code: Code, owner: Symbol) -> Iterator[Column]:
+    """Columns that have a type and no more."""
+    for line in range(owner.start_line + 1, owner.end_line + 1):
+        found = _ANNOTATED.fullmatch(code.lines[line - 1].partition("#")[0].rstrip())
+        if found and ("Mapped[" in found[2] or "sqlmodel" in code.text) and not code.symbol_at(line, "method"):
+            yield Column(found[1], line=line)
 
 
 def _column(code: Code, call: Expr, name: str = "") -> Column:
@@ -60,7 +75,23 @@ def _relation(code: Code, call: Expr) -> Relation:
     first, reverse = call.arg(0), call.option("backref")
     annotated = re.findall(r"\b[A-Z]\w+", text_of(call.node.prev_named_sibling))
     target = (first.literal or first.name) if first else "".join(annotated[-1:])
-    return Relation(code.assigned_to(call), target, code.string(reverse and (reverse.arg(0) or reverse)))
+    link = call.option("secondary")
+    table = link and code.followed(link)
+    through = code.string(table.arg(0) or table) if table and table.kind != "name" else table.name if table else ""
+    return Relation(code.assigned_to(call), target, code.string(reverse and (reverse.arg(0) or reverse)), through)
+
+
+def changed_attributes(code: Code) -> Iterator[Fact]:
+    """The session saves them at its next commit. If the function has none, that happens elsewhere."""
+    for node in code.nodes(_ASSIGNMENT):
+        statement = next((outer for outer in ancestors(node) if outer.type.endswith("assignment")), None)
+        target = statement and read(statement.named_children[0])
+        function = code.symbol_at(node.start_point[0] + 1, "function", "method")
+        if target and target.on and function and function.name != "__init__":
+            rest = "\n".join(code.lines[target.line - 1 : function.end_line])
+            steps = tuple(_CALLS.steps(code, target.on))
+            if f"add({target.on.source})" not in rest:
+                yield ModelUse(target.line, steps, "write", column=target.name, is_implied="commit()" not in rest)
 
 
 def _table(code: Code, call: Expr) -> tuple[Column, ...]:
@@ -109,11 +140,14 @@ def migrations(code: Code) -> Iterator[Fact]:
 
 _CALLS = ModelCalls(
     reads="query filter filter_by",
-    writes="add add_all merge delete update insert bulk_save_objects bulk_insert_mappings bulk_update_mappings save",
-    neutral="where order_by all first one one_or_none first_or_404 join outerjoin options limit offset values unique",
+    writes="add add_all append remove merge delete update insert save bulk_save_objects bulk_insert_mappings "
+    "bulk_update_mappings",
+    neutral="where order_by all first one one_or_none first_or_404 options limit offset values unique",
     takers="query select select_from get get_or_404 add add_all merge delete update insert scalar scalars exec "
     "first_or_404 bulk_insert_mappings bulk_update_mappings",
+    joins="join outerjoin",
 )
+_USED = ("sqlalchemy", "sqlmodel", "session.", ".query")
 FRAMEWORKS = (
     Framework(
         "SQLAlchemy",
@@ -122,6 +156,12 @@ FRAMEWORKS = (
         ("sqlalchemy", "sqlmodel", "db.Model", "__tablename__"),
         unless="alembic",
     ),
-    Framework("SQLAlchemy", "python", (_CALLS,), ("sqlalchemy", "sqlmodel", "session.", ".query"), unless="django"),
+    Framework(
+        "SQLAlchemy",
+        "python",
+        (_CALLS, changed_attributes),
+        _USED,
+        unless="django",
+    ),
     Framework("Alembic", "python", (migrations,), ("from alembic",)),
 )
