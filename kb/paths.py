@@ -40,8 +40,13 @@ _APPLICATION_CODE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_BUILD_WRAPPER = re.compile(
+    r"(^|/)(\.mvn/wrapper/.*|(mvnw|gradlew)(\.cmd|\.bat)?|configure|install-sh|depcomp|missing|ltmain\.sh"
+    r"|config\.(guess|sub)|autogen\.sh)$"
+)
 _OTHERS: tuple[tuple[Role, re.Pattern[str]], ...] = (
     ("vendored", re.compile(r"(^|/)(vendor(ed)?|_vendor|third_?party|node_modules)/|[.-]min\.(js|css)$|\.map$", re.I)),
+    ("vendored", _BUILD_WRAPPER),
     ("history", re.compile(r"(^|/)(changes|changelog|history|news|releases?)(/[^/]+)?\.(md|rst|txt)$", re.I)),
     ("history", re.compile(r"(^|/)(Changes|CHANGES|ChangeLog|CHANGELOG|NEWS)$")),
     ("example", re.compile(r"^(?!.*\bsrc/main/)(.*/)?_?(examples?|samples?|demos?|bench(es|marks?)?|docs_src)/", re.I)),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
@@ -197,7 +197,8 @@ class Snapshot(Contents):
         """What has no use and no mention, and is no entry point, override or export."""
         from .graph.unused import unused
 
-        return unused(self.graph, len(self.skipped))
+        found = unused(self.graph, len(self.skipped))
+        return replace(found, symbols=tuple(s for s in found.symbols if not self.application.is_handler(s)))
 
     def coverage(self) -> Coverage:
         from .graph.unused import coverage

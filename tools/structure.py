@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from posixpath import splitext
 from typing import TYPE_CHECKING, Literal
 
-from ..kb.paths import folders_above, is_test
+from ..kb.paths import folders_above, is_test, role_of
 
 if TYPE_CHECKING:
     from ..kb import Snapshot
@@ -48,7 +48,7 @@ def components(snapshot: Snapshot, paths: Collection[str] | None = None, count: 
     weights = _weights(snapshot, sorted(snapshot.files if paths is None else paths))
     if not weights:
         return []
-    sources = {path for path in weights if snapshot.files[path].parsed and not is_test(path)}
+    sources = {path for path in weights if snapshot.files[path].parsed and role_of(path) not in ("test", "vendored")}
     usual = max(MIN_COMPONENTS, min(_USUAL_MOST, round(3 * math.sqrt(len(sources)))))
     root = _tree(weights)
     chosen = _choose(root, count or usual)

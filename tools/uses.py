@@ -108,6 +108,8 @@ def impact(snapshot: Snapshot, name: str) -> Change:
     found = snapshot.impact(name)
     if _definitions(snapshot, name):
         mentions = tuple(snapshot.mentions(name))
+    elif name not in snapshot.files and snapshot.application.tables_meant(name):
+        mentions = ()
     else:
         mentions = file_mentions(snapshot, snapshot.resolve(name), besides={each.path for each in found.affected})
     return Change(name, found, mentions, (*unanalysed_among(snapshot, found.unanalysed), *limits(snapshot)))

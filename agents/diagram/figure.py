@@ -12,6 +12,7 @@ Kind = Literal["architecture", "dependencies", "classes", "sequence", "data"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _THICK_FROM = 10
+_DEEP_PATH = 4
 _WIDE_COLUMNS = '%%{init: {"flowchart": {"rankSpacing": 180}}}%%'
 _CYCLE_COLOUR = "#d9480f"
 # Mermaid reads these as Markdown, icons, maths or its own keywords, even between quotes.
@@ -152,9 +153,10 @@ def _flowchart(diagram: Diagram) -> Iterator[str]:
     inflow = Counter[str]()
     for edge in diagram.edges:
         inflow.update({edge.target: 1, edge.source: -1})
+    tails = _tails(diagram.nodes)
     by_group = sorted(diagram.nodes, key=lambda node: (node.group, inflow[node.id]))
     for number, (group, nodes) in enumerate(groupby(by_group, key=lambda node: node.group), 1):
-        boxes = [f'{node.id}["{"<br>".join(map(_label, (node.label, *node.details)))}"]' for node in nodes]
+        boxes = [f'{node.id}["{"<br>".join(map(_label, (tails[node.id], *node.details)))}"]' for node in nodes]
         if group:
             boxes = [f'subgraph g{number}["{_label(group)}"]', *(f"  {box}" for box in boxes), "end"]
         yield from boxes
@@ -166,6 +168,14 @@ def _flowchart(diagram: Diagram) -> Iterator[str]:
         yield f"class {','.join(cyclic)} cycle"
     if looping := [str(number) for number, edge in enumerate(diagram.edges) if edge.in_cycle]:
         yield f"linkStyle {','.join(looping)} stroke:{_CYCLE_COLOUR}"
+
+
+def _tails(nodes: tuple[Node, ...]) -> dict[str, str]:
+    """A deep folder, such as a Java package's, is drawn as the end of its path if that tells it from the rest."""
+    ends = {node.id: "/".join(node.label.split("/")[-2:]) for node in nodes}
+    counts = Counter(ends.values())
+    deep = {node.id for node in nodes if node.label.count("/") >= _DEEP_PATH and counts[ends[node.id]] == 1}
+    return {node.id: f"…/{ends[node.id]}" if node.id in deep else node.label for node in nodes}
 
 
 def _classes(diagram: Diagram) -> Iterator[str]:

@@ -43,13 +43,25 @@ def template_uses(index: Index, path: str) -> Iterator[tuple[int, Symbol]]:
 
 
 def _by_convention(index: Index, path: str) -> Iterator[Import]:
-    """In Rails, ASP.NET and Mojolicious, an action renders the template that bears its name."""
+    """In Rails, ASP.NET and Mojolicious, an action renders the template that bears its name. So do Django's views."""
+    if "views" in path and path.endswith(".py"):
+        yield from _generic_views(index, path)
     if controller := _ACTION.search(path):
         folder = next(filter(None, controller.groups()))
         folder = "_".join(words(folder)) if path.endswith(".pm") else folder
         for action in index.outline(path).symbols:
             if action.kind in ("method", "function") and action.public:
                 yield Import(f"{folder}/{action.name}", action.start_line, kind="render")
+
+
+def _generic_views(index: Index, path: str) -> Iterator[Import]:
+    outline = index.outline(path)
+    for view in (symbol for symbol in outline.symbols if symbol.kind == "class"):
+        kind = re.search(r"\b(List|Detail|Create|Update|Delete)View\b", view.signature)
+        body = "\n".join(index.text(path).split("\n")[view.start_line : view.end_line]) if kind else ""
+        if kind and "template_name" not in body and (model := re.search(r"(?m)^\s+model = (?:\w+\.)?(\w+)", body)):
+            suffix = {"List": "list", "Detail": "detail", "Delete": "confirm_delete"}.get(kind[1], "form")
+            yield Import(f"{model[1].lower()}_{suffix}.html", view.start_line, kind="render")
 
 
 def _templates_named(index: Index, path: str, found: Import) -> list[str]:

@@ -8,10 +8,7 @@ from ..records import Fact, Handler, Start, Unreadable
 from ..rules.framework import PROGRAMS, Framework
 from ..rules.starts import ClassStart
 
-_NOT_BUILD_TOOLS = (
-    r"^(?!(.*/)?(\.\w+/|(mvnw|gradlew|configure|install-sh|depcomp|missing|ltmain\.sh|config\.(guess|sub)|autogen\.sh"
-    r"|setup\.py|(Makefile|Build)\.PL|build\.rs|[gG](ulp|runt)file\.js|MavenWrapperDownloader\.java)$))"
-)
+_NOT_BUILD_TOOLS = r"^(?!(.*/)?(\.\w+/|(setup\.py|(Makefile|Build)\.PL|build\.rs|[gG](ulp|runt)file\.js)$))"
 _NOT_PARTS = (
     r"(?i)^(?!(.*/)?((views?|templates?|config|lang|locales?|routes|bootstrap|migrations|database|resources|libs?)/"
     r"|\.|(config|settings|constants)[^/]*$)).*\.php$"

@@ -240,11 +240,17 @@ def _operands(node: Node) -> list[Node]:
 
 
 def _pieces(node: Node) -> Iterator[tuple[int, str | Expr]]:
-    source, is_content = node.text or b"", node.type in _CONTENT
+    source = node.text or b""
+
+    def between(start: int, end: int) -> str:
+        """Perl's grammar leaves the white space at a string's start out of its content."""
+        gap = source[start:end].decode("utf-8", "replace")
+        return gap if node.type in _CONTENT else re.sub(r"\S", "", gap) if node.type.endswith("string_literal") else ""
+
     at, line = 0, node.start_point[0] + 1
     for child in node.named_children:
-        if is_content and (gap := source[at : child.start_byte - node.start_byte]):
-            yield line, gap.decode("utf-8", "replace")
+        if gap := between(at, child.start_byte - node.start_byte):
+            yield line, gap
         first = child.start_point[0] + 1
         if child.type in _CONTENT:
             yield from _pieces(child)
@@ -254,8 +260,8 @@ def _pieces(node: Node) -> Iterator[tuple[int, str | Expr]]:
         elif child.type not in _DELIMITERS and not child.is_extra:
             yield first, read(child)
         at, line = child.end_byte - node.start_byte, child.end_point[0] + 1
-    if is_content and source[at:]:
-        yield line, source[at:].decode("utf-8", "replace")
+    if gap := between(at, len(source)):
+        yield line, gap
 
 
 def _heredoc_after(token: Node) -> Node | None:

@@ -26,7 +26,8 @@ _KEYWORDS = word_set(
 _FROM_IN_CALL = ("extract", "trim", "substring", "overlay", "position")
 _NOT_A_STATEMENT = ("for", "on", "key", "do", "or", "after", "before", "then", "of", "grant", "revoke", ",")
 _CATALOG = re.compile(
-    r"(?i)(information_schema|pg_catalog|sysibm|syscat|sys)\.|(pg|sqlite)_\w+$|(dual|inserted|deleted)$"
+    r"(?i)(information_schema|pg_catalog|sysibm|syscat|sys|ctxsys)\.|(pg|sqlite)_\w+$|(dual|inserted|deleted)$"
+    r"|(user|all|dba)_(tables|tab_columns|objects|constraints|cons_columns|indexes|sequences|triggers)$"
 )
 _VERBS = ("select", "insert", "update", "delete", "replace", "merge", "truncate", "with")
 _LONGEST_PARSED = 5_000
