@@ -13,6 +13,7 @@ from .plan.units import Unit
 from .targets.target import DOCSTRING, Block, Target
 
 FORMAT_SECONDS = 60
+_NOTICE = re.compile(r"(?:(?:#|//)[^\n]*(?:\n|\Z))+(?:\n+|\Z)|/\*(?:(?!\*/).)*\*/(?:\n\n+|\Z)", re.S)
 _IMPORT = re.compile(r"(?:from \S+ )?import ")
 
 Line = tuple[str, int]
@@ -47,7 +48,7 @@ def assemble(target: Target, file: FilePlan, entries: Mapping[str, Entry]) -> As
     about_file = _attach_docs(target, items)
     code = [item for item in items if item.block.kind not in ("import", "doc")]
     body = _grouped(target, file, _with_comments_placed(code, file))
-    lines: list[Line] = []
+    lines = _take_notice(body)
     if about_file and target.file_class(file.target):
         body[0].block = target.documented(body[0].block, about_file)
     elif about_file:
@@ -99,6 +100,18 @@ def shown_code(target: Target, blocks: Sequence[Block]) -> str:
     return "\n".join(filter(None, [imports, "\n".join(text for text, _ in _lines(target, items, ""))]))
 
 
+def _take_notice(body: list[_Item]) -> list[Line]:
+    """A copyright or licence notice stays at the very top, above the imports."""
+    for siblings in filter(None, [body, *(item.members for item in body[:1])]):
+        item = siblings[0]
+        notice = _NOTICE.match(item.block.text)
+        if notice and re.search(r"copyright|licen[cs]e", notice[0], re.I) and not item.block.verbatim:
+            item.block = replace(item.block, text=item.block.text[notice.end() :])
+            del siblings[: 0 if item.block.text else 1]
+            return [*((line, item.unit) for line in notice[0].rstrip().split("\n")), ("", 0)]
+    return []
+
+
 def _attach_docs(target: Target, items: list[_Item]) -> str:
     """Gives each function its documentation, and returns the rest."""
     functions = {(item.block.owner, item.block.name): item for item in items[::-1] if item.block.kind == "function"}
@@ -126,6 +139,8 @@ def _with_comments_placed(items: list[_Item], file: FilePlan) -> list[_Item]:
 
 def _grouped(target: Target, file: FilePlan, items: list[_Item]) -> list[_Item]:
     top = _classes_gathered(target, items, file.bases)
+    for item in top:
+        item.members = _constructor_first(item.members, target.constructor_name(item.block.name))
     if file_class := target.file_class(file.target):
         found = (item for item in top if item.block.kind == "header" and item.block.name == file_class)
         outer = next(found, _Item(Block("header", target.header(file_class), file_class), 0))
@@ -137,6 +152,15 @@ def _grouped(target: Target, file: FilePlan, items: list[_Item]) -> list[_Item]:
     for item in top:
         item.members = _defined_before_use(item.members)
     return _defined_before_use(top)
+
+
+def _constructor_first(members: list[_Item], name: str) -> list[_Item]:
+    """Before the other methods, which an earlier unit may have added."""
+    functions = [index for index, each in enumerate(members) if each.block.kind == "function"]
+    at = next((index for index in functions if members[index].block.name in (name, "__new__")), None)
+    if at is None or "comment" in (members[at - 1].block.kind, members[functions[0] - 1].block.kind):
+        return members
+    return [*members[: functions[0]], members[at], *members[functions[0] : at], *members[at + 1 :]]
 
 
 def _classes_gathered(target: Target, items: list[_Item], bases: Mapping[str, Sequence[str]]) -> list[_Item]:

@@ -66,6 +66,7 @@ class Request(TypedDict, total=False):
     max_output_tokens: int
     max_total_tokens: int | None
     run_seconds: float
+    model_cases: bool
 
 
 class Outcome(TypedDict):

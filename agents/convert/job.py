@@ -31,6 +31,8 @@ class Job:
     max_total_tokens: int | None = None
     run_seconds: float = 300.0
     """For each run of a compiler or of the test command."""
+    model_cases: bool = True
+    """Whether the model is asked for cases that reach what the others leave uncovered."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.repairs <= MAX_REPAIRS:
@@ -50,6 +52,8 @@ class Job:
         ):
             if value and not self.run_code:
                 raise InputError(f"{option} runs code, so it needs --run-code too")
+        if self.run_code and not (self.model_cases or self.record or self.cases):
+            raise InputError("--no-model-cases leaves nothing to compare; give --record or --cases too")
         if self.cases and not Path(self.cases).is_file():
             raise InputError(f"there is no cases file {self.cases}")
 

@@ -6,8 +6,9 @@ from pathlib import PurePosixPath
 
 from ..targets.target import Block, Target
 from .blueprint import Name
-from .paths import SOURCE_ROOT
 
+_SOURCE_ROOT = re.compile(r"^(?:src/(?:main|test)/\w+|src|lib)/")
+"""What such a folder left off its paths."""
 _LOOSE = ("function", "variable")
 
 
@@ -21,7 +22,7 @@ def adopted_paths(sources: Sequence[str], written: Collection[str], target: Targ
     found: dict[str, str] = {}
     for suffix in ("", "1", "2", "3"):  # which a reserved name or a collision added
         for source in sorted(sources, key=lambda source: (not source.endswith(".pm"), "/_" in f"/{source}")):
-            stem = str(PurePosixPath(SOURCE_ROOT.sub("", source)).with_suffix(""))
+            stem = str(PurePosixPath(_SOURCE_ROOT.sub("", source)).with_suffix(""))
             plain = _letters(re.sub(r"/(?:__init__|index)$", "", stem)) + suffix
             in_default_package = free.get(f"app/{plain}") if target.file_class(source) else None
             if source not in found and (

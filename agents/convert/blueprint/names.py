@@ -72,6 +72,7 @@ class Mapper:
             if symbol.kind not in ("section", "declaration") and not is_bookkeeping:
                 seen[name := symbol.qualified_name] += 1
                 self._keys[symbol] = name if seen[name] == 1 else f"{name}#{seen[name]}"
+        self._bare_names = {bare_name(symbol).lower() for symbol in file.symbols}
         self._reserved = {("", each.name) for each in given.values() if each.shape in ("class", "type")}
         found = self._map()
         self.definitions = tuple(found[symbol] for symbol in self._keys if symbol in found)
@@ -158,10 +159,13 @@ class Mapper:
 
     def _drafted_member(self, symbol: Symbol) -> Name:
         target, bare, is_function = self._target, bare_name(symbol), self._file.is_function(symbol)
+        plain = self._file.plain_name(symbol)
+        if target.has_private and re.fullmatch(r"_[A-Za-z]\w*", bare) and bare[1:].lower() not in self._bare_names:
+            bare, plain = bare[1:], plain.removeprefix("_")
         is_member = symbol.parent in self._classes and self._file.is_member(symbol)
         owner = self._classes[symbol.parent] if is_member else self._file_class
         special = self._file.special_name(symbol) if is_member else ""
-        name = target.method_name(special or bare) if is_member else target.function_name(self._file.plain_name(symbol))
+        name = target.method_name(special or bare) if is_member else target.function_name(plain)
         if not (is_function or self._file.is_accessor(symbol)):
             name = target.identifier(bare) if bare.isupper() or self._file.is_alias(symbol) else name
             name = bare.strip("_").upper() if re.fullmatch(r"__[a-z]+__", bare) and target.name != "python" else name

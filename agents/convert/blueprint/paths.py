@@ -1,6 +1,7 @@
 """Chooses each file's path in the target."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from itertools import count
 from pathlib import PurePosixPath
@@ -9,7 +10,8 @@ from posixpath import commonpath
 from ....kb.paths import RESERVED_ON_WINDOWS, is_test
 from ..targets.target import Target
 
-SOURCE_ROOT = re.compile(r"^(?:src/(?:main|test)/\w+|src|lib)/")
+SOURCE_ROOT = re.compile(r"^(?:(?:[^/]+/)*?src/(?:main|test\w*)/\w+|src|lib)/")
+_DOMAIN = re.compile(r"(?:com|org|net|io|edu|gov|[a-z]{2})/[^/]+/")
 _TEST_ROOT = re.compile(r"^(?:t|tests?|spec)/(?:lib/)?")
 _TEST_WORD = re.compile(r"^[Tt]est_|^Test(?=[A-Z])|[._-](?:tests?|spec)$|(?<=[a-z\d])(?:Tests?|TestCase)$")
 
@@ -75,8 +77,11 @@ def _claim(source: str) -> tuple[bool, bool, bool, str]:
 def _domain(sources: Collection[str], target: Target) -> str:
     """The reversed domain that Java puts above a project's own package, which other languages do without."""
     folders = [SOURCE_ROOT.sub("", source).rpartition("/")[0] for source in sources if source.endswith(".java")]
-    shared = commonpath(folders).rpartition("/")[0] if folders and not target.source_root else ""
-    return f"{shared}/" if re.match(r"(?:com|org|net|io|edu|gov|[a-z]{2})(?:/|$)", shared) else ""
+    domains = Counter(found[0] for folder in folders if (found := _DOMAIN.match(f"{folder}/")))
+    if target.source_root or not domains:
+        return ""
+    [(domain, _)] = domains.most_common(1)
+    return commonpath([folder for folder in folders if f"{folder}/".startswith(domain)]).rpartition("/")[0] + "/"
 
 
 def _parts(source: str, prefix: str) -> tuple[str, ...]:

@@ -82,7 +82,7 @@ def estimate(plan: Plan, job: Job) -> Estimate:
             replies += outlines
         if job.run_code:
             repairs += REPAIRS_PER_BATCH * REPAIR_TOKENS * (job.repairs * len(file.batches))
-        if job.run_code and file.can_be_compared:
+        if job.run_code and job.model_cases and file.can_be_compared:
             requests, shown = CASE_REQUESTS * len(file.batches), min(_source_tokens(file), plan.sizes.batch_tokens)
             cases += requests * (CASE_REPLY + Range(shown, shown + CASE_PROMPT_TOKENS))
             replies += requests * CASE_REPLY

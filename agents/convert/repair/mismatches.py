@@ -56,11 +56,12 @@ class Behaviour:
             return self._suite
         work = self._work
         written = Path(work.job.cases).read_bytes() if work.job.cases else b""
-        key = text_hash(repr((work.snapshot.digest, self.sources, work.job.record, written)))
+        key = text_hash(repr((work.snapshot.digest, self.sources, work.job.record, work.job.model_cases, written)))
         if (suite := work.output.ledger.get("run", key, Suite)) is None:
             # A port can go wrong at a value that only the port mentions.
             constants = sum(map(python_constants, work.texts().values()), Constants())
-            suite = collect(self._original, work.job.record, self._written_cases(), self._propose, constants)
+            propose = self._propose if work.job.model_cases else None
+            suite = collect(self._original, work.job.record, self._written_cases(), propose, constants)
             if not work.caller.stopped:
                 work.output.ledger.put("run", key, suite)
         self._suite = suite

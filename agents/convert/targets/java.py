@@ -35,6 +35,7 @@ class Java(BraceTarget):
     suffix = ".java"
     reserved = frozenset(RESERVED.split())
     overloads = True
+    has_private = True
     import_line = re.compile(r"^[ \t]*(?:import|package)\s+(?:static\s+)?[\w.]+\*?\s*;", re.M)
     source_root = "src/main/java/"
     test_root = "src/test/java/"

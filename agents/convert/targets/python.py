@@ -69,7 +69,8 @@ class Python(Target):
         return super().module(path).removesuffix(".__init__")
 
     def support_files(self, paths: Collection[str]) -> set[str]:
-        return {f"{folder}/__init__.py" for path in paths for folder in PurePosixPath(path).parents[:-1]}
+        one_of_each_folder = {path.rpartition("/")[0]: path for path in paths}.values()
+        return {f"{folder}/__init__.py" for path in one_of_each_folder for folder in PurePosixPath(path).parents[:-1]}
 
     def function_name(self, name: str) -> str:
         # A function of the module would hide the builtin from all the code around it.

@@ -5,6 +5,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -86,6 +87,8 @@ class Target(ABC):
     class_end = "}"
     empty_class = ""
     overloads = False
+    has_private = False
+    """A keyword hides a name, so an underscore before it would be out of place."""
     imports_run_modules = False
     """An import runs the module there and then, so a cycle of imports can fail."""
     judges_each_file = False
@@ -142,8 +145,7 @@ class Target(ABC):
         return owner
 
     def identifier(self, name: str) -> str:
-        letters = "".join(each if f"_{each}".isidentifier() else " " for each in unicodedata.normalize("NFKC", name))
-        name = re.sub(" +", "_", letters) or "_"
+        name = _as_letters(name)
         return f"_{name}" if not name.isidentifier() else f"{name}_" if name in self.reserved else name
 
     @abstractmethod
@@ -229,6 +231,12 @@ class Target(ABC):
     def diagnostics(self, output: str) -> list[Diagnostic]: ...
 
 
+@cache
+def _as_letters(name: str) -> str:
+    letters = "".join(each if f"_{each}".isidentifier() else " " for each in unicodedata.normalize("NFKC", name))
+    return re.sub(" +", "_", letters) or "_"
+
+
 def words(name: str) -> list[str]:
     """In any script: a letter that is not ASCII is read as an ASCII one of its case."""
     name = unicodedata.normalize("NFKC", name)
@@ -241,6 +249,7 @@ def _with_underscores(name: str, core: str) -> str:
     return "_" * min(len(name) - len(name.lstrip("_")), 1) + core
 
 
+@cache
 def snake_case(name: str) -> str:
     return _with_underscores(name, "_".join(words(name)).lower()) or "unnamed"
 

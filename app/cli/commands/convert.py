@@ -48,6 +48,9 @@ def convert(
         Option(metavar="COMMAND", help="With --run-code, take cases from the calls that this makes: 'prove -lr t'."),
     ] = "",
     cases: Annotated[Path | None, Option(metavar="FILE", help="Cases of your own, and cases to drop.")] = None,
+    model_cases: Annotated[
+        bool, Option(help="Ask the model for cases that reach what the others leave uncovered.")
+    ] = Job.model_cases,
     repairs: Annotated[int, Option(metavar="N", help="Repairs for each kind of check.")] = Job.repairs,
     jobs: Annotated[int, Option("--jobs", metavar="N", help="Requests under way at once.")] = Job.jobs,
     max_output_tokens: Annotated[int, Option(metavar="N", help="The longest reply.")] = Job.max_output_tokens,
@@ -70,6 +73,7 @@ def convert(
         test_command=test_command,
         record=record,
         cases=str(cases or ""),
+        model_cases=model_cases,
         repairs=repairs,
         max_output_tokens=max_output_tokens,
         max_total_tokens=max_total_tokens,

@@ -145,3 +145,17 @@ def test_imports_are_merged_and_one_that_fails_is_put_down_to_its_own_unit(make_
     result, _ = run(kb, Translator(code), out, run_code=True, repairs=0)
     assert [each.name for each in result.files[0].units if each.status == "failed"] == ["A::h"]
     assert "annotations\n\nfrom math import ceil, floor\n\n" in (out / "a.py").read_text()
+
+
+def test_a_licence_stays_on_top_and_the_constructor_comes_first(make_kb, out):
+    kb = make_kb(
+        {"A.pm": "# Copyright 2001\n\npackage A;\nuse overload bool => sub { 1 };\nsub new { bless {}, shift }\n"}
+    )
+    code = {
+        "A": "# Copyright 2001\n\nclass A:\n    def __bool__(self):\n        return True",
+        "A.__init__": "import os\ndef __init__(self):\n    self.at = os.sep",
+    }
+    assert run(kb, Translator(code), out)[0].ok
+    text = (out / "a.py").read_text()
+    assert text.startswith("# Copyright 2001\n\nfrom __future__")
+    assert text.index("__init__") < text.index("__bool__")

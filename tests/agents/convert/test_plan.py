@@ -134,6 +134,12 @@ def test_paths_never_collide(target, expected):
     assert " ".join(chosen[source] for source in sources) == expected
 
 
+def test_the_modules_of_a_java_build_share_one_tree():
+    sources = ["core/src/main/java/org/shop/Item.java", "web/src/main/java/org/shop/web/Page.java", "tool/Main.java"]
+    chosen = choose_paths(sources, TARGETS["python"])
+    assert [chosen[source] for source in sources] == ["shop/item.py", "shop/web/page.py", "tool/main.py"]
+
+
 def test_a_plain_name_keeps_its_path():
     assert choose_paths(["app/__main__.py", "app/main.py"], TARGETS["typescript"])["app/main.py"] == "app/main.ts"
 

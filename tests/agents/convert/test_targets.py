@@ -106,8 +106,8 @@ PERL_IN_JAVA = {
     "Tally": "package count;\npublic class Tally {\n}",
     "Tally.Tally": "import java.util.*;\nprivate final Map<String, Integer> seen;\n"
     "public Tally() { seen = new HashMap<>(); }",
-    "Tally.add": "public int add(String word) { return seen.merge(_key(word), 1, Integer::sum); }",
-    "Tally._key": "public class Tally {\n    static String _key(String word) { return word.toLowerCase(); }\n}",
+    "Tally.add": "public int add(String word) { return seen.merge(key(word), 1, Integer::sum); }",
+    "Tally.key": "public class Tally {\n    static String key(String word) { return word.toLowerCase(); }\n}",
     "Tally.broken": "public int broken() { return seen.keys(); }",
     "Twice": "public class Twice extends Tally {}",
     "Twice.add": "@Override\npublic int add(String word) { super.add(word); return super.add(word); }",

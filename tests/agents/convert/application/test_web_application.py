@@ -19,11 +19,14 @@ def with_faults(request):
 
 def test_fifty_requests_give_the_same_pages_and_rows(make_kb, out):
     cases = toolshed.FIXTURES / "toolshed.toml"
-    result, requests = run(make_kb(toolshed.files()), with_faults, out, run_code=True, cases=str(cases))
+    result, requests = run(
+        make_kb(toolshed.files()), with_faults, out, run_code=True, cases=str(cases), model_cases=False
+    )
     assert [(each.name, each.differences) for each in result.programs.cases if each.status != "matched"] == []
     assert sum(each.matched_requests for each in result.programs.cases) == 50
     assert result.ok
-    repairs = [text for text in map(task, requests) if not text.startswith(("Convert", "Propose"))]
+    repairs = [text for text in map(task, requests) if not text.startswith("Convert")]
+    assert not any(text.startswith("Propose") for text in repairs)
     assert any("templates/tools.tt may be at fault" in text for text in repairs)
     assert any("401" in text and "converted from admin.cgi" in text for text in repairs)
 

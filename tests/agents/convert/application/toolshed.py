@@ -56,6 +56,4 @@ def reply(request):
     text = task(request)
     if template := re.search(r"<source>\n(.*)\n</source>", text, re.S):
         return f"<converted>\n{as_jinja(template[1])}\n</converted>"
-    if text.startswith("Propose test cases"):
-        return "None of these can be called without a database."
     return f"```python\n{next(code for path, code in CODE.items() if path in text.splitlines()[0])}```"
