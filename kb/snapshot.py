@@ -171,10 +171,10 @@ class Snapshot(Contents):
             return self.graph.callees(found)
         return [site for symbol in found for site in self.graph.callees(symbol.path, symbol)]
 
-    def mentions(self, name: str) -> list[Mention]:
-        """The lines that spell a definition's name and are not among its `callers`."""
+    def mentions(self, name: str, callers: Iterable[CallSite] | None = None) -> list[Mention]:
+        """The lines that spell a definition's name and are not among its `callers`, which are found if not given."""
         symbols = self._defined(name)
-        return self.graph.mentions(symbols, self.graph.callers(symbols))
+        return self.graph.mentions(symbols, self.graph.callers(symbols) if callers is None else callers)
 
     def impact(self, symbol_or_file: str) -> Impact:
         """What depends on a definition, a file or a table, down to the entry points and tests."""
@@ -201,9 +201,7 @@ class Snapshot(Contents):
         return replace(found, symbols=tuple(s for s in found.symbols if not self.application.is_handler(s)))
 
     def coverage(self) -> Coverage:
-        from .graph.unused import coverage
-
-        return coverage(self.graph.project)
+        return self._coverage
 
     def is_analysed(self, path: str) -> bool:
         """If not, what the file uses and what uses it are not known."""
@@ -265,6 +263,12 @@ class Snapshot(Contents):
     def _resolutions(self) -> Resolutions | None:
         """None for a snapshot that another version scanned, and that could not be upgraded."""
         return Resolutions(self, self._spelling) if self.header.is_scanned_by(SCAN_VERSION) else None
+
+    @cached_property
+    def _coverage(self) -> Coverage:
+        from .graph.unused import coverage
+
+        return coverage(self.graph.project)
 
     def _may_hold_secrets(self, path: str) -> bool:
         """The scan counts them. If another version made it, any file may."""

@@ -87,10 +87,10 @@ def unanalysed_among(snapshot: Snapshot, paths: Iterable[str]) -> tuple[str, ...
 
 def callers(snapshot: Snapshot, name: str) -> Uses:
     """Each line once, even if it may reach several definitions of the name. The certain ones come first."""
-    by_place: dict[tuple[str, int, str], CallSite] = {}
-    for site in snapshot.callers(name):
+    sites, by_place = snapshot.callers(name), dict[tuple[str, int, str], CallSite]()
+    for site in sites:
         by_place.setdefault((site.path, site.line, site.caller), site)
-    return Uses(tuple(by_place.values()), tuple(snapshot.mentions(name)), limits(snapshot))
+    return Uses(tuple(by_place.values()), tuple(snapshot.mentions(name, sites)), limits(snapshot))
 
 
 def callees(snapshot: Snapshot, name: str) -> Uses:

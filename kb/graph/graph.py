@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from ..outline import UNKNOWN, CallSite, Dependencies, Inheritance, Mention, Symbol, Use
+from .built_names import BuiltNames
 from .hierarchy import Hierarchy
 from .index import files_ending_with, last_part
 from .linker import Linker, definition_id, id_of
@@ -25,6 +26,7 @@ class Graph:
     def __init__(self, project: LinkedProject) -> None:
         self.project = project
         self.hierarchy = Hierarchy(project)
+        self._built_names = BuiltNames(project, self.hierarchy)
         self._linker = Linker(project)
         self._lock = threading.Lock()
         self._overrides = lru_cache(4096)(self._find_overrides)
@@ -56,10 +58,16 @@ class Graph:
     def callers(self, wanted: str | Symbol | Iterable[Symbol]) -> list[CallSite]:
         """Every use, the certain ones first. A line is listed once for each definition that it uses."""
         symbols = self.find(wanted) if isinstance(wanted, str) else [wanted] if isinstance(wanted, Symbol) else wanted
-        sites = _strongest(uses_of(self.project, self.hierarchy, symbols))
+        sites = _strongest(self.uses_of(symbols))
         settled = {(site.path, site.line) for site in sites if site.certain}
         sites = [site for site in sites if site.certain or (site.path, site.line) not in settled]
         return sorted(sites, key=lambda site: (not site.certain, site.path, site.line))
+
+    def uses_of(self, symbols: Iterable[Symbol]) -> Iterator[CallSite]:
+        """In no order, and perhaps several for one line."""
+        symbols = list(symbols)
+        yield from uses_of(self.project, self.hierarchy, symbols)
+        yield from (site for symbol in symbols for site in self._built_names.uses(symbol))
 
     def callees(self, path: str, symbol: Symbol | None = None) -> list[CallSite]:
         """What a definition uses, with all that it holds, or else what the file's top level does. In source order."""

@@ -12,7 +12,6 @@ from .graph import Graph
 from .index import last_part
 from .linker import definition_id, id_of
 from .names import CALLABLE, CONTAINERS
-from .usage import uses_of
 
 
 class _Node(NamedTuple):
@@ -76,6 +75,7 @@ class _Walk:
     def __init__(self, graph: Graph) -> None:
         self._project = graph.project
         self._hierarchy = graph.hierarchy
+        self._uses_of = graph.uses_of
         self._is_shared = cache(self._find_shared)
         self._holders = lru_cache(64)(self._holders_by_line)
 
@@ -122,9 +122,10 @@ class _Walk:
             for symbol in self._project.outline(node.path).symbols
             if symbol.kind == "module"
         }
-        used: set[str] = set()
+        used, named = set[str](), set[str]()
         overloads = (symbol for definition in (*symbols, *programs) for symbol in self._hierarchy.symbols(definition))
-        for site in uses_of(self._project, self._hierarchy, overloads):
+        for site in self._uses_of(overloads):
+            named.add(id_of(site.callee))
             if site.certain and not is_test(site.path):
                 used.add(id_of(site.callee))
             user = self._user(site.path, site.line, site.caller)
@@ -135,7 +136,7 @@ class _Walk:
         for node in nodes:
             if node.symbol is None or node.symbol.kind == "module":
                 yield from self._importers(node)
-            if node.symbol and (holder := self._runs_with(node.symbol, node.id in used)):
+            if node.symbol and (holder := self._runs_with(node.symbol, node.id in used, node.id in named)):
                 yield _Step(holder, node.symbol.start_line, "implicit", False, node)
 
     def _user(self, path: str, line: int, caller: str) -> _Node:
@@ -160,8 +161,11 @@ class _Walk:
         for path in self._hierarchy.rules(node.path).loaded_for(node.path, self._project.files):
             yield _Step(_Node(path, None), 1, "implicit", False, node)
 
-    def _runs_with(self, symbol: Symbol, is_used: bool) -> _Node | None:
-        """What may run a definition without naming it: its class, its file, or the function around it."""
+    def _runs_with(self, symbol: Symbol, is_used: bool, is_named: bool) -> _Node | None:
+        """What may run a definition without naming it: its class, its file, or the function around it.
+
+        `is_used` says that the application certainly uses it, and `is_named` that some line may.
+        """
         rules = self._hierarchy.rules(symbol.path)
         is_special = bool(re.fullmatch(rules.implicit_names, symbol.name)) and symbol.kind in CALLABLE
         owner = next(iter(self._hierarchy.symbols(self._hierarchy.owner(symbol))), None)
@@ -176,13 +180,14 @@ class _Walk:
             return None if is_used else _Node(owner.path, owner)
         # A library can call the methods of a subclass of its own, or of any object that it is handed.
         may_be_called = not is_used and (self._hierarchy.has_outside_parent(id_of(owner)) or self._is_shared(owner))
-        return _Node(owner.path, owner) if is_special or may_be_called else None
+        is_dynamic = rules.duck_typed and not is_named and symbol.kind in CALLABLE  # or else it is dead
+        return _Node(owner.path, owner) if is_special or may_be_called or is_dynamic else None
 
     def _find_shared(self, owner: Symbol) -> bool:
         """Whether an object of the class is made once, outside any function, for all to use."""
         return self._hierarchy.rules(owner.path).duck_typed and any(
             (holder := self.holder(site.path, site.line).symbol) and holder.kind in ("variable", "constant", "property")
-            for site in uses_of(self._project, self._hierarchy, [owner])
+            for site in self._uses_of([owner])
             if site.kind == "call" and not is_test(site.path)
         )
 

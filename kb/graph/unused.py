@@ -10,6 +10,7 @@ from ..outline import Coverage, Mention, Symbol, Unused
 from ..paths import role_of
 from ..records import FileRecord
 from ..text import counted
+from .built_names import fragments, fragments_of
 from .graph import Graph
 from .index import last_part
 from .linker import id_of
@@ -26,8 +27,6 @@ _OTHER_CODE = frozenset(
 )
 """The endings of code and templates, for those that have no scanner."""
 _WORD = re.compile(r"\w+")
-_NAME_START = re.compile(r"""["'](\w{3,})["']\s*[+.]\s*\$?\w|\b(\w{2,}_)(?:["'${%#*]|\[%)""")
-_NAME_END = re.compile(r"""(?:\}|%s|[+.]\s*["'])(\w{3,})["']""")
 _DECORATOR = re.compile(
     r"(?m)^[ \t]*(?:@|#?\[)(?!staticmethod|classmethod|property|Deprecated|Suppress|Nullable|inline)\w"
 )
@@ -88,13 +87,12 @@ class _Spellings:
 
     def __init__(self, project: LinkedProject) -> None:
         self._words, self._any_case = Counter[str](), Counter[str]()
-        self._starts, self._ends = set[str](), set[str]()
+        self._fragments = set[str]()
         for path, file in project.files.items():
             text = project.text(path)
             self._words.update(_WORD.findall(text))
             if is_code(file):
-                self._starts.update(joined or open_ended for joined, open_ended in _NAME_START.findall(text))
-                self._ends.update(_NAME_END.findall(text))
+                self._fragments |= fragments(text)
         for word, count in self._words.items():
             self._any_case[word.lower()] += count
 
@@ -105,8 +103,7 @@ class _Spellings:
         accessor = _ACCESSOR.fullmatch(name)  # a template reads `order.total` for `getTotal`
         if accessor and accessor[1].lower() + accessor[2] in self._words:
             return False
-        seams = [at for at in range(1, len(name)) if name[at].isupper() or "_" in name[at - 1 : at + 1]]
-        return not any(name[:at] in self._starts or name[at:] in self._ends for at in seams)  # as in "_check_$field"
+        return self._fragments.isdisjoint(fragments_of(name))
 
 
 def _is_reached_otherwise(graph: Graph, symbol: Symbol, neighbours: list[Symbol], text: str) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..child import cores, parent, run_children
 from ..search.lexical.cache import build_shards, open_index, staging
-from ..search.lexical.index import shard_paths
+from ..search.lexical.index import MAX_SHARDS, shard_paths
 from ..store.catalog import read_catalog
 from ..store.contents import Contents
 
@@ -25,9 +25,9 @@ class _Job:
 
 
 def build_lexical_index(contents: Contents, parsed: int) -> None:
-    """`parsed` counts the files that this run scanned. A huge project must have been committed."""
+    """`parsed` counts the files that this run scanned. What `needs_children` must have been committed."""
     workers = 0
-    if parsed and is_huge(contents):
+    if needs_children(contents, parsed):
         workers = min(cores(), len(shard_paths(contents)), 1 + parsed // FILES_PER_CHILD)
     with ExitStack() as stack:
         folders = [os.fsencode(stack.enter_context(staging(contents))) for _ in range(workers)]
@@ -36,10 +36,11 @@ def build_lexical_index(contents: Contents, parsed: int) -> None:
         open_index(contents)  # takes the shards that have been built, and builds the rest
 
 
-def is_huge(contents: Contents) -> bool:
-    """Then child processes build the index: they divide the work, and give back the memory that tantivy took."""
-    sizes = [file.size for file in contents.files.values()]
-    return sum(sizes) > HUGE_PROJECT_BYTES or max(sizes, default=0) > contents.header.limits.max_parse_bytes
+def needs_children(contents: Contents, parsed: int) -> bool:
+    """Child processes divide the work, and give back the memory that tantivy took. Each edit rebuilds one shard."""
+    sizes = [file.size for file in contents.files.values()] if parsed else []
+    rebuilt = sum(sizes) * min(parsed / MAX_SHARDS, 1)
+    return rebuilt > HUGE_PROJECT_BYTES or max(sizes, default=0) > contents.header.limits.max_parse_bytes
 
 
 def main() -> None:

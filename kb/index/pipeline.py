@@ -121,12 +121,13 @@ class Indexing:
     def _write(self, catalog: Transaction, progress: Progress, embed: Embed | None = None) -> None:
         from ..store.sync import changing, publish, sync_chroma
         from ..store.update import Update
-        from .lexical import build_lexical_index, is_huge
+        from .lexical import build_lexical_index, needs_children
         from .linking import link
         from .scanning import scan
 
         stored = catalog.headers().get(self.header.key)
-        with changing(self._store, self._touched_files(catalog.entries(self.header.key))) as chroma:
+        touched = self._touched_files(catalog.entries(self.header.key))
+        with changing(self._store, touched, len(self._listing.candidates)) as chroma:
             update = Update(catalog, chroma, self._succeeding(stored))
             self._parsed = scan(update, self._source, self._listing, progress, embed)
             link(update, progress)
@@ -135,7 +136,7 @@ class Indexing:
                 catalog.commit(announce=False)  # only stamps moved
                 return
             chroma.send()
-            if header.commit is None and not is_huge(contents := Contents(catalog, header)):
+            if header.commit is None and not needs_children(contents := Contents(catalog, header), self._parsed):
                 build_lexical_index(contents, self._parsed)  # while Chroma catches up
             publish(catalog, chroma, header)
         if stored is not None and stored.root is None:  # the server may hold another version's chunks

@@ -17,7 +17,7 @@ from .chunks import Cutter
 from .describe import ir_pieces, overview_pieces
 from .renders import rendered_templates
 from .result import FileScan, RawFile
-from .scanner import SourceFile, UnscannableError, load_scanner
+from .scanner import Scanned, SourceFile, UnscannableError, load_scanner
 
 MINIFIED_SIZE = 10_000
 MINIFIED_LINE = 1_000
@@ -86,21 +86,23 @@ class _File:
         return self._scan(self.record, Outline(facts=facts), self._cutter.in_windows())
 
     def scanned(self, watchdog: Watchdog) -> FileScan:
-        scanner = load_scanner(self.record.language)
+        scanner, cutter = load_scanner(self.record.language), self._cutter
+        source = SourceFile(self.record.path, self.text, int(NODES_PER_BYTE * self._room), self._notebook)
         with watchdog():
-            found = scanner.scan(
-                SourceFile(self.record.path, self.text, int(NODES_PER_BYTE * self._room), self._notebook)
-            )
-        outline, cutter = found.outline, self._cutter
+            found = scanner.scan(source)
+            outline = self._with_application(found)
+        code = cutter.at_definitions(outline, found.cuts) if found.cut_at_definitions else cutter.at_lines(found.cuts)
+        return self._scan(replace(self.record, parsed=found.is_code, notice=found.notice), outline, code, found.tree)
+
+    def _with_application(self, found: Scanned) -> Outline:
+        """The outline, with the templates that the file renders and its facts."""
+        outline = found.outline
         language = LANGUAGES.get(self.record.language)
         if language and not language.is_markup:
             outline = replace(outline, templates=rendered_templates(family_of(language.name), self.text))
         if (len(outline.symbols) + len(outline.calls) // 3) * BYTES_PER_SYMBOL > self._room:
             raise UnscannableError("too many symbols" if found.is_code else "too many headings")
-        with watchdog():
-            outline = replace(outline, facts=extract(self.record, self.text, outline, found.root))
-        code = cutter.at_definitions(outline, found.cuts) if found.cut_at_definitions else cutter.at_lines(found.cuts)
-        return self._scan(replace(self.record, parsed=found.is_code, notice=found.notice), outline, code, found.tree)
+        return replace(outline, facts=extract(self.record, self.text, outline, found.root))
 
     def _scan(self, record: FileRecord, outline: Outline, code: list[Piece], tree: bytes | None = None) -> FileScan:
         described = overview_pieces(record, outline, self._limits)

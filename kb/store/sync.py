@@ -1,6 +1,7 @@
 """Keeping Chroma in step with the catalog: writing to both in a safe order, and rebuilding one from the other."""
 
 import shutil
+import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -27,6 +28,8 @@ from .vectors import decode_vector, encode_vector
 
 LARGE_UPDATE_FILES = 150
 """From here on, a second process for Chroma saves more time than it takes to start."""
+LARGE_PROJECT_FILES = 2000
+"""From here on, even one edit leaves enough to do while a second process imports Chroma."""
 _BATCH_CHARACTERS = 6_000_000
 _BATCHES_IN_FLIGHT = 2
 
@@ -120,13 +123,17 @@ class BatchWriter:
 
 
 @contextmanager
-def changing(store: Store, files: int = 0) -> Generator[BatchWriter]:
-    """A write of so many `files`. Until it ends well, a marker tells the next writer that the stores may differ."""
+def changing(store: Store, files: int = 0, among: int = 0) -> Generator[BatchWriter]:
+    """A write of so many `files`, `among` so many in all.
+
+    Until it ends well, a marker tells the next writer that the stores may differ.
+    """
+    is_apart = files >= LARGE_UPDATE_FILES or (among >= LARGE_PROJECT_FILES and "chromadb" not in sys.modules)
 
     def connect() -> AbstractContextManager[Destination]:
         store.mark_unsynced()
         is_embedded = not store.is_remote and not store.lacks_chroma
-        return writer_process(store.directory) if files >= LARGE_UPDATE_FILES and is_embedded else writing(store)
+        return writer_process(store.directory) if is_apart and is_embedded else writing(store)
 
     with BatchWriter(connect) as chroma:
         yield chroma
