@@ -37,7 +37,9 @@ class Change:
     @property
     def totals(self) -> str:
         places, entries, tests = map(len, (self.impact.affected, self.impact.entries, self.impact.tests))
-        return f"{counted(places, 'place')}, {counted(entries, 'entry point')}, {counted(tests, 'test file')}"
+        certain = sum(each.certain for each in self.impact.affected)
+        share = f" ({certain} certain)" if certain < places else ""
+        return f"{counted(places, 'place')}{share}, {counted(entries, 'entry point')}, {counted(tests, 'test file')}"
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,14 @@ def callers(snapshot: Snapshot, name: str) -> Uses:
     sites, by_place = snapshot.callers(name), dict[tuple[str, int, str], CallSite]()
     for site in sites:
         by_place.setdefault((site.path, site.line, site.caller), site)
-    return Uses(tuple(by_place.values()), tuple(snapshot.mentions(name, sites)), limits(snapshot))
+    notes = (*_unnamed_calls(snapshot, name), *limits(snapshot))
+    return Uses(tuple(by_place.values()), tuple(snapshot.mentions(name, sites)), notes)
+
+
+def _unnamed_calls(snapshot: Snapshot, name: str) -> Iterator[str]:
+    if symbol := next(filter(snapshot.graph.hierarchy.is_implicit, snapshot.graph.find(name)), None):
+        follow = f"; `impact {symbol.qualified_name}` follows what may run it" if symbol.parent else ""
+        yield f"The language or a framework calls {symbol.name} with no line that names it{follow}."
 
 
 def callees(snapshot: Snapshot, name: str) -> Uses:
@@ -106,7 +115,11 @@ def callees(snapshot: Snapshot, name: str) -> Uses:
 
 def impact(snapshot: Snapshot, name: str) -> Change:
     found = snapshot.impact(name)
-    if _definitions(snapshot, name):
+    if name not in snapshot.files and (tables := snapshot.application.tables_meant(name)):
+        listed = {(each.path, each.line) for each in found.affected}
+        matches = (match for table in tables for match in snapshot.grep(table.name, ignore_case=True, word=True))
+        mentions = tuple(Mention(match.path, match.line) for match in matches if (match.path, match.line) not in listed)
+    elif _definitions(snapshot, name):
         mentions = tuple(snapshot.mentions(name))
     elif name not in snapshot.files and snapshot.application.tables_meant(name):
         mentions = ()

@@ -1,5 +1,6 @@
 """Which class extends which, as the stored uses say. Classes are known here by their `definition_id`."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
@@ -7,6 +8,7 @@ from ..languages import LANGUAGES, family_of
 from ..outline import Symbol, Use
 from .index import TABLES_KEPT, by_qualified_name, last_part
 from .linker import definition_id, member_key
+from .names import CALLABLE
 from .project import LinkedProject
 from .resolver import Resolver, resolver_class
 
@@ -37,6 +39,12 @@ class Hierarchy:
     def aliases(self, symbol: Symbol) -> list[str]:
         """The other names that it has beside its definition, as after `warn = warning`."""
         return self._aliases(symbol.path).get((symbol.parent, symbol.name), [])
+
+    def is_implicit(self, symbol: Symbol) -> bool:
+        """Whether the language or its runtime calls it by itself, as it does `__eq__` or `DESTROY`."""
+        rules = self.rules(symbol.path)
+        is_special = re.fullmatch(rules.implicit_names, symbol.name) and symbol.name not in rules.initializers
+        return bool(is_special) and symbol.kind in CALLABLE
 
     def owner(self, member: Symbol) -> str:
         """The class of a member, which may be in another file."""

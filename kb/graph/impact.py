@@ -157,7 +157,7 @@ class _Walk:
         for path in sorted(self._project.users(f"file:{node.path}")):
             edges = self._project.resolution(path).dependencies.edges
             if edge := next((edge for edge in edges if edge.target == node.path), None):
-                yield _Step(self.holder(path, edge.line), edge.line, "import", True, node)
+                yield _Step(self.holder(path, edge.line), edge.line, edge.kind, True, node)
         for path in self._hierarchy.rules(node.path).loaded_for(node.path, self._project.files):
             yield _Step(_Node(path, None), 1, "implicit", False, node)
 
@@ -167,7 +167,7 @@ class _Walk:
         `is_used` says that the application certainly uses it, and `is_named` that some line may.
         """
         rules = self._hierarchy.rules(symbol.path)
-        is_special = bool(re.fullmatch(rules.implicit_names, symbol.name)) and symbol.kind in CALLABLE
+        is_special = self._hierarchy.is_implicit(symbol)
         owner = next(iter(self._hierarchy.symbols(self._hierarchy.owner(symbol))), None)
         if rules.falls_through:
             return _Node(symbol.path, None)

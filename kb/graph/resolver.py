@@ -93,6 +93,8 @@ class Resolver:
     variables_hide_functions: ClassVar[bool] = True
     methods_are_values: ClassVar[bool] = True
     """A method can be named with no call and no special syntax, as in `callback = self.save`."""
+    modules_are_values: ClassVar[bool] = True
+    """A call on an unknown object may reach a function that stands in no class or package."""
     duck_typed: ClassVar[bool] = False
     """An object may have members that its class does not declare."""
     virtual_properties: ClassVar[bool] = False

@@ -117,7 +117,7 @@ def _is_reached_otherwise(graph: Graph, symbol: Symbol, neighbours: list[Symbol]
     if symbol.kind == "class":  # frameworks find classes by their parents and annotations
         members = [found for found in neighbours if found.parent == symbol.qualified_name]
         return bool(symbol.bases or _DECORATOR.search(text) or any(graph.callers(members)))
-    if re.fullmatch(rules.implicit_names, symbol.name) or symbol.name in (*rules.initializers, *rules.constructors):
+    if hierarchy.is_implicit(symbol) or symbol.name in (*rules.initializers, *rules.constructors):
         return True
     owner = hierarchy.owner(symbol)
     classes = hierarchy.symbols(owner)

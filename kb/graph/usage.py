@@ -11,6 +11,7 @@ from .overloads import best_overload
 from .project import LinkedProject
 
 _MEMBERS = ("method", "property", "constant", "declaration")
+_FREE = "function of no class or package"
 
 
 def uses_of(project: LinkedProject, hierarchy: Hierarchy, symbols: Iterable[Symbol]) -> Iterator[CallSite]:
@@ -65,7 +66,8 @@ class Namesakes:
         is_local = symbol.kind != "method" and bool(holders) and principal(holders).kind in CALLABLE
         is_hidden = is_local or self._hierarchy.rules(symbol.path).is_private(symbol)
         groups = self._groups.setdefault(symbol.path if is_hidden else "", {})
-        group = groups.setdefault((symbol.kind, symbol.parameters, symbol.parent if is_local else ""), {})
+        kind = _FREE if symbol.kind == "function" and not symbol.parent else symbol.kind
+        group = groups.setdefault((kind, symbol.parameters, symbol.parent if is_local else ""), {})
         if len(group) < 2:
             group.setdefault(id_of(symbol), symbol)
 
@@ -73,6 +75,8 @@ class Namesakes:
         """Some that an unsettled use could mean: at least two, if there are several."""
         rules = self._hierarchy.rules(path)
         kinds = {"function", "class"}
+        if not use.on or rules.modules_are_values:
+            kinds.add(_FREE)
         if use.on or rules.implicit_self:
             kinds.add("method")
         if use.on and rules.constructors:

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 from ..facts.extract import extract
+from ..facts.frameworks import frameworks_for
 from ..files.decode import decode
 from ..files.screening import is_unnamed_ebcdic
 from ..languages import LANGUAGES, PACKAGES, family_of, language_of
@@ -87,6 +88,7 @@ class _File:
 
     def scanned(self, watchdog: Watchdog) -> FileScan:
         scanner, cutter = load_scanner(self.record.language), self._cutter
+        frameworks_for(self.record.language)  # importing them is no part of a file's time
         source = SourceFile(self.record.path, self.text, int(NODES_PER_BYTE * self._room), self._notebook)
         with watchdog():
             found = scanner.scan(source)

@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
+from ....kb import InputError
 from ....kb.records import ChunkType
 from ...shapes import chunk_json, files_json, symbols_json
 from ..options import AsJson, Where
 from ..output import print_code, print_json, print_line, print_table
-from .uses import callers, deps  # noqa: F401
+from .uses import callers, deps  # noqa: F401  # pyright: ignore[reportUnusedImport]
 
 File = Annotated[str, typer.Argument(help="A path, or a unique tail of one.")]
 Scope = Annotated[str | None, typer.Argument(help="A file or folder; by default the whole project.")]
@@ -56,10 +57,20 @@ def chunks(
         print_line()
 
 
-def symbols(where: Where, file: Scope = None, as_json: AsJson = False) -> None:
+def symbols(
+    where: Where,
+    file: Annotated[
+        str | None, typer.Argument(help="A file, a folder or a definition's name; by default the whole project.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
     """List definitions: modules, classes, functions, methods, properties and constants."""
     snapshot = where.open().snapshot()
-    found = [symbol for path in snapshot.select(file) for symbol in snapshot.symbols(path)]
+    try:
+        found = [symbol for path in snapshot.select(file) for symbol in snapshot.symbols(path)]
+    except InputError:
+        if not (found := snapshot.graph.find(file or "")):
+            raise
     if as_json:
         print_json(symbols_json(found))
     else:

@@ -113,7 +113,7 @@ def callees(
 def impact(
     where: Where,
     subject: Annotated[
-        str | None, typer.Argument(help="A definition or a file. With --diff, a revision; by default HEAD.")
+        str | None, typer.Argument(help="A definition, a file or a table. With --diff, a revision; by default HEAD.")
     ] = None,
     diff: Annotated[
         bool, typer.Option("--diff", help="Take what has changed, committed or not, since the branch left it.")
@@ -121,7 +121,7 @@ def impact(
     depth: Annotated[int | None, typer.Option(metavar="N", min=1, help="List places up to N steps away.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List what depends on a definition, a file or a diff, nearest first, down to the entry points and tests."""
+    """List what depends on a definition, file, table or diff, nearest first, down to entry points and tests."""
     if subject is None and not diff:
         raise InputError("name a definition or a file, or pass --diff")
     snapshot = where.open().snapshot()
@@ -178,7 +178,10 @@ def _match(site: CallSite | Affected) -> str:
 
 
 def _chain(found: Impact, affected: Affected | None) -> str:
-    return ": " + " > ".join(f"{step.path}:{step.line}" for step in found.chain(affected)) if affected else ""
+    if affected is None:
+        return ""
+    lines = " > ".join(f"{step.path}:{step.line}" for step in found.chain(affected))
+    return f": {lines}" if affected.certain else f": {lines} (possible)"
 
 
 def _spelling(snapshot: Snapshot, mentions: Sequence[Mention]) -> list[str]:

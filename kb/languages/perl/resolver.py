@@ -15,6 +15,7 @@ _PRAGMAS = frozenset(
 
 class PerlResolver(Resolver):
     duck_typed = True
+    modules_are_values = False
     initializers = ("BUILDARGS", "BUILD")
     implicit_names = (
         r"AUTOLOAD|BUILD\w*|CLEAR|CLONE\w*|CLOSE|DELETE|DEMOLISH|DESTROY|EXISTS|FETCH\w*|(FIRST|NEXT)KEY|PRINTF?"

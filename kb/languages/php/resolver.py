@@ -12,6 +12,7 @@ from ...paths import folder_of, folders_above
 class PhpResolver(Resolver):
     ignores_case = True
     duck_typed = True
+    modules_are_values = False
     closed_classes = True
     methods_are_values = False
     initializers = ("__construct",)

@@ -13,6 +13,7 @@ _LOAD_PATH = ("lib", "test", "spec", "app", "")
 
 class RubyResolver(Resolver):
     duck_typed = True
+    modules_are_values = False
     initializers = ("initialize",)
     implicit_names = (
         r"initialize\w*|method_missing|respond_to_missing\?|included|extended|inherited|prepended"

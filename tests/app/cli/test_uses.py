@@ -180,3 +180,13 @@ def test_a_closed_stream_and_a_picture_make_no_noise(project):
         assert done.returncode == 0 and "Traceback" not in done.stderr and "nanobind" not in done.stderr
     done = subprocess.run(f"{codeken} callers rate --json 2>&-", shell=True, capture_output=True)
     assert json.loads(done.stdout)["callers"]
+
+
+def test_symbols_takes_a_name_impact_a_table_and_callers_owns_up_to_special_methods(project, cli):
+    code = "class Ledger:\n    def __len__(self):\n        return db.execute('SELECT count(*) FROM postings')\n"
+    write(project, {"ledger.py": code, "schema.sql": "CREATE TABLE postings (id INT);\n", "todo.txt": "POSTINGS\n"})
+    assert cli("symbols", "checkout").stdout == "checkout\tfunction\tcart.py:4-5\n"
+    assert cli("symbols", "nowhere").status == 2
+    found = cli("impact", "postings", "--json").json
+    assert ("ledger.py", 3) in places(found["affected"]) and ("todo.txt", 1) in places(found["mentions"])
+    assert "calls __len__ with no line that names it" in cli("callers", "__len__").stderr

@@ -15,12 +15,13 @@ from codeken.evals.scanned import ScannedProject
 FIXTURES = sorted(Path(__file__).with_name("fixtures").iterdir())
 COMMENT = re.compile(r"  (?:#|//) :: (.*)")
 NEVER_USED = {
-    ".py": ["append", "acquire"],
+    ".py": ["append", "acquire", "cache_size"],
+    ".pl": ["refresh", "cache_size"],
     ".js": ["push"],
     ".rs": ["push"],
     ".cpp": ["clear"],
-    ".php": ["query"],
-    ".rb": ["push"],
+    ".php": ["query", "refresh"],
+    ".rb": ["push", "refresh"],
 }
 
 
