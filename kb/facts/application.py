@@ -114,11 +114,11 @@ class Application:
     def trace(self, start: str | Entry) -> Trace:
         """From an entry point, or from the entry points or definitions that a name stands for."""
         if isinstance(start, Entry):
-            return self._tracer.trace(start.name, [self._tracer.place_of(start)])
+            return self._tracer.trace(start.name, [self._tracer.place_of(start)], is_route=start.kind == "route")
         found: list[Entry | Symbol] = [*self.entries_named(start)]
         found = found or [symbol for symbol in self._graph.find(start) if symbol.kind != "section"]
         starts = _required(found, "entry point or definition", start, self.entries, "entries")
-        return self._tracer.trace(start, [self._tracer.place_of(each) for each in starts])
+        return self._tracer.trace(start, [*map(self._tracer.place_of, starts)], is_route=starts[0].kind == "route")
 
     def reached(self, entry: Entry) -> tuple[Reached, ...]:
         """The tables of its trace, which are remembered."""

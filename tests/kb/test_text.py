@@ -4,7 +4,7 @@ import random
 import pytest
 
 from codeken.kb.errors import InputError
-from codeken.kb.text import chunk_text, split_lines
+from codeken.kb.text import chunk_text, split_lines, without_licence
 
 
 def numbered(count):
@@ -63,3 +63,11 @@ def test_windows_cover_every_non_blank_line_of_any_text():
         for chunk in chunks:
             assert chunk.text.strip() and chunk.end_line - chunk.start_line < size
             assert chunk.text == "\n".join(lines[chunk.start_line - 1 : chunk.end_line])
+
+
+def test_a_licence_is_taken_out_of_a_comment_but_talk_of_licences_stays():
+    header = (
+        "Copyright 2020 Example Ltd.\n\n   https://example.com/terms\n\nProvided AS IS, without warranty.\n\nA basket."
+    )
+    assert without_licence(header) == "A basket."
+    assert without_licence("Renews a licence.\n\nChecks its warranty.") == "Renews a licence.\n\nChecks its warranty."

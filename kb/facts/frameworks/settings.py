@@ -81,7 +81,7 @@ FRAMEWORKS = (
     _in("yaml", Settings("environment", rf"(?m)^[ \t]+(?:- )?['\"]?{_UPPER}[=:]", True, False), paths=r"compose[^/]*$"),
     _in(
         "java",
-        Settings("config", rf"\.get(?:Required)?(?:Property|InitParameter)\(\s*{KEY}"),
+        Settings("config", rf"\bget(?:Required)?(?:Property|InitParameter)\(\s*{KEY}"),
         "Property(",
         "InitParameter(",
     ),

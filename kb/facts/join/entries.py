@@ -138,12 +138,14 @@ class Entries:
 
 
 def _parts(name: str) -> list[str]:
-    return [part for part in re.split(r"::|[./\\]", name) if part]
+    return [part for part in re.split(r"[^\w$!?-]+", name) if part]
 
 
 def _ends(symbol: Symbol, parts: list[str]) -> bool:
     own = _parts(symbol.qualified_name)
-    whole = own if len(own) >= len(parts) else _parts(posixpath.splitext(symbol.path)[0]) + own
+    whole = (
+        own if len(own) >= len(parts) else _parts(posixpath.splitext(symbol.path)[0].removesuffix("/__init__")) + own
+    )
     return [folded(part) for part in whole[-len(parts) :]] == [folded(part) for part in parts]
 
 

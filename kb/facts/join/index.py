@@ -79,11 +79,14 @@ class FactIndex:
     def _holders_by_line(self, path: str) -> dict[int, Symbol]:
         holders: dict[int, Symbol] = {}
         is_cobol = self.project.files[path].language == "cobol"
-        for symbol in sorted(self.project.outline(path).symbols, key=lambda symbol: -symbol.length):
+        symbols = self.project.outline(path).symbols
+        starts = {symbol.start_line for symbol in symbols}
+        for symbol in sorted(symbols, key=lambda symbol: -symbol.length):
             outer = holders.get(symbol.start_line)
             is_local = (
                 outer and (outer.kind in CALLABLE or is_cobol) and symbol.kind not in (*CALLABLE, "class", "module")
             )
             if not is_local:
-                holders.update(dict.fromkeys(range(symbol.lead_line, symbol.end_line + 1), symbol))
+                lead = (n for n in range(symbol.lead_line, symbol.start_line) if n not in starts)
+                holders.update(dict.fromkeys([*lead, *range(symbol.start_line, symbol.end_line + 1)], symbol))
         return holders

@@ -147,6 +147,7 @@ class Tables:
                 link.defined.append(self._facts.site(path, model.line))
                 ends = [(model.name, name), *([(other.fact.name, self.models.table_of(other))] if other else [])]
                 keys = [Column(f"{snake(end)}_id", references=table) for end, table in ends]
+                keys = [Column("id", "AutoField", True)] * (framework == "Django") + keys
                 link.add([] if link.columns else keys, path, model.line)
 
     def _by_sql(self) -> Iterator[Touched]:

@@ -73,7 +73,7 @@ class Tracer:
             return self.place_of(holder)
         return Place(start.path, "", (start.line, start.end_line if start.has_handler else start.line))
 
-    def trace(self, name: str, starts: list[Place]) -> Trace:
+    def trace(self, name: str, starts: list[Place], *, is_route: bool) -> Trace:
         """Each place is reached by its shortest certain chain, if it has one."""
         came_by: _Ways = {}
         queue: list[tuple[bool, int, int, Place, tuple[Place, _Link] | None]] = [
@@ -99,7 +99,7 @@ class Tracer:
                     place.path,
                 )
                 steps[way[0]].append((step, place))
-            for link in (*(() if way else self._run_before(place)), *self._links(place)):
+            for link in (*(self._run_before(place) if is_route and not way else ()), *self._links(place)):
                 if link.target not in came_by:
                     count += 1
                     heapq.heappush(

@@ -269,7 +269,8 @@ class Code:
         while expr is not None and expr.kind in ("call", "list"):
             inner = [item for item in expr.args if item.kind in ("function", "name", "call", "list")]
             if expr.name in ("bind", "as_view") or not inner:
-                return Handler(expr.on.dotted if expr.name in ("bind", "as_view") and expr.on else _called(expr))
+                name = expr.on.dotted if expr.name in ("bind", "as_view") and expr.on else _called(expr)
+                return Handler(name, wrapper=wrapper)
             expr = inner[-1]
         if expr is not None and expr.kind == "function":
             return Handler(lines=expr.lines)

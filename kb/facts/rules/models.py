@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
+from ...outline import Symbol
 from ..reading.code import Code
 from ..reading.expressions import Expr, last_name
 from ..records import Fact, ModelUse
 
 _SELF = ("self", "this", "cls", "static", "__PACKAGE__")
 _DEEPEST_ORIGIN = 4
+_FURTHEST_TYPE = 200
 
 
 @dataclass(frozen=True)
@@ -126,11 +128,21 @@ class ModelCalls:
         declared = [v for v in code.outline.variables if v.name.lstrip("$") == name.name and holder.startswith(v.scope)]
         typed = [v.type for v in sorted(declared, key=lambda v: -len(v.scope))][:1]
         typed += [s.type for s in code.outline.symbols if s.name.lstrip("$") == name.name and s.kind != "method"]
+        typed += _declared_types(code, scope, name) if scope and name.on is None else ()
         kind = next((last_name(each) for each in typed if each and "(" not in each), "")
         origin = (
             [kind] if kind[:1].isupper() and "[" not in kind else self.steps(code, value, depth + 1) if value else []
         )
         return [*origin, "=" + name.name] if origin or name.on is None else []
+
+
+def _declared_types(code: Code, scope: Symbol, name: Expr) -> list[str]:
+    """The outline has a variable's type only if something is called on it."""
+    escaped = re.escape(name.name)
+    written = rf"\b{escaped}: ([A-Z]\w+)" if code.language == "python" else rf"\b([A-Z]\w+) \$?{escaped}\b"
+    return re.findall(
+        written, "\n".join(code.lines[max(scope.start_line, name.line - _FURTHEST_TYPE) - 1 : name.line])
+    )[-1:]
 
 
 def _own_class(code: Code, place: Expr) -> list[str]:
