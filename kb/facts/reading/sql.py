@@ -92,13 +92,14 @@ def accesses(statement: list[Token]) -> list[Access]:
         for token, role in _clauses(statement)
         if not _CATALOG.match(token.name) and token.word not in common
     ]
-    if len(found) > 1 and at(statement, 0).word in ("update", "delete") and (written := _written(statement)):
+    if len(found) > 1 and at(statement, 0).word in ("update", "delete") and (roles := _roles(statement)):
         first = {access.table.lower(): access for access in reversed(found)}
-        targets = [first[name] for name in written if name in first]
-        aliases = {access for access in found if access.role == "write"} if targets else set[Access]()
-        return [replace(access, role="write") for access in targets] + [
-            a for a in found if a not in {*targets, *aliases}
+        settled = [
+            replace(access, role=roles[name] if first[name] is access else "read")
+            for access in found
+            if (name := access.table.lower()) in roles
         ]
+        return settled + [access for access in found if HOLE.search(access.table)]
     return found
 
 
@@ -186,22 +187,22 @@ def _common_tables(statement: list[Token]) -> set[str]:
     return names
 
 
-def _written(statement: list[Token]) -> list[str]:
-    """What an UPDATE or DELETE over several tables changes, which it may name by their aliases."""
+def _roles(statement: list[Token]) -> dict[str, Role]:
+    """Of the tables in an UPDATE or DELETE over several, which may name those that it changes by their aliases."""
     from sqlglot import exp
 
     tree = _parse(statement)
     if not isinstance(tree, exp.Update | exp.Delete):
-        return []
+        return {}
     tables = {
         t.alias_or_name.lower(): exp.table_name(t).lower() for t in sorted(tree.find_all(exp.Table), key=_has_alias)
     }
     assigned = (each.this for each in tree.expressions if isinstance(each, exp.EQ))
     targets = [column.table for column in assigned if isinstance(column, exp.Column) and column.table]
     targets += [table.name for table in tree.args.get("tables") or ()]
-    return [
-        tables[name] for name in dict.fromkeys(map(str.lower, targets or [tree.this.alias_or_name])) if name in tables
-    ]
+    written = {tables.get(name.lower()) for name in targets or [tree.this.alias_or_name]}
+    names = {*tables.values(), *(exp.table_name(t).lower() for t in tree.find_all(exp.Table) if t.alias)}
+    return {name: "write" if name in written else "read" for name in names} if written <= names else {}
 
 
 def _has_alias(table: object) -> bool:

@@ -16,6 +16,8 @@ def accesses(path, code):
         ("INSERT INTO t VALUES (1) ON DUPLICATE KEY UPDATE x = 1", "t:w"),
         ("UPDATE t x JOIN b y ON 1 SET y.n = x.n", "t:r b:w"),
         ("DELETE y FROM t x JOIN b y ON 1", "t:r b:w"),
+        ("UPDATE x SET n = 1 FROM t x JOIN b ON 1", "t:w b:r"),
+        ("DELETE FROM t WHERE n IN (SELECT n FROM t JOIN b ON 1)", "t:w t:r b:r"),
         ("WITH recent AS (SELECT * FROM t) SELECT * FROM recent", "t:r"),
         ("SELECT EXTRACT(YEAR FROM born) FROM t FOR UPDATE", "t:r"),
         ("SELECT * FROM t /* JOIN b */ WHERE note = 'FROM c'", "t:r"),
