@@ -25,7 +25,7 @@ from .application.templates import NOT_AT_FAULT, convert_template
 from .job import MAX_JOBS, Job
 from .output import Output, check_output_folder, exclusive
 from .plan.plan import Group, make_plan
-from .project.delivery import deliver, prepare
+from .project.delivery import deliver, prepare, write_manifest
 from .repair.blueprint import review_page
 from .repair.compiler import Compiler
 from .repair.mismatches import Behaviour
@@ -117,7 +117,7 @@ def conversion_agent(
     graph: Any = StateGraph(State, Services, input_schema=Request, output_schema=Outcome)
     for step in (plan, review, outline, outlined, convert, settle, mend, keep, stub, collect, compare, report):
         graph.add_node(step)
-    for step in (template, templated, start_outside, outside):
+    for step in (template, manifest, start_outside, outside):
         graph.add_node(step)
     graph.add_node("compile", compile_)
     graph.add_edge(START, "plan")
@@ -126,9 +126,9 @@ def conversion_agent(
     graph.add_edge("outline", "outlined")
     graph.add_conditional_edges("outlined", _pending_files, ["convert", "settle"])
     graph.add_edge("convert", "settle")
-    graph.add_conditional_edges("settle", _after_settle, ["convert", "outline", "template", "templated", "report"])
-    graph.add_edge("template", "templated")
-    graph.add_conditional_edges("templated", _after_templates, ["compile", "report"])
+    graph.add_conditional_edges("settle", _after_settle, ["convert", "outline", "template", "manifest", "report"])
+    graph.add_edge("template", "manifest")
+    graph.add_conditional_edges("manifest", _after_manifest, ["compile", "report"])
     graph.add_conditional_edges("compile", _after_compile, ["mend", "stub", "collect", "start_outside", "report"])
     graph.add_edge("stub", "compile")
     graph.add_edge("mend", "keep")
@@ -242,7 +242,7 @@ def _after_settle(state: State, runtime: Context) -> Next:
 def _next_wave(state: State, runtime: Context) -> Next:
     tasks = [_send("outline", state, sources=list(group)) for group in _wave(state, runtime)]
     tasks = tasks or [_send("template", state, sources=[each]) for each in _work(state, runtime).plan.templates]
-    return tasks or "templated"
+    return tasks or "manifest"
 
 
 def template(state: Task, runtime: Context) -> None:
@@ -250,11 +250,12 @@ def template(state: Task, runtime: Context) -> None:
     convert_template(_work(state, runtime), *state.get("sources", ()))
 
 
-def templated(state: State) -> None:
-    """Runs once, when every template is done."""
+def manifest(state: State, runtime: Context) -> None:
+    """Before any code runs, since the manifest says how it is built and loaded."""
+    write_manifest(_work(state, runtime))
 
 
-def _after_templates(state: State, runtime: Context) -> Next:
+def _after_manifest(state: State, runtime: Context) -> Next:
     return "compile" if _job(state).run_code and not _work(state, runtime).caller.stopped else "report"
 
 

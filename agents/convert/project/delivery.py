@@ -51,6 +51,15 @@ def prepare(work: Workspace) -> None:
         log.warning("An earlier run wrote files that are not in this plan: %s", names)
 
 
+def write_manifest(work: Workspace) -> list[str]:
+    """Returns those of its files that a person has made or changed, which stay as they are."""
+    target = work.plan.target
+    if all(entry.target != ".gitignore" for entry in work.plan.draft.files.values()):
+        work.output.write(".gitignore", "".join(f"{name}/\n" for name in target.build_folders))
+    manifest = target.manifest(_project(work, [each for each in _requirements(work).values() if each]))
+    return [path for path, text in manifest.items() if not work.output.write(path, text)]
+
+
 def deliver(
     work: Workspace, compiler: Compiler | None, behaviour: Behaviour | None, programs: Programs | None
 ) -> Conversion:
@@ -59,9 +68,7 @@ def deliver(
         if work.caller.stopped:
             Translation(work, file).give_up_pending()
         work.write(file)
-    requirements = _requirements(work)
-    manifest = work.plan.target.manifest(_project(work, [each for each in requirements.values() if each]))
-    unwritten = [path for path, text in manifest.items() if not work.output.write(path, text)]
+    unwritten = write_manifest(work)
     if behaviour and behaviour.comparison.suite.trials:
         for path, text in export_tests(behaviour.comparison, behaviour.verdicts(), "..").items():
             work.output.write(work.plan.target.test_root + path, text)
@@ -76,7 +83,7 @@ def deliver(
     ok = result.ok and all(each.status == "converted" for each in resources)
     start = START_COMMAND if work.plan.views else ""
     result = replace(result, resources=resources, start_command=start, ok=ok)
-    result = replace(result, handover=write_handover(work, result, requirements, unwritten))
+    result = replace(result, handover=write_handover(work, result, _requirements(work), unwritten))
     result = write_report(work, result)
     record_folder(work.kb.directory, "conversion", work.output.path)
     if not work.caller.stopped:  # all that was worth keeping is in the entries, and what failed deserves a new reply

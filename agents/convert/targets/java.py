@@ -26,6 +26,14 @@ SPECIAL_METHODS = {
     "__contains__": "containsKey",
     "__len__": "size",
 }
+RUNNABLE_JAR = """
+        <configuration>
+          <archive>
+            <manifest>
+              <mainClass>${exec.mainClass}</mainClass>
+            </manifest>
+          </archive>
+        </configuration>"""
 JUNIT = "org.junit.jupiter:junit-jupiter:5.11.4"
 
 
@@ -42,7 +50,10 @@ class Java(BraceTarget):
     resource_root = "src/main/resources/"
     test_library = "org.junit"
     test_mark = re.compile(r"@\w*Test\b")
+    program_mark = re.compile(r"\bstatic void main\(\s*(?:final )?String\b")
+    program_hint = "declare `public static void main(String[] args)`"
     commands = ("mvn package",)
+    build_folders = ("/target",)
     formatter_name = "google-java-format"
     special_methods = SPECIAL_METHODS
     class_nodes = ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
@@ -136,6 +147,7 @@ class Java(BraceTarget):
             "name": project.name,
             "version": project.version,
             "main": main,
+            "jar": RUNNABLE_JAR if main else "",
             "sources": "" if is_standard_layout else "\n    <sourceDirectory>.</sourceDirectory>",
             "dependencies": f"\n  <dependencies>\n{''.join(needed)}  </dependencies>\n" if needed else "",
         }

@@ -46,7 +46,10 @@ class Python(Target):
     test_root = "tests/"
     test_library = "pytest"
     test_mark = re.compile(r"^\s*(?:async )?def test", re.M)
+    program_mark = re.compile(r"^if __name__ ==", re.M)
+    program_hint = 'call `main` under `if __name__ == "__main__"`'
     commands = ('pip install -e ".[test]"', "pytest")
+    build_folders = ("__pycache__", "*.egg-info", ".venv", "build")
     formatter_name = "ruff"
     special_methods = SPECIAL_METHODS
 

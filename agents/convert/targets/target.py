@@ -37,6 +37,8 @@ class Scope:
     members: Collection[str] = ()
     classes: Collection[str] = ()
     """The file's planned classes, whose bodies several units fill."""
+    public: Collection[str] = ()
+    """The names that other files may import."""
 
 
 @dataclass(frozen=True)
@@ -99,8 +101,12 @@ class Target(ABC):
     test_library: str
     test_mark: re.Pattern[str]
     """Found in a file that holds a test which the runner would collect."""
+    program_mark: re.Pattern[str]
+    """Found in a file that runs its `main` when it is started."""
+    program_hint: str
     commands: tuple[str, ...]
     """Build the project and run its tests."""
+    build_folders: tuple[str, ...]
     formatter_name: str
     special_methods: Mapping[str, str]
     """Its names for the jobs that Python calls `__getitem__` and the like."""

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tree_sitter import Language
+from tree_sitter import Language, Query, QueryCursor
 
 from .braces import BraceTarget
 from .target import Block, Diagnostic, Imported, Project, Scope, words
@@ -34,6 +34,14 @@ COMPILER_OPTIONS = {
     "moduleDetection": "force",
     "skipLibCheck": True,
 }
+COMMON_JS = """
+((identifier) @used (#any-of? @used "require" "module" "exports" "__dirname" "__filename"))
+[(variable_declarator name: (identifier) @declared) (required_parameter pattern: (identifier) @declared)
+ (optional_parameter pattern: (identifier) @declared) (arrow_function parameter: (identifier) @declared)
+ (for_in_statement left: (identifier) @declared) (array_pattern (identifier) @declared)
+ (shorthand_property_identifier_pattern) @declared (function_declaration name: (identifier) @declared)
+ (import_clause (identifier) @declared) (import_specifier (identifier) @declared)]
+"""
 NAMED_IMPORT = re.compile(r"import (type )?\{(.*)\} from ['\"](.+?)['\"];?")
 ANY_IMPORT = re.compile(r"^\s*(?:import|export)\b(?:[^;'\"(=]*?\bfrom)?\s*['\"]([^'\"\n]+)['\"]", re.M)
 
@@ -48,7 +56,10 @@ class TypeScript(BraceTarget):
     test_root = "test/"
     test_library = "node:test"
     test_mark = re.compile(r"\b(?:test|it)\(")
+    program_mark = re.compile(r"(?<!function )\bmain\(")
+    program_hint = "call `main` if `process.argv[1] === import.meta.filename`"
     commands = ("npm install", "npm test")
+    build_folders = ("node_modules", "/dist")
     formatter_name = "prettier"
     special_methods = SPECIAL_METHODS
     class_nodes = ("class_declaration", "abstract_class_declaration")
@@ -71,7 +82,7 @@ class TypeScript(BraceTarget):
         return [(code, inside_first), (code, not inside_first)] if scope.owner else [(code, False)]
 
     def read(self, code: str, scope: Scope) -> list[Block]:
-        return [_exported(block) for block in super().read(code, scope)]
+        return [_exported(block) if block.name in scope.public else block for block in super().read(code, scope)]
 
     def path(self, folders: Sequence[str], stem: str, has_children: bool) -> str:
         parts = (*folders, "index" if stem == "__init__" else stem)
@@ -127,6 +138,13 @@ class TypeScript(BraceTarget):
             kept = sorted(name for name in names if not name.startswith("type ") or name[5:] not in names)
             others.add(f'import {{ {", ".join(kept)} }} from "{module}";')
         return sorted(others)
+
+    def undefined_names(self, code: str) -> list[tuple[int, str]]:
+        """Node's types declare CommonJS's variables, so tsc lets them pass, but an ES module has none."""
+        captures = QueryCursor(Query(self.grammar(), COMMON_JS)).captures(self._tree(code))
+        declared = {node.text for node in captures.get("declared", ())}
+        used = (node for node in captures.get("used", ()) if node.text not in declared)
+        return sorted({(node.start_point.row + 1, (node.text or b"").decode()) for node in used})
 
     def header(self, name: str, bases: Sequence[str] = ()) -> str:
         return f"export class {name}{f' extends {bases[0]}' if bases else ''} {{"

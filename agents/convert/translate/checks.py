@@ -25,11 +25,14 @@ ELISION = re.compile(
     r"|^\s*(?P<dots>(?:#|//) ?\.\.\.)\s*$",
     re.I | re.M,
 )
+MAIN_GUARD = r"""^if __name__ == ["']__main__["']:"""
+"""Where it only calls `main`, it may need no code; the whole file is checked for a way to start."""
 INERT = re.compile(
     r"\b(?:use (?!overload|constant)|no |require |package |import |using |namespace )"
     r"[^;{\n]*(?:[({][^;]*?[)}][^;\n]*)?;?"
     r"|\bfrom \S+ import (?:\([^)]*\)|.*)|(?:our |push )?@(?:ISA|EXPORT\w*)\b[^;]*;|(?:our )?%EXPORT_TAGS[^;]*;"
     r"|^\s*\w+:(?=\s*\{)|(?:our |push )?@[\w:]+::ISA\b[^;]*;"
+    rf"|{MAIN_GUARD}\s*(?:main\(\)|sys\.exit\(main\(\)\))\s*\Z"
     r"|__all__ *=\s*[(\[][^)\]]*[)\]]"
     r"|__PACKAGE__->meta->make_immutable|if (?:\w+\.)?TYPE_CHECKING:|[\"']use strict[\"']"
     r"|^\s*(?:\"[^\"\n]*\"|'[^'\n]*')$"

@@ -15,6 +15,7 @@ from ..plan.units import Unit
 from ..targets.target import Block, UnparsableError
 from ..workspace import Workspace, full_name
 from .attempts import CUT_OFF, Attempt, feedback, try_batch, try_parts
+from .checks import MAIN_GUARD
 from .imports import check_cycles, check_imports
 
 
@@ -179,6 +180,10 @@ def check_file(work: Workspace, file: FilePlan, is_cycle_whole: bool = True) -> 
     is_new = bool(converted) and all(entry.run == work.run for entry in converted.values())
     if file.is_test and file.is_program and is_whole and is_new and not target.test_mark.search(assembled.text):
         found[max(converted)].append(f"the file has no test that {target.test_library} would collect")
+    is_guarded = any(re.search(MAIN_GUARD, unit.text, re.M) for unit in file.units)
+    mains = (unit.number for unit in file.units if any(each.target == "main" for each in unit.definitions))
+    if is_guarded and (main := next(mains, 0)) in converted and not target.program_mark.search(assembled.text):
+        found[main].append(f"the source can be run as a program, and this cannot: {target.program_hint}")
     mendable = {number for number, entry in converted.items() if not (entry.kept and entry.run == work.run)}
     by_unit = {number: found[number] for number in sorted(mendable) if found[number]}
     rest = [problem for number in sorted(found.keys() - mendable) for problem in found[number]]

@@ -196,4 +196,10 @@ def test_examples_mappings_the_report_and_the_output_as_a_target(make_kb, out, t
     assert "<script" not in report.with_suffix(".html").read_text()
     assert re.search(r"^````text\n# <script>.* ``` +\| import sqlalchemy$", report.read_text(), re.M)
     kb.index(out, target=True, vectors=False)
-    assert list(kb.snapshot(target=True).files) == ["HANDOVER.md", "blueprint.toml", "db.py", "pyproject.toml"]
+    assert list(kb.snapshot(target=True).files) == [
+        ".gitignore",
+        "HANDOVER.md",
+        "blueprint.toml",
+        "db.py",
+        "pyproject.toml",
+    ]

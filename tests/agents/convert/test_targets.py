@@ -191,3 +191,19 @@ def test_python_keeps_its_strings_and_defines_before_it_runs(make_kb, out):
 def test_a_bare_method_finds_its_class_and_a_placeholder_is_told(target, code, hollow):
     *_, method = TARGETS[target].read(code, Scope("A", {"f"}, {"A"}))
     assert (method.kind, method.owner, method.name, method.hollow) == ("function", "A", "f", hollow)
+
+
+def test_an_es_module_has_no_variables_of_common_js():
+    code = (
+        "const exports = [1];\nfunction f(o: any) { return [exports, o.module, 'require']; }\nif (require.main) f(1);"
+    )
+    assert TARGETS["typescript"].undefined_names(code) == [(3, "require")]
+
+
+def test_a_python_program_still_starts_in_java(make_kb, out):
+    kb = make_kb({"hi.py": 'def main():\n    print("hi")\n\n\nif __name__ == "__main__":\n    main()\n'})
+    main = 'public static void main(%s) { System.out.println("hi"); }'
+    result, requests = run(kb, Translator({"Hi.main": main % "String[] args"}, {"Hi.main": [main % ""]}), out, "java")
+    assert result.ok
+    assert "can be run as a program" in task(requests[-1])
+    assert "<mainClass>" in (out / "pom.xml").read_text()
