@@ -1,7 +1,7 @@
 """A case is a sequence of calls, as data. It carries no expected result: the original supplies that.
 
 Arguments are JSON values, in which an array or object is a reference. What JSON lacks is an object with one of `TAGS`;
-docs/compare.md describes each.
+docs/evidence.md describes each.
 """
 
 import hashlib

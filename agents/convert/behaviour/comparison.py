@@ -18,7 +18,7 @@ from .original.coverage import CoverageMap
 from .original.library import Function
 from .original.oracle import Observed, Original, explained
 from .port.counterparts import Counterparts, Finder, Planned, python_files
-from .port.replay.matching import Seen
+from .port.replay.matching import Seen, same_list
 from .port.runner import Job, Result, Runner, Spellings
 from .results import STATUSES, Mismatch, Outcome, Report, Verdict
 from .statuses import Tally
@@ -32,6 +32,8 @@ CONFIRMED_CASES = 6
 CONFIRMING_SEEDS = {True: range(3, 9), False: range(9, 29)}
 """For a sample of a function's failing cases, and for all of them once one has varied."""
 USES_A_HASH = re.compile(r"\b(?:keys|values|each|rand|shuffle)\b|%[$\w{]|Dump|(?:en|to_)code|json", re.I)
+FILLS_OPTIONS = "fills defaults into its caller's options and the port does not; that is not counted"
+IGNORES_CONTEXT = "gives something else in scalar context, where the port gives the list; that is not counted"
 SPELLED = {
     "scalar": "a reference to a scalar",
     "option": "a reference to a scalar in a hash",
@@ -75,7 +77,8 @@ class Comparison:
         self.spellings: Spellings = {}
         self._planned, self._map = planned, CoverageMap(original)
         self._confirmed: dict[str, tuple[Seen, ...] | None] = {}
-        self._filled_options: set[str] = set()
+        self._ran: dict[str, set[Function]] = {}
+        self._leniencies: set[str] = set()
 
     def counterparts(self, instead: Mapping[str, bytes] | None = None) -> Counterparts:
         library = self.original.library
@@ -99,17 +102,41 @@ class Comparison:
         again = [number for number, trial in enumerate(trials) if trial.id in reordered]
         for number, result in zip(again, runner.run([self.job(trials[n]) for n in again], spellings), strict=True):
             results[number] = result
-        return tuple(self._verdict(trial, result) for trial, result in zip(trials, results, strict=True))
+        return tuple(self._verdict(trial, result, runner.found) for trial, result in zip(trials, results, strict=True))
 
-    def _verdict(self, trial: Trial, result: Result) -> Verdict:
+    def _verdict(self, trial: Trial, result: Result, counterparts: Counterparts) -> Verdict:
         if self._confirmed.get(trial.id, ()) is None:
             return Verdict(trial.id, trial.held_back, "unsteady")
         for step, wanted, got in zip(trial.case.steps, trial.expected, result.steps, strict=False):
             if any(at in wanted.get("after", ()) and at not in got.get("changed", ()) for at in got.get("options", ())):
-                self._filled_options.add(step.callee)
+                self._leniencies.add(f"{step.callee} {FILLS_OPTIONS}")
+            if "as_list" in wanted and not result.difference and not same_list(wanted["value"], got.get("value")):
+                self._leniencies.add(f"{step.callee} {IGNORES_CONTEXT}")
         step, difference = result.difference or (len(result.steps), "")
         found = tuple(seen.get("found", "") for seen in result.steps[:step])
-        return Verdict(trial.id, trial.held_back, _outcome(result), step, difference, found)
+        entered = {place for seen in result.steps for place in seen.get("entered", ())}
+        names, entries = (each.name for each in self._functions_run(trial)), counterparts.entries
+        bypassed = frozenset(name for name in names if name in entries and entered.isdisjoint(entries[name]))
+        outcome = _outcome(result)
+        if outcome == "absent" and self._should_be_reachable(trial, step, result, counterparts):
+            outcome = "differs"
+        return Verdict(trial.id, trial.held_back, outcome, step, difference, found, bypassed)
+
+    def _functions_run(self, trial: Trial) -> set[Function]:
+        if trial.id not in self._ran:
+            steps = zip(trial.case.steps, trial.expected, trial.reached, strict=True)
+            ran = (self._map.ran(step, seen, (self.suite.points[n] for n in hit)) for step, seen, hit in steps)
+            self._ran[trial.id] = set[Function]().union(*ran)
+        return self._ran[trial.id]
+
+    def _should_be_reachable(self, trial: Trial, index: int, result: Result, counterparts: Counterparts) -> bool:
+        """A method that an object lacks is a fault, unless the sub itself is reported as missing."""
+        step = trial.case.steps[index]
+        if step.form not in ("class", "method") or result.steps[index].get("absent", "").startswith("$"):
+            return False
+        if called := self._map.called(step, trial.expected[index]):
+            return called.name in counterparts.names
+        return any(each.bare == "AUTOLOAD" for each in self._functions_run(trial))
 
     def _confirm(self, failed: Sequence[tuple[Trial, Result]]) -> set[str]:
         """Two runs can agree on the order of a small hash by chance, so a failing case gets more before it counts.
@@ -134,8 +161,7 @@ class Comparison:
 
     def _reads_a_hash(self, trial: Trial) -> bool:
         """Whether the code that it ran may go through a hash, or hands one to code that is not measured."""
-        points = (self.suite.points[number] for step in trial.reached for number in step)
-        functions = {function for point in points for function in self._map.owners(point)}
+        functions = self._functions_run(trial) if self.suite.points else ()
         return not functions or any(USES_A_HASH.search(self.original.library.text_of(each)) for each in functions)
 
     def suspects(self, verdicts: Sequence[Verdict]) -> list[Function]:
@@ -214,8 +240,10 @@ class Comparison:
         targets = found.names | found.programs
         functions = tuple(tally.function(each, targets.get(each.name)) for each in judged)
         statuses, cases = Counter(each.status for each in functions), tally.cases()
+        is_unexplained = not all(tally.blamed.values())  # a constant differs, say, and is no function
         return Report(
-            ok=not (statuses["differs"] or statuses["missing"]) and any(each.cases for each in functions),
+            ok=not (statuses["differs"] or statuses["missing"] or is_unexplained)
+            and any(each.cases for each in functions),
             counts={status: statuses[status] for status in STATUSES},
             functions=functions,
             coverage=tally.coverage(judged),
@@ -247,8 +275,7 @@ class Comparison:
             callees.setdefault((kind, option), []).append(callee)
         for (kind, option), own in callees.items():
             yield f"{SPELLED[kind]} is passed as {SPELLED.get(option, option)} to {', '.join(own)}"
-        for callee in sorted(self._filled_options):
-            yield f"{callee} fills defaults into its caller's options and the port does not; that is not counted"
+        yield from sorted(self._leniencies)
         if not self.settings.messages:
             yield "the wording of errors is not compared"
 

@@ -1,9 +1,10 @@
 """What a comparison found. `codeken compare --json` prints a Report."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 from ....kb.text import counted
+from ..outside.results import ProgramResults
 from .original.recording import Recording
 from .suite import Dropped
 
@@ -25,6 +26,8 @@ class Verdict:
     difference: str = ""
     found: tuple[str, ...] = ()
     """What took each of those steps in the port."""
+    bypassed: frozenset[str] = frozenset()
+    """The subs that the original ran, and whose counterparts the port did not."""
 
 
 @dataclass(frozen=True)
@@ -108,10 +111,20 @@ class Report:
     problems: tuple[str, ...]
     sandboxed: bool
     isolation: str
+    outside: ProgramResults | None = None
+    """Of whole programs and sessions."""
+
+    @classmethod
+    def of_no_functions(cls, sandboxed: bool, isolation: str) -> Self:
+        coverage, cases = Coverage(False, Share(), Share(), Share(), {}), Cases(0, 0, 0, 0, 0, {}, Share(), {}, ())
+        return cls(False, dict.fromkeys(STATUSES, 0), (), coverage, cases, (), None, (), {}, (), sandboxed, isolation)
+
+    def with_outside(self, outside: ProgramResults) -> Self:
+        return replace(self, ok=outside.ok and (self.ok or not self.functions), outside=outside)
 
     def headline(self) -> str:
         counts = ", ".join(f"{self.counts[status]:,} {status}" for status in STATUSES)
-        cases = f"{self.cases.matched:,} of {counted(self.cases.valid, 'case')} agree"
+        cases = f"{self.cases.matched:,} of {self.cases.valid:,} cases agree"
         return f"{counted(len(self.functions), 'function')}: {counts}. {cases}; {self.cases.discarded:,} discarded."
 
 

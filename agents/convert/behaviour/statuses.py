@@ -17,6 +17,9 @@ class Tally:
         self._map = CoverageMap(original)
         self._points = self._map.points_by_function(suite.points)
         self._reached: set[int] = set()
+        self._examined: set[int] = set()
+        """Of those points, the ones reached while the port ran their function's counterpart."""
+        self._bypassed: set[Function] = set()
         self._agreed, self._failed = Counter[Function](), Counter[Function]()
         self._found: dict[Function, str] = {}
         self.blamed: dict[str, set[Function]] = {}
@@ -33,18 +36,27 @@ class Tally:
             if verdict.outcome == "differs":
                 # An earlier call may have left a global wrong, unless this function fails without one too.
                 steps = _linked if self.called(trial, verdict) in failing_alone else _bearing_on
-                self.blamed[trial.id] = self._ran(trial, steps(trial, verdict.step))
+                ran = self._ran(trial, steps(trial, verdict.step))
+                excused = verdict.bypassed - {self.called(trial, verdict)}
+                self.blamed[trial.id] = {each for each in ran if each.name not in excused} or ran
                 self._failed.update(self.blamed[trial.id])
                 self._reached.update(trial.reached[verdict.step])
+                self._examine(trial.reached[verdict.step], ran - self.blamed[trial.id])
             # What follows the last step that shows something is unexamined, so a case counts only if it is whole.
             elif verdict.outcome == "matches":
                 ran = self._ran(trial, counted[trial.id])
-                self._agreed.update(ran)
-                self._open += [ran] * (not trial.held_back)
+                bypassed = {each for each in ran if each.name in verdict.bypassed}
+                self._bypassed |= bypassed
+                self._agreed.update(ran - bypassed)
+                self._open += [ran - bypassed] * (not trial.held_back)
                 for index in counted[trial.id]:
                     self._reached.update(trial.reached[index])
+                    self._examine(trial.reached[index], bypassed)
                     if called := self._map.called(trial.case.steps[index], trial.expected[index]):
                         self._found[called] = verdict.found[index]
+
+    def _examine(self, points: Sequence[int], bypassed: set[Function]) -> None:
+        self._examined |= set(points).difference(*(self._points.get(each, ()) for each in bypassed))
 
     def _ran(self, trial: Trial, steps: Sequence[int]) -> set[Function]:
         ran: set[Function] = set()
@@ -69,7 +81,7 @@ class Tally:
     def function(self, function: Function, target: str | None) -> FunctionResult:
         points = self._points.get(function, set())
         agreed, failed = self._agreed[function], self._failed[function]
-        unreached = points - self._reached if agreed or failed else points
+        unreached = points - self._examined if agreed or failed else points
         target = target or (None if failed else self._found.get(function)) or None
         is_in_program = function.path in self._original.library.programs
         status: Status = "differs" if failed else "unexercised" if not agreed else "partly" if unreached else "matched"
@@ -80,6 +92,14 @@ class Tally:
             status = "missing"
         if status == "matched" and not points:
             status, note = "partly", "its coverage could not be measured"
+        elif status == "matched" and function.name in self._suite.doubts:
+            status, note = "partly", self._suite.doubts[function.name]
+        elif (
+            status in ("partly", "unexercised")
+            and function in self._bypassed
+            and (not agreed or unreached & self._reached)
+        ):
+            note = "the port does not call it where the original does"
         never_ran = tuple(sorted({self._suite.points[number].line for number in unreached}))
         place = function.path, function.start_line, function.end_line
         return FunctionResult(

@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from typing import cast
 
 from .case import Case, Origin, Step, tag_of, walk
+from .doubts import EFFECTS, find_doubts
 from .inputs.case_file import CaseFile, Drop
 from .inputs.constants import Constants
 from .inputs.proposals import Gap, Propose
@@ -59,6 +60,8 @@ class Suite:
     """How many cases could judge nothing, by reason."""
     dropped: tuple[Dropped, ...] = ()
     recording: Recording | None = None
+    doubts: dict[str, str] = field(default_factory=dict[str, str])
+    """Why a function can be no better than `partly`, by its name."""
 
 
 def collect(
@@ -83,10 +86,10 @@ def collect(
     if propose:
         collector.ask(propose)
         dropped = [replace(each, cases=each.cases + collector.drop(Drop(each.case, "")).cases) for each in dropped]
-    trials = collector.worth_keeping()
-    return Suite(
-        tuple(trials), tuple(original.points), dict(collector.discarded.most_common()), tuple(dropped), recording
-    )
+    trials = tuple(collector.worth_keeping())
+    doubts = find_doubts(original, [(each.case, each.expected, each.reached) for each in trials])
+    discarded = dict(collector.discarded.most_common())
+    return Suite(trials, tuple(original.points), discarded, tuple(dropped), recording, doubts)
 
 
 class _Collector:
@@ -219,9 +222,7 @@ def counting_steps(trials: Sequence[Trial]) -> dict[str, list[int]]:
             or (isinstance(each, dict) and "foreign" in each and cast("Seen", each).get("text") is None)
         ]
         has_value = len(is_opaque) < len(values) and any(each is not None for each in values)
-        return not is_crash(seen) and (
-            has_value or any(key in seen for key in ("error", "output", "after", "calls", "files"))
-        )
+        return not is_crash(seen) and (has_value or any(key in seen for key in EFFECTS))
 
     pairs = {trial.id: list(zip(trial.case.steps, trial.expected, strict=True)) for trial in trials}
     telling = {step.callee for each in pairs.values() for step, seen in each if shows(step, seen)}

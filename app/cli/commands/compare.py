@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from ....agents.convert.behaviour.port_folder import Request, compare_port
-from ....agents.convert.behaviour.results import Report, line_ranges
+from ....agents.convert.behaviour.results import FunctionResult, Report, line_ranges
 from ....agents.convert.job import Job
 from ....kb import InputError
 from ....kb.text import counted
@@ -24,7 +24,9 @@ def compare(
     record: Annotated[
         str, Option(metavar="COMMAND", help="Record the calls that this makes, such as 'prove -lr t'.")
     ] = "",
-    cases: Annotated[Path | None, Option(metavar="FILE", help="Cases of your own, and cases to drop.")] = None,
+    cases: Annotated[
+        Path | None, Option(metavar="FILE", help="Cases of your own: calls, runs of programs, web sessions.")
+    ] = None,
     file: Annotated[
         list[str] | None, Option("--file", metavar="F", help="Judge only this file or folder of the original.")
     ] = None,
@@ -38,7 +40,7 @@ def compare(
     if not run_code:
         raise InputError("comparing runs the original and the port; allow that with --run-code")
     request = Request(port, record, cases, tuple(file or ()), export_tests, run_seconds)
-    snapshot = where.open().snapshot()
+    snapshot = where.open().masked().snapshot()
     with progress_bars() as progress:
         report = compare_port(snapshot, request, progress)
     if as_json:
@@ -52,6 +54,18 @@ def compare(
 
 
 def _print_report(report: Report) -> None:
+    if report.functions or not report.outside:
+        _print_functions(report)
+    if report.outside:
+        summary, *details = report.outside.lines()
+        print_line("\n" * bool(report.functions) + summary, "bold")
+        for line in details:
+            print_line(line)
+    _print_list("Problems", list(report.problems))
+    print_line(f"\n{report.isolation}", "dim")
+
+
+def _print_functions(report: Report) -> None:
     print_line(report.headline(), "bold")
     if report.coverage.measured:
         ran = report.coverage
@@ -59,20 +73,7 @@ def _print_report(report: Report) -> None:
     if recorded := report.recording:
         print_line(f"Of {counted(recorded.calls, 'recorded call')}, {recorded.replayed:,} replay in the original.")
     print_line()
-    rows = [
-        (
-            each.source,
-            each.target or "-",
-            each.status,
-            each.cases,
-            f"{each.failed:,} differ"
-            if each.failed
-            else f"{each.path}: {line_ranges(each.never_ran)}"
-            if each.status == "partly" and each.never_ran
-            else each.note,
-        )
-        for each in report.functions
-    ]
+    rows = [(each.source, each.target or "-", each.status, each.cases, _why(each)) for each in report.functions]
     print_table(("Original", "Port", "Status", "Cases", "Never ran, or why"), rows)
     for mismatch in report.mismatches:
         print_line(f"\n{mismatch.function}, case {mismatch.id}:", "red")
@@ -84,8 +85,15 @@ def _print_report(report: Report) -> None:
     )
     _print_list("Left out", [f"{name}: {reason}" for name, reason in report.left_out.items()])
     _print_list("Chosen", list(report.choices))
-    _print_list("Problems", list(report.problems))
-    print_line(f"\n{report.isolation}", "dim")
+
+
+def _why(function: FunctionResult) -> str:
+    if function.failed:
+        return f"{function.failed:,} differ"
+    has_gaps = function.status == "partly" and function.never_ran
+    return "; ".join(
+        filter(None, [f"{function.path}: {line_ranges(function.never_ran)}" * bool(has_gaps), function.note])
+    )
 
 
 def _print_list(heading: str, lines: list[str]) -> None:

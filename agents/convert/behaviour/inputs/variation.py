@@ -19,6 +19,8 @@ from .mutation import MAX_ITEMS, Mutator, Pool, are_alike
 MAX_ROUNDS = 5
 ROUND_CASES = (60, 1_500)
 """The fewest and the most. Between them, two for each point of the original."""
+ROUND_PROGRAMS = 15
+"""For each program, since every run of one starts a new Perl."""
 BOUNDARY_CASES = (80, 1_200)
 """For each function, and in all."""
 MAX_STATEMENTS = 20_000
@@ -66,6 +68,7 @@ class Variation:
         self._methods: dict[str, dict[str, Step]] = {}
         self._readers: dict[str, dict[str, Step]] = {}
         self._constants: dict[frozenset[Function], Constants] = {}
+        self._programs = len({run.case.steps[0].on for run in seeds if run.case.steps[0].form == "program"})
         self._is_confined = sandbox().active
         for run in seeds:
             self._learn(run)
@@ -138,6 +141,9 @@ class Variation:
 
     def _try(self, candidates: Sequence[tuple[Case, Run]]) -> list[Run]:
         fresh = {key: each for each in candidates if (key := each[0].id) not in self._tried}
+        programs = [key for key, (case, _) in fresh.items() if case.steps[0].form == "program"]
+        for key in self._random.sample(programs, max(0, len(programs) - ROUND_PROGRAMS * self._programs)):
+            del fresh[key]
         self._tried |= fresh.keys()
         runs: list[Run] = []
         observed = self._original.run([case for case, _ in fresh.values()], shared=True, seconds=MAX_SECONDS)
@@ -211,7 +217,7 @@ class Variation:
             text = mutator.text(case.files[name].data).encode("latin-1", "replace").decode("latin-1")
             others = {each: file for each, file in case.files.items() if each != name}
             return replace(case, files=others if random.random() < 0.1 else others | {name: File(text)})
-        if step.form == "program" and (draw > 0.6 or not positions):
+        if step.stdin and (draw > 0.6 or not positions):
             return case.with_step(index, replace(step, stdin=mutator.text(step.stdin)))
         if draw > 0.95 and not step.void and step.form != "operator" and "wantarray" in self._code(parent):
             return case.with_step(index, replace(step, scalar=not step.scalar))

@@ -103,7 +103,7 @@ sub survey {
             push @pending, grep { $_ } map { *$glob{$_} } qw(CODE SCALAR ARRAY HASH);
             my $cv    = B::svref_2object( *$glob{CODE} // next );
             my $first = !$cv->XSUB && first_statement( $cv->START ) or next;
-            my $file  = Codeken::Values::library_file( $first->file ) or next;
+            my $file  = Codeken::Values::library_file( $first->file ) // ( $first->file =~ /^\(eval / ? '' : next );
             push @SUBS, [ "${package}::$name", $file, $first->line, name_of($cv) ];
         }
     }

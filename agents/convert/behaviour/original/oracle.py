@@ -117,6 +117,12 @@ class Original:
         found = {(each.path, each.name): each for each in self.library.functions}
         for name, path, line, own in self.survey.subs:
             package, _, bare = name.rpartition("::")
+            if not path:  # compiled from a string, where coverage does not reach
+                path = self.library.packages[package]
+                if written := re.search(rf"\bsub\s+{re.escape(bare)}\b[^;{{]*\{{", self.library.code[path]):
+                    line = self.library.code[path].count("\n", 0, written.start()) + 1
+                    found.setdefault((path, name), Function(name, path, line, line))
+                continue
             is_imported = self.library.packages[package] != path and not own.endswith("::__ANON__")
             if re.fullmatch(r"\w+", bare) and not is_imported and (path, name) not in found:
                 body = found.get((path, own))

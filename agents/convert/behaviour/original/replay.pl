@@ -3,6 +3,11 @@
 package Codeken::Replay;
 use strict;
 use warnings;
+
+# The code's own warnings are compared, and Perl's are not. This comes first, so that Carp calls it too.
+our $is_own_warning;
+BEGIN { *CORE::GLOBAL::warn = sub { local $is_own_warning = 1; CORE::warn(@_) } }
+
 use File::Find   ();
 use File::Path   ();
 use IO::File     ();
@@ -177,7 +182,8 @@ sub files_here {
     my %files;
     opendir my $here, '.' or return {};
     return {} unless grep { !/^\.\.?$/ } readdir $here;
-    File::Find::find( { no_chdir => 1, wanted => sub { $files{ substr $_, 2 } = slurp($_) if -f } }, '.' );
+    my $note = sub { -f $_ ? ( $files{ substr $_, 2 } = slurp($_) ) : ( $files{ substr "$_/", 2 } = '' ) if $_ ne '.' };
+    File::Find::find( { no_chdir => 1, wanted => $note }, '.' );
     return \%files;
 }
 
@@ -238,15 +244,19 @@ sub observe_step {
     my ( %seen, @warnings );
     ( $room, @asked ) = $MAX_RESULT_BYTES;
     open STDOUT, '>', "$folder/output" or die $!;
-    local $SIG{__WARN__} = sub { push @warnings, "$_[0]" };
+    open STDERR, '>', "$folder/errors" or die $!;
+    local $SIG{__WARN__} = sub {
+        $is_own_warning ? print STDERR Codeken::Values::without_location("$_[0]"), "\n" : push @warnings, "$_[0]";
+    };
     my ( $values, $error ) = do { local $^W = 1; call( $step, $code, \@args ) };
-    close STDOUT;
+    close $_ for \*STDOUT, \*STDERR;
     die $error if defined $error && !ref $error && $error =~ /^codeken: /;
     $seen{outcome} = Codeken::Values::outcome( $values, $error, \@args );
     $seen{calls}   = [@asked] if @asked;
     $seen{warning} = Codeken::Values::without_location( $warnings[0] ) if @warnings;
     $seen{warning} = 'Invalid code in a string eval' if !ref $error && ( $error // '' ) =~ / at \(eval \d+\)\S* line/;
     $seen{output}  = described( slurp("$folder/output"), 0 ) if -s "$folder/output";
+    $seen{warned}  = described( slurp("$folder/errors"), 0 ) if -s "$folder/errors";
 
     my $is_pure = $step->{form} eq 'method' || $step->{form} eq 'operator';
     my $offset  = @args - @{ $step->{args} };
@@ -308,6 +318,9 @@ sub run_program {
     my $files = files_here();
     my @measuring = $task->{measured} ? ( "-I$folder", '-MCodeken::Program' ) : ();
     my %seen = system( @perl, @measuring, $program, @{ $step->{args} } ) ? ( error => '' ) : ( value => [] );
+    my ( $status, $warned ) = ( $? >> 8, slurp("$folder/errors") =~ s/^.* at \S+ line \d+.*\n//mgr );
+    $seen{status} = $status if $status && slurp($program) =~ /\bexit\s*\(?\s*$status\b/;    # die's is an accident
+    $seen{warned} = $warned if !$status && length $warned;
     $seen{error} = $1 if exists $seen{error} && slurp("$folder/errors") =~ /^((?:Can't locate|Undefined subroutine) .*)/m;
     $seen{output} = slurp("$folder/output");
     my $now = files_here();

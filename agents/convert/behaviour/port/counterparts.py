@@ -44,6 +44,8 @@ class Scope:
     owner: str = ""
     members: frozenset[str] = frozenset()
     bases: tuple[str, ...] = ()
+    starts: tuple[tuple[str, int], ...] = ()
+    """The first line of each function that a call is sure to enter. A property has one for each accessor."""
 
     def target(self, member: str = "") -> str:
         return f"{self.module}:{'.'.join(filter(None, (self.owner, member)))}"
@@ -61,6 +63,8 @@ class Counterparts:
     """The port's own class for a reference to a scalar."""
     guesses: dict[str, str] = field(default_factory=dict[str, str])
     """The counterparts that are not where the plan would put them."""
+    entries: dict[str, frozenset[str]] = field(default_factory=dict[str, frozenset[str]])
+    """For each sub whose counterpart is a function, where that starts, as `path:line`."""
 
 
 def python_files(folder: Path) -> dict[str, bytes]:
@@ -114,7 +118,13 @@ class Finder:
                     (t for t in self._candidates(name, found, is_exact) if is_exact or t not in taken), ""
                 ):
                     found.names[name] = target
+        starts: dict[str, set[str]] = {}
+        for scope in self._scopes:
+            for member, line in scope.starts:
+                starts.setdefault(scope.target(member), set()).add(f"{scope.path}:{line}")
         for name, target in found.names.items():
+            if target in starts:
+                found.entries[name] = frozenset(starts[target])
             if name not in overrides and name in self._planned and target != self._planned_target(name):
                 found.guesses[name] = target
         return found
@@ -128,14 +138,16 @@ class Finder:
             names = re.findall(r"\bdef (\w+)", self._files[path].decode(errors="replace"))
             yield Scope(path, module, members=frozenset(names))
             return
-        yield Scope(path, module, members=frozenset(_bound(tree.body)))
+        yield Scope(path, module, members=frozenset(_bound(tree.body)), starts=tuple(_starts(tree.body)))
         for node in (node for node in _statements(tree.body) if isinstance(node, ast.ClassDef)):
             attributes = (each for each in ast.walk(node) if isinstance(each, ast.Attribute))
             fields = {
                 each.attr for each in attributes if isinstance(each.ctx, ast.Store) and not each.attr.startswith("_")
             }
             bases = tuple(ast.unparse(base).rpartition(".")[2] for base in node.bases)
-            yield Scope(path, module, node.name, frozenset({*_bound(node.body), *fields}), bases)
+            yield Scope(
+                path, module, node.name, frozenset({*_bound(node.body), *fields}), bases, tuple(_starts(node.body))
+            )
 
     def _packages(
         self, subs: Mapping[str, Sequence[str]], paths: Mapping[str, str], overrides: Mapping[str, str]
@@ -249,6 +261,15 @@ def _statements(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
         yield node
         if isinstance(node, (ast.If, ast.Try, ast.With)):
             yield from _statements([each for each in ast.iter_child_nodes(node) if isinstance(each, ast.stmt)])
+
+
+def _starts(body: Sequence[ast.stmt]) -> Iterator[tuple[str, int]]:
+    for node in _statements(body):
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            if not any(re.search("cache|dispatch", ast.unparse(each)) for each in node.decorator_list):
+                yield node.name, min(each.lineno for each in (node, *node.decorator_list))
+        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
+            yield ast.unparse(node.targets[0]), node.value.lineno
 
 
 def _bound(body: Sequence[ast.stmt]) -> Iterator[str]:

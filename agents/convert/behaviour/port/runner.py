@@ -62,7 +62,7 @@ class Runner:
         self, original: oracle.Original, folder: Path, found: Counterparts, instead: Mapping[str, bytes], messages: bool
     ) -> None:
         self._original, self._folder, self._instead, self._messages = original, folder, instead, messages
-        parents = original.survey.parents
+        self.found, parents = found, original.survey.parents
         self.port: dict[str, Any] = {
             "roots": found.roots,
             "packages": {

@@ -43,7 +43,11 @@ class Seen(TypedDict, total=False):
     """The order of its lists follows that of a hash's keys."""
     error: str
     error_type: str
+    status: int
+    """From Perl: that of a program which chose to fail."""
     output: str
+    warned: str
+    """What it wrote to standard error; from the port, also what it logged or gave to `warnings`."""
     after: dict[str, Any]
     """Arguments as the call left them, by position. The invocant is at -1."""
     changed: list[str]
@@ -53,8 +57,9 @@ class Seen(TypedDict, total=False):
     calls: list[dict[str, Any]]
     """To callbacks and stand-ins."""
     files: dict[str, str | None]
-    """Written, or with None removed."""
+    """Written, or with None removed. The name of a folder ends in a slash."""
     warning: str
+    """The first that Perl itself gave."""
     package: str
     """The class of a method's object."""
     pure: bool
@@ -65,6 +70,8 @@ class Seen(TypedDict, total=False):
     """The port has no counterpart of this."""
     found: str
     """The name of the port's function that took the call."""
+    entered: list[str]
+    """The port's functions that ran, each as `path:line`."""
 
 
 def first_difference(
@@ -93,6 +100,11 @@ def _differences(step: Mapping[str, Any], wanted: Seen, got: Seen, messages: boo
         yield f"Perl {_told(wanted, from_perl=True)}{changing}, but Python {_told(got, from_perl=False)}"
     if not same_value(wanted.get("output", ""), got.get("output", "")):
         yield f"Perl printed {_contrast(wanted.get('output', ''), got.get('output', ''), 'Python printed')}"
+    if not _same_warnings(wanted.get("warned", ""), got.get("warned", ""), messages):
+        yield f"Perl warned {_contrast(wanted.get('warned', ''), got.get('warned', ''), 'Python warned')}"
+    status = got.get("error") if got.get("error_type") == "SystemExit" and got.get("error", "").isdigit() else "1"
+    if "status" in wanted and str(wanted["status"]) != status:
+        yield f"Perl exited with status {wanted['status']}, but Python exited with {status}"
     yield from _argument_differences(step, wanted, got)
     yield from _callback_differences(wanted.get("calls", []), got.get("calls", []))
     ours, theirs = wanted.get("files", {}), got.get("files", {})
@@ -122,6 +134,12 @@ def _same_error(wanted: Seen, got: Seen, messages: bool) -> bool:
         return False
     is_system_error = (found := re.match(r"\[Errno \d+\] ([^:]+)", raised)) and found[1] in message
     return not messages or not message or bool(is_system_error or PERLS_OWN.match(message))
+
+
+def _same_warnings(ours: str, theirs: str, messages: bool) -> bool:
+    """A port may say more, as loggers add words of their own."""
+    lines = filter(None, map(str.strip, ours.split("\n")))
+    return all(line in theirs or line in _encoded(theirs) if messages else theirs for line in lines)
 
 
 def _argument_differences(step: Mapping[str, Any], wanted: Seen, got: Seen) -> Iterator[str]:
@@ -154,16 +172,19 @@ def _callback_differences(ours: list[dict[str, Any]], theirs: list[dict[str, Any
         return call["args"] != [""]
 
     ours, theirs = [*filter(says_something, ours)], [*filter(says_something, theirs)]
-    if ours and all(call["void"] for call in ours):
-        if len(ours) != len(theirs) or not all(map(is_same, ours, theirs)):
-            one, other = ([call["args"] for call in calls] for calls in (ours, theirs))
-            yield f"Perl called back with {_contrast(one, other, 'Python with')}"
-    elif theirs and not ours:
-        yield f"Perl made no call back, but Python called {theirs[0]['name']} with {_short(theirs[0]['args'])}"
-    else:
-        for call in ours:
-            if not any(is_same(call, other) for other in theirs):
-                yield f"Perl called {call['name']} with {_short(call['args'])}, and Python did not"
+    for_effect = {call["name"] for call in ours} - {call["name"] for call in ours if not call["void"]}
+    in_perl, in_port = ([call for call in calls if call["name"] in for_effect] for calls in (ours, theirs))
+    if len(in_perl) != len(in_port) or not all(map(is_same, in_perl, in_port)):
+        one, other = ([call["args"] for call in calls] for calls in (in_perl, in_port))
+        yield f"Perl called back with {_contrast(one, other, 'Python with')}"
+    for call in ours:
+        if not any(is_same(call, other) for other in theirs):
+            yield f"Perl called {call['name']} with {_short(call['args'])}, and Python did not"
+    # A callback that gives answers, such as a key or an ordering, may be asked other questions. An object may not.
+    answers = any(call["name"] == "callback" for call in ours)
+    for other in theirs:
+        if not (answers and other["name"] == "callback") and not any(is_same(call, other) for call in ours):
+            yield f"Perl made no such call, but Python called {other['name']} with {_short(other['args'])}"
 
 
 def _as_asked(ours: list[Any], theirs: list[Any]) -> list[Any]:

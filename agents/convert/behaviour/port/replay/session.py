@@ -23,6 +23,7 @@ from typing import Any, cast
 
 from .matching import Seen, plain
 from .values import MAX_ITEMS, Values
+from .watching import files_here, noting_entries, noting_warnings
 
 ZONE = "CET-1CEST,M3.5.0,M10.5.0/3"
 """Both sides run in one time zone. It is not UTC, so that a port which confuses the two is found out."""
@@ -93,10 +94,12 @@ class Session:
             if not name.endswith("/"):
                 Path(name).write_bytes(file["data"].encode("latin-1"))
                 os.utime(name, (file["time"], file["time"]))
-        files = _files_here()
+        files = files_here()
         for step in self._case["steps"]:
-            seen = self._observe(step)
-            before, files = files, _files_here()
+            with noting_entries(self._port["folder"]) as entered:
+                seen = self._observe(step)
+            seen["entered"] = entered
+            before, files = files, files_here()
             seen["files"] = {name: files.get(name) for name in {*before, *files} if before.get(name) != files.get(name)}
             yield seen
             if "absent" in seen or seen.get("error_type") == Overtime.__name__:
@@ -116,7 +119,7 @@ class Session:
             before = {at: values.described(arg) for at, arg in watched.items() if not values.is_object(arg)}
             if step["form"] in ("method", "operator"):
                 watched["-1"] = values.saved[step["on"]]
-            with contextlib.redirect_stdout(output), self._variables(step["variables"]):
+            with contextlib.redirect_stdout(output), noting_warnings(seen), self._variables(step["variables"]):
                 result = self._call(step, list(args))
                 if isinstance(result, Iterator) and not step.get("gives_code") and not values.package_of(type(result)):
                     result = list(itertools.islice(cast("Iterator[Any]", result), MAX_ITEMS))
@@ -338,11 +341,6 @@ def _set_environment(name: str, value: Any) -> None:
         os.environ.pop(name, None)
     else:
         os.environ[name] = str(value)
-
-
-def _files_here() -> dict[str, str]:
-    paths = (Path(folder, name) for folder, _, names in os.walk(".") for name in names)
-    return {path.as_posix(): path.read_bytes().decode("latin-1") for path in paths if path.is_file()}
 
 
 def _run_program(path: str, args: list[str], stdin: str) -> None:

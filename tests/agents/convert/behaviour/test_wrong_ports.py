@@ -1,0 +1,136 @@
+"""Ports that give the right result in every case, with every line run, and are wrong all the same."""
+
+import json
+
+import pytest
+
+from codeken.agents.convert.behaviour.port_folder import Request, compare_port
+
+from .conftest import call, statuses, write
+
+ORIGINAL = {
+    "lib/Shop.pm": r"""package Shop;
+use Carp;
+my ( $debug, $unit ) = ( 0, 'kg' );
+sub tax     { $_[0] / 5 }
+sub total   { $_[0] + tax( $_[0] ) }
+sub debug   { $debug = shift }
+sub unit    { $unit = shift; 1 }
+sub weight  { "1 $unit" }
+sub old     { carp 'old is deprecated'; 2 }
+sub logged  { print STDERR "logged\n"; warn "twice\n"; 2 }
+sub prepare { mkdir 'out'; 2 }
+sub protect { chmod 0600, 'keys'; 2 }
+sub prose   { 'the system (sleep 8)' }    # system(), in a comment
+sub sum     { my $n = 0; $n += $_->{cents} for @{ $_[0] }; $n }
+sub save    { my $db = shift; $db->begin; $db->commit; return $db->rows + 0 }
+sub peek    { return $_[0]->rows + 0 }
+eval 'sub made { 3 }';
+1;
+""",
+    "lib/Item.pm": """package Item;
+sub new  { bless { name => $_[1] }, $_[0] }
+sub name { $_[0]{name} }
+sub note { $_[0]{note} = $_[1]; $_[0] }
+1;
+""",
+    "lib/Book.pm": "package Book;\nour @ISA = 'Item';\nsub pages { 100 }\n1;\n",
+    "lib/Tag.pm": "package Tag;\nsub new { bless { text => $_[1] }, $_[0] }\n1;\n",
+}
+PORT = {
+    "shop.py": """
+        import logging, warnings
+        UNIT = "kg"
+        def tax(net): raise NotImplementedError
+        def total(net): return net + net / 5
+        def debug(level): return level
+        def unit(name):
+            global UNIT
+            UNIT = name
+            return True
+        def weight(): return f"1 {UNIT}"
+        def old(): return 2
+        def logged():
+            logging.getLogger("shop").warning("%s", "logged")
+            warnings.warn("twice", DeprecationWarning)
+            return 2
+        def prepare(): return 2
+        def protect(): return 2
+        def prose(): return "the system (sleep 8)"
+        def sum_(items): return 0
+        def save(db):
+            db.commit()
+            db.begin()
+            return db.rows()
+        def peek(db):
+            db.commit()
+            return db.rows()
+    """,
+    "item.py": """
+        class Item:
+            def __init__(self, name): self._name = name
+            def name(self): return self._name
+            def note(self, text): return self
+    """,
+    "book.py": "class Book:\n    def __init__(self, name): pass\n    def pages(self): return 100",
+    "tag.py": "class Tag:\n    def __init__(self, text): pass",
+}
+DATABASE = {
+    "DB": {
+        "methods": ["begin", "commit", "rows"],
+        "answers": [{"method": name, "args": [], "returns": [4]} for name in ("begin", "commit", "rows")],
+    }
+}
+CASES = [
+    *([call(f"Shop::{name}")] for name in ("old", "logged", "prepare", "protect", "prose", "weight")),
+    *({"steps": [call(f"Shop::{name}", {"$object": "DB"})], "classes": DATABASE} for name in ("save", "peek")),
+    [call("Shop::total", 10)],
+    [call("Shop::debug", 3)],
+    [call("Shop::unit", "g"), call("Shop::weight")],
+    [call("Shop::sum", [])],
+    [call("Item->new", "pen", save="it"), call("$it->note", "blue"), call("$it->name")],
+    [call("Tag->new", "sale")],
+]
+
+
+@pytest.fixture(scope="module")
+def report(make_kb, tmp_path_factory):
+    folder = write(tmp_path_factory.mktemp("wrong"), PORT | {"cases.json": json.dumps({"case": CASES})})
+    return compare_port(make_kb(ORIGINAL).snapshot(), Request(folder, cases=folder / "cases.json"))
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "why"),
+    [
+        ("Shop::tax", "unexercised", "the port does not call it"),
+        ("Shop::debug", "partly", "no case reads back"),
+        ("Item::note", "partly", "no case reads back"),
+        ("Tag::new", "partly", "no case reads back"),
+        ("Shop::protect", "partly", "chmod"),
+        ("Shop::sum", "partly", "nothing to loop over"),
+        ("Shop::made", "missing", ""),
+        *((f"Shop::{name}", "differs", "") for name in ("old", "prepare", "save", "peek")),
+        *((f"Shop::{name}", "matched", "") for name in ("total", "unit", "logged", "prose")),
+        ("Item::new", "matched", ""),
+    ],
+)
+def test_only_what_was_examined_is_matched(report, name, status, why):
+    [function] = [each for each in report.functions if each.source == name]
+    assert function.status == status and why in function.note
+
+
+def test_a_method_that_a_class_fails_to_inherit_differs(compare):
+    original = {path: text for path, text in ORIGINAL.items() if path in ("lib/Item.pm", "lib/Book.pm")}
+    report = compare(original, PORT, [[call("Book->new", "atlas", save="it"), call("$it->name")]])
+    assert (report.ok, statuses(report)["name"]) == (False, "differs")
+
+
+def test_a_case_that_differs_in_no_function_still_fails_the_port(compare):
+    original = {"lib/P.pm": "package P;\nuse constant STEP => 3;\nsub one { 0 + 1 }\n1;\n"}
+    report = compare(original, {"p.py": "STEP = 4\ndef one(): return 1"}, [call("P::STEP"), call("P::one")])
+    assert (report.ok, statuses(report)["one"], len(report.mismatches)) == (False, "matched", 1)
+
+
+def test_the_status_that_a_program_chooses_is_compared(compare):
+    report = compare({"stop.pl": "#!/usr/bin/perl\nexit 3;\n"}, {"stop.py": "exit(1)"}, [{"program": "stop.pl"}])
+    assert "status 3, but Python exited with 1" in report.mismatches[0].difference
