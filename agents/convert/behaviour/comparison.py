@@ -110,7 +110,11 @@ class Comparison:
         for step, wanted, got in zip(trial.case.steps, trial.expected, result.steps, strict=False):
             if any(at in wanted.get("after", ()) and at not in got.get("changed", ()) for at in got.get("options", ())):
                 self._leniencies.add(f"{step.callee} {FILLS_OPTIONS}")
-            if "as_list" in wanted and not result.difference and not same_list(wanted["value"], got.get("value")):
+            if (
+                "as_list" in wanted
+                and not result.difference
+                and not same_list(wanted.get("value", []), got.get("value"))
+            ):
                 self._leniencies.add(f"{step.callee} {IGNORES_CONTEXT}")
         step, difference = result.difference or (len(result.steps), "")
         found = tuple(seen.get("found", "") for seen in result.steps[:step])

@@ -72,20 +72,20 @@ def _only_changes_state(code: str, calls: Sequence[_Call]) -> bool:
 
     def is_silent(call: _Call) -> bool:
         plain = (None, "1", *map(str, call.step.args))
-        results = [each for each in call.seen.get("value", []) if not _is_opaque(each) and each not in plain]
+        results = [each for each in call.seen.get("value", []) if not _is_blank_object(each) and each not in plain]
         return not results and not any(key in call.seen for key in EFFECTS)
 
     declared = set(re.findall(r"\w+", " ".join(map("".join, DECLARED.findall(code)))))
     sets_global = any((one or other) not in declared for one, other in ASSIGNED.findall(code))
     changes_object = any(call.step.form == "method" and not call.seen.get("pure") for call in calls)
     makes_object = any(
-        call.step.args and call.step.form != "method" and any(map(_is_opaque, call.seen.get("value", [])))
+        call.step.args and call.step.form != "method" and any(map(_is_blank_object, call.seen.get("value", [])))
         for call in calls
     )
     return (sets_global or changes_object or makes_object) and all(map(is_silent, calls))
 
 
-def _is_opaque(value: Any) -> bool:
+def _is_blank_object(value: Any) -> bool:
     return isinstance(value, dict) and "object" in value and value["text"] is None
 
 

@@ -26,7 +26,7 @@ class Secrets:
         for value, placeholder in self._placeholders.items():
             for form in {value, json.dumps(value)[1:-1], json.dumps(value.encode().decode("latin-1"))[1:-1]}:
                 pieces = (form[at : at + FRAGMENT].casefold() for at in range(len(form) - FRAGMENT + 1))
-                self._pieces |= dict.fromkeys(pieces, placeholder)
+                self._pieces.update((piece, placeholder) for piece in pieces)
             short += [re.escape(value)] * (len(value) < FRAGMENT)
         self._short = re.compile(rf"(?<!\w)(?:{'|'.join(short) or '(?!)'})(?!\w)")
 

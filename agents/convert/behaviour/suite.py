@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from typing import cast
+from typing import Any, cast
 
 from .case import Case, Origin, Step, tag_of, walk
 from .doubts import EFFECTS, find_doubts
@@ -215,13 +215,7 @@ def counting_steps(trials: Sequence[Trial]) -> dict[str, list[int]]:
 
     def shows(step: Step, seen: Seen) -> bool:
         values = [] if step.void else seen.get("value", [])
-        is_opaque = [
-            each
-            for each in values
-            if each == {"opaque": 1}
-            or (isinstance(each, dict) and "foreign" in each and cast("Seen", each).get("text") is None)
-        ]
-        has_value = len(is_opaque) < len(values) and any(each is not None for each in values)
+        has_value = not all(map(_is_opaque, values)) and any(each is not None for each in values)
         return not is_crash(seen) and (has_value or any(key in seen for key in EFFECTS))
 
     pairs = {trial.id: list(zip(trial.case.steps, trial.expected, strict=True)) for trial in trials}
@@ -238,6 +232,11 @@ def counting_steps(trials: Sequence[Trial]) -> dict[str, list[int]]:
         last = max((index for index, pair in enumerate(each) if tells(*pair)), default=-1)
         counted[key] = [index for index in range(last + 1) if not is_crash(each[index][1])]
     return counted
+
+
+def _is_opaque(value: Any) -> bool:
+    fields = cast("dict[str, Any]", value) if isinstance(value, dict) else {}
+    return "opaque" in fields or ("foreign" in fields and fields["text"] is None)
 
 
 def _unportable(case: Case) -> str:

@@ -353,6 +353,7 @@ sub run_cases {
     if ( !$child ) {
         setpgrp;
         srand;
+        $$ += $task->{clock_shift};    # in a sandbox ids repeat, and a result made from one would look steady
         for my $case (@$cases) {
             empty_folder();
             chdir "$folder/case" or last;

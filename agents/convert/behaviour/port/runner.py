@@ -150,7 +150,7 @@ class Runner:
         if not jobs:
             return []
         files = {**self._instead, **{path: text.encode() for path, text in replay_files().items()}}
-        data = [{"case": job.as_data(), "spellings": spellings} for job, spellings in jobs]
+        data: list[dict[str, Any]] = [{"case": job.as_data(), "spellings": spellings} for job, spellings in jobs]
         observed: list[list[Seen]] = []
         with scratch(files, self._folder) as folder:
             task, results = folder / PACKAGE / "task.json", folder / PACKAGE / "results.jsonl"

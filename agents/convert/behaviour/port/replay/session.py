@@ -299,7 +299,11 @@ def _parameters(function: Callable[..., Any]) -> list[Parameter]:
     if inspect.ismethod(function) and inspect.isfunction(function.__func__):
         own = _parameters_of(function.__func__)
         return own if own and own[0].kind == Parameter.VAR_POSITIONAL else own[1:]
-    return _parameters_of(function) if isinstance(function, Hashable) else _parameters_of.__wrapped__(function)
+    return (
+        _parameters_of(function)
+        if isinstance(cast("object", function), Hashable)
+        else _parameters_of.__wrapped__(function)
+    )
 
 
 @functools.lru_cache(maxsize=4096)
