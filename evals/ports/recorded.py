@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ...agents.convert.behaviour.original.coverage import CoverageMap
 from ...agents.convert.behaviour.original.oracle import Original, open_original
-from ...agents.convert.behaviour.original.recording import record
+from ...agents.convert.behaviour.suite import collect
 from ...kb import KnowledgeBase
 
 SECONDS = 1_200
@@ -32,21 +32,20 @@ def main() -> None:
     parser.add_argument("--record", default="prove -lr t")
     arguments, started = parser.parse_args(), time.monotonic()
     with indexed(arguments.library) as original:
-        recording, cases, lost = record(original, arguments.record)
-        covered = CoverageMap(original)
+        suite, covered = collect(original, arguments.record), CoverageMap(original)
         subs = {each for each in original.functions if each.path in original.chosen}
-        ran = subs & {
-            function
-            for case, observed in cases
-            for step, seen, hits in zip(case.steps, observed.steps, observed.hits, strict=True)
-            for function in covered.ran(step, seen, (original.points[number] for number in hits))
-        }
-    print(f"{recording.replayed:,} of {recording.calls:,} calls replay, as {recording.distinct:,} distinct cases")
-    print(f"They run {len(ran)} of {len(subs)} subs ({len(ran) / len(subs):.1%})")
-    print("Never run:", *sorted(each.name for each in subs - ran))
-    for reason, count in lost.most_common():
+        assert (recording := suite.recording)
+        print(f"{recording.replayed:,} of {recording.calls:,} calls replay, as {recording.distinct:,} distinct cases")
+        for origins in ({"recorded"}, {"recorded", "varied"}):
+            trials = [each for each in suite.trials if each.origin in origins]
+            ran = subs & {function for trial in trials for function in trial.functions(covered, suite.points)}
+            print(
+                f"{' and '.join(sorted(origins))}: {len(trials):,} cases are kept, and run {len(ran)} of {len(subs)} subs"
+            )
+    for reason, count in suite.discarded.items():
         print(f"{count:6,} {reason}")
-    print(*recording.problems, f"{time.monotonic() - started:.0f} s", sep="\n")
+    print(*recording.problems, *(f"{name}: {doubt}" for name, doubt in suite.doubts.items()), sep="\n")
+    print(f"{time.monotonic() - started:.0f} s")
 
 
 if __name__ == "__main__":

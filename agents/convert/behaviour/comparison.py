@@ -128,9 +128,7 @@ class Comparison:
 
     def _functions_run(self, trial: Trial) -> set[Function]:
         if trial.id not in self._ran:
-            steps = zip(trial.case.steps, trial.expected, trial.reached, strict=True)
-            ran = (self._map.ran(step, seen, (self.suite.points[n] for n in hit)) for step, seen, hit in steps)
-            self._ran[trial.id] = set[Function]().union(*ran)
+            self._ran[trial.id] = trial.functions(self._map, self.suite.points)
         return self._ran[trial.id]
 
     def _should_be_reachable(self, trial: Trial, index: int, result: Result, counterparts: Counterparts) -> bool:

@@ -43,6 +43,11 @@ class Trial:
     """From repair: no model sees it."""
     parent: str = ""
 
+    def functions(self, covered: CoverageMap, points: Sequence[Point]) -> set[Function]:
+        """Those that it ran."""
+        steps = zip(self.case.steps, self.expected, self.reached, strict=True)
+        return {each for step, seen, hit in steps for each in covered.ran(step, seen, (points[n] for n in hit))}
+
 
 @dataclass(frozen=True)
 class Dropped:
@@ -143,7 +148,7 @@ class _Collector:
         paths = sorted(set(self._original.chosen) - self._original.survey.failed.keys())
         asked: dict[str, Gap] = {}
         for round_ in range(ASKING_ROUNDS):
-            ran = {each.path for trial in self.trials.values() for each in self._ran(trial)}
+            ran = {f.path for trial in self.trials.values() for f in trial.functions(self._map, self._original.points)}
             gaps = [
                 gap
                 for gap in self._gaps(paths, round_)
@@ -156,11 +161,6 @@ class _Collector:
             self.add(self.observed([case for cases in replies for case in cases or ()]), "model", turns)
             if None in replies:
                 return
-
-    def _ran(self, trial: Trial) -> set[Function]:
-        points = self._original.points
-        steps = zip(trial.case.steps, trial.expected, trial.reached, strict=True)
-        return {each for step, seen, hit in steps for each in self._map.ran(step, seen, (points[n] for n in hit))}
 
     def _gaps(self, paths: Sequence[str], round_: int) -> Iterator[Gap]:
         points, trials = self._original.points, list(self.trials.values())
