@@ -34,14 +34,13 @@ def main() -> None:
     with indexed(arguments.library) as original:
         suite, covered = collect(original, arguments.record), CoverageMap(original)
         subs = {each for each in original.functions if each.path in original.chosen}
-        assert (recording := suite.recording)
+        recording = suite.recording
+        assert recording
         print(f"{recording.replayed:,} of {recording.calls:,} calls replay, as {recording.distinct:,} distinct cases")
         for origins in ({"recorded"}, {"recorded", "varied"}):
             trials = [each for each in suite.trials if each.origin in origins]
             ran = subs & {function for trial in trials for function in trial.functions(covered, suite.points)}
-            print(
-                f"{' and '.join(sorted(origins))}: {len(trials):,} cases are kept, and run {len(ran)} of {len(subs)} subs"
-            )
+            print(f"{' and '.join(sorted(origins))}: {len(trials):,} cases run {len(ran)} of {len(subs)} subs")
     for reason, count in suite.discarded.items():
         print(f"{count:6,} {reason}")
     print(*recording.problems, *(f"{name}: {doubt}" for name, doubt in suite.doubts.items()), sep="\n")

@@ -189,7 +189,7 @@ class Comparison:
             str(job.case): Mismatch(trial.id, name, str(job.case), difference, trial.held_back)
             for (_, name, trial, _), (job, difference) in zip(chosen, shrunk, strict=True)
         }
-        return list(found.values())
+        return [self.original.library.secrets.concealed(each) for each in found.values()]
 
     def _shrunk(self, failed: Sequence[tuple[Trial, Verdict]]) -> list[tuple[Job, str]]:
         """Each round tries smaller forms of all the cases at once, and keeps the smallest that fails alike."""
@@ -270,7 +270,6 @@ class Comparison:
         return None
 
     def _choices(self, found: Counterparts) -> Iterator[str]:
-        yield from (f"{name} is taken to be {target.replace(':', '.')}" for name, target in found.guesses.items())
         callees: dict[tuple[str, str], list[str]] = {}
         for key, option in sorted(self.spellings.items()):
             kind, _, callee = key.partition(" ")
@@ -279,7 +278,8 @@ class Comparison:
             yield f"{SPELLED[kind]} is passed as {SPELLED.get(option, option)} to {', '.join(own)}"
         yield from sorted(self._leniencies)
         if not self.settings.messages:
-            yield "the wording of errors is not compared"
+            yield "the wording of errors and warnings is not compared"
+        yield from (f"{name} is taken to be {target.replace(':', '.')}" for name, target in found.guesses.items())
 
     def _problems(self, verdicts: Sequence[Verdict]) -> Iterator[str]:
         yield from self.suite.recording.problems if self.suite.recording else ()
@@ -317,6 +317,6 @@ def _still_valid(larger: Job, one: Observed, as_lists: Observed) -> tuple[Seen, 
     if "as_list" not in last and not last.get("unordered") and one.steps[-1] != as_lists.steps[-1]:
         return ()
     return tuple(
-        seen | Seen(as_list=other.get("value", []), unordered=last.get("unordered", False))
+        seen | Seen(as_list=other.get("value", []), unordered=last.get("unordered", 0))
         for seen, other in zip(one.steps, as_lists.steps, strict=True)
     )

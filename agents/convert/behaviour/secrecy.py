@@ -34,6 +34,8 @@ class Secrets:
         return any(value in text for value in self._placeholders)
 
     def conceal(self, text: str) -> str:
+        if not self._placeholders:
+            return text
         kept: list[str] = []
         end = -1
         for at, character in enumerate(text):

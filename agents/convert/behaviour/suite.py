@@ -19,7 +19,7 @@ from .original.library import Function
 from .original.oracle import Observed, Original, Point
 from .original.recording import Recording, record
 from .port.replay.matching import PERLS_OWN, Seen, in_order
-from .port.replay.values import compiled
+from .port.replay.values import MAX_DEPTH, compiled
 
 HOLD_BACK_EVERY = 3
 ASKING_ROUNDS = 2
@@ -182,7 +182,7 @@ class _Collector:
             if functions := tuple(filter(is_open, functions)):
                 near = {number for each in functions for number in owned.get(each, ())}
                 examples = {
-                    trial.case.steps[-1].callee: text
+                    trial.case.steps[-1].callee: self._original.library.secrets.conceal(text)
                     for trial in reversed(trials)
                     if not trial.held_back
                     and near.intersection(trial.reached[-1])
@@ -273,11 +273,15 @@ def agreed(steps: Sequence[Seen], others: Sequence[Observed]) -> tuple[Seen, ...
 
     def essence(seen: Seen) -> object:
         kept = {key: item for key, item in seen.items() if key not in ("as_list", "unordered", "warning")}
-        return kept | {"value": in_order(seen.get("value"))}
+        return kept | {"value": in_order(seen.get("value"), MAX_DEPTH)}
 
     if any([*map(essence, other.steps)] != [*map(essence, steps)] for other in others):
         return None
-    return tuple(
-        seen | Seen(unordered=True) if any(o.steps[index].get("value") != seen.get("value") for o in others) else seen
-        for index, seen in enumerate(steps)
-    )
+
+    def marked(index: int, seen: Seen) -> Seen:
+        values = [seen.get("value"), *(other.steps[index].get("value") for other in others)]
+        depths = range(seen.get("unordered", 0), MAX_DEPTH + 1)
+        depth = next(n for n in depths if all(in_order(each, n) == in_order(values[0], n) for each in values[1:]))
+        return seen | Seen(unordered=depth) if depth else seen
+
+    return tuple(marked(index, seen) for index, seen in enumerate(steps))

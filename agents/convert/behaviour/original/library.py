@@ -9,6 +9,7 @@ from .....kb import Snapshot
 from .....kb.outline import FUNCTION_KINDS
 from .....kb.paths import role_of
 from ..case import File
+from ..secrecy import Secrets
 
 MAX_DATA_BYTES = 200_000
 BUILD_FILE = re.compile(r"^(?:inc|blib|local)/|(?:^|/)(?:Makefile|Build)\.PL$")
@@ -125,6 +126,10 @@ class Library:
                 room -= len(data)
                 found[path] = File(data.decode("latin-1"))
         return found
+
+    @cached_property
+    def secrets(self) -> Secrets:
+        return Secrets(self.snapshot)
 
     def text_of(self, function: Function) -> str:
         return "\n".join(self._lines[function.path][function.start_line - 1 : function.end_line])

@@ -4,6 +4,8 @@ import pytest
 
 from codeken.agents.convert.behaviour.comparison import Comparison
 from codeken.agents.convert.behaviour.original import oracle
+from codeken.agents.convert.behaviour.port.replay.matching import first_difference
+from codeken.agents.convert.behaviour.suite import agreed
 from codeken.kb import InputError
 
 from .conftest import call, statuses
@@ -125,6 +127,21 @@ def test_the_order_of_a_hash_is_not_held_against_a_port_but_its_contents_are(com
     cases = [call(f"H::{name}", {f"a{n}": 1, "b": 2}) for n in range(6) for name in ("names", "text", "sizes")]
     found = statuses(compare(original, {"h.py": port}, cases))
     assert (found["names"], found["sizes"], found["text"] != "differs") == ("matched", "differs", True)
+
+
+@pytest.mark.parametrize(
+    ("returned", "again", "right", "wrong"),
+    [
+        (["a", "1", "b", "2"], ["b", "2", "a", "1"], {"hash": {"a": 1, "b": 2}}, {"hash": {"a": 2, "b": 1}}),
+        ([["a", "1"], ["b", "2"]], [["b", "2"], ["a", "1"]], [["b", 2], ["a", 1]], [[1, "a"], [2, "b"]]),
+        ([["1.5", "2"]], [["2", "1.5"]], [2, {"float": "1.5"}], [2, 2]),
+    ],
+)
+def test_only_the_order_that_varies_in_the_original_is_let_go(returned, again, right, wrong):
+    expected = agreed([{"value": returned}], [oracle.Observed(({"value": again},))])
+    step = {"form": "function", "void": False, "scalar": False}
+    assert first_difference([step], expected, [{"value": right}]) is None
+    assert first_difference([step], expected, [{"value": wrong}])
 
 
 def test_a_failing_case_is_shrunk_and_can_be_dropped_with_a_reason(compare):

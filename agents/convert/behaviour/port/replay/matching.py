@@ -39,8 +39,8 @@ class Seen(TypedDict, total=False):
     """From Perl, always the list that the call returned."""
     as_list: Any
     """What a call in scalar context returns in list context, where that is something else."""
-    unordered: bool
-    """The order of its lists follows that of a hash's keys."""
+    unordered: int
+    """Down to this depth, the order of its lists follows that of a hash's keys."""
     error: str
     error_type: str
     status: int
@@ -116,12 +116,10 @@ def _differences(step: Mapping[str, Any], wanted: Seen, got: Seen, messages: boo
 
 def _same_result(step: Mapping[str, Any], wanted: Seen, result: Any) -> bool:
     lists: list[Any] = [wanted.get("value", []), *([wanted["as_list"]] if "as_list" in wanted else [])]
-    if wanted.get("unordered"):
-        lists, result = [in_order(each) for each in lists], in_order(result)
     if step["form"] == "operator" and step["name"] == "bool":
         return (lists[0] not in ([None], [""], ["0"])) == result
     is_empty = step["scalar"] and lists[0] == [None] and result == []
-    return is_empty or any(same_list(values, result) for values in lists)
+    return is_empty or any(same_list(values, result, wanted.get("unordered", 0)) for values in lists)
 
 
 def _same_error(wanted: Seen, got: Seen, messages: bool) -> bool:
@@ -197,18 +195,18 @@ def _as_asked(ours: list[Any], theirs: list[Any]) -> list[Any]:
     ]
 
 
-def same_list(values: list[Any], result: Any) -> bool:
+def same_list(values: list[Any], result: Any, unordered: int = 0) -> bool:
     """Perl returns a list, of which Python's one result may be all, the only value, or the lack of any."""
     if not values and (result is None or result is False):
         return True
-    if len(values) == 1 and same_value(values[0], result):
+    if len(values) == 1 and same_value(values[0], result, unordered - 1):
         return True
     if _field(result, "hash") is not None and len(values) % 2 == 0 and all(isinstance(k, str) for k in values[::2]):
-        return same_value({"hash": dict(zip(values[::2], values[1::2]))}, result)  # noqa: B905
-    return same_value(values, result)
+        return same_value({"hash": dict(zip(values[::2], values[1::2]))}, result, unordered - 1)  # noqa: B905
+    return same_value(values, result, unordered)
 
 
-def same_value(wanted: Any, got: Any) -> bool:
+def same_value(wanted: Any, got: Any, unordered: int = 0) -> bool:
     if isinstance(got, bool):
         return wanted == "1" if got else wanted in (None, "", "0")
     if isinstance(wanted, str):
@@ -218,8 +216,7 @@ def same_value(wanted: Any, got: Any) -> bool:
             return wanted == data or _encoded(wanted) == data
         return isinstance(got, str) and wanted in (got, _encoded(got))
     if isinstance(wanted, list):
-        ours, theirs = cast("list[Any]", wanted), cast("list[Any]", got)
-        return isinstance(got, list) and len(ours) == len(theirs) and all(map(same_value, ours, theirs))
+        return isinstance(got, list) and _same_items(cast("list[Any]", wanted), cast("list[Any]", got), unordered)
     if (fields := _field(wanted, "hash")) is not None:
         others = _field(got, "hash")
         if others is None and (others := _field(got, "fields")) is not None:  # a record in place of a hash
@@ -227,7 +224,7 @@ def same_value(wanted: Any, got: Any) -> bool:
         return (
             others is not None
             and fields.keys() == others.keys()
-            and all(same_value(fields[k], others[k]) for k in fields)
+            and all(same_value(fields[k], others[k], unordered) for k in fields)
         )
     if kind := _field(wanted, "object"):
         return kind == _field(got, "object") and (wanted["text"] is None or same_value(wanted["text"], got["text"]))
@@ -236,12 +233,25 @@ def same_value(wanted: Any, got: Any) -> bool:
     return got is not None if _field(wanted, "opaque") or _field(wanted, "foreign") else wanted == got
 
 
-def in_order(value: Any) -> Any:
-    """With every list sorted, in an order that is the same for both languages."""
+def _same_items(ours: list[Any], theirs: list[Any], unordered: int) -> bool:
+    if len(ours) != len(theirs) or unordered < 1:
+        return len(ours) == len(theirs) and all(map(same_value, ours, theirs))
+    left = in_order(theirs, 1)  # sorting only makes the search short, as the two languages spell numbers differently
+    for item in in_order(ours, 1):
+        at = next((at for at, other in enumerate(left) if same_value(item, other, unordered - 1)), None)
+        if at is None:
+            return False
+        del left[at]
+    return True
+
+
+def in_order(value: Any, depth: int) -> Any:
+    """With its lists sorted, down to that depth."""
     if isinstance(value, list):
-        return sorted(map(in_order, cast("list[Any]", value)), key=lambda item: re.sub(r'"', "", json.dumps(item)))
+        items = [in_order(item, depth - 1) for item in cast("list[Any]", value)]
+        return sorted(items, key=lambda item: json.dumps(item).replace('"', "")) if depth > 0 else items
     if (fields := _field(value, "hash")) is not None:
-        return {"hash": {key: in_order(fields[key]) for key in sorted(fields)}}
+        return {"hash": {key: in_order(fields[key], depth) for key in sorted(fields)}}
     return value
 
 
