@@ -172,11 +172,12 @@ class TypeScript(BraceTarget):
             "version": ".".join(str(int(part)) for part in [*project.version.split("."), "0", "0"][:3]),
             "type": "module",
             "exports": {**({".": built[main]} if main else {}), "./*": "./dist/*"},
+            "engines": {"node": ">=22"},
             "files": ["dist"],
             "scripts": {
                 **{posixpath.basename(self.module(path)): f"node {built[path]}" for path in project.programs},
                 "build": "tsc",
-                "test": 'tsc && node --test "dist/**/*.test.js"',
+                "test": 'tsc && node --test "dist/**/*.test.js"' if project.tests else "tsc",
             },
             "dependencies": {found[1]: found[2] or "*" for found in versions if found},
             "devDependencies": {"@types/node": "^22", "typescript": "^5.9"},
