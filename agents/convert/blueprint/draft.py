@@ -17,7 +17,7 @@ from .actions import UNKNOWN, Actions, is_code
 from .adoption import adopted_names, adopted_paths
 from .blueprint import BLUEPRINT, RESOURCES, WRITES, Blueprint, FileEntry, Key, Name, edited, parse
 from .names import Mapper
-from .paths import SOURCE_ROOT, choose_paths, is_test_case, resource_paths
+from .paths import choose_paths, is_test_case, resource_paths
 
 _VERSION = re.compile(r"""(?:VERSION|__version__)\s*=\s*['"]?v?(\d+(?:\.\d+){0,2})""")
 
@@ -152,8 +152,10 @@ class Draft:
         given |= {path: path for path in native - given.keys()}
         code = [path for path, entry in files.items() if entry.action == "convert"]
         modules = {path: given[path] for path in (*code, *native) if path in given}
-        # Loose files stay loose, as do those of a folder that began so.
-        has_layout = not self._adopted and any(SOURCE_ROOT.match(path) or is_test(path) for path in code)
+        # A folder that began with loose files stays so.
+        has_layout = all(
+            given[path].startswith((target.source_root, target.test_root)) for path in code if path in given
+        )
         root = target.source_root if has_layout else ""
         paths = {
             source: path if source in given or is_test(source) else root + path

@@ -174,7 +174,7 @@ def make_plan(snapshot: Snapshot, job: Job, max_prompt_tokens: int, blueprint: s
     draft = Draft(snapshot, job, target, blueprint, named)
     targets = {source: entry.target for source, entry in draft.files.items() if entry.action == "convert"}
     chosen = _choose(selected, draft.files, target) if job.files else set(targets)
-    if not chosen:
+    if not (chosen or job.files):
         raise InputError(f"the project has no code to convert to {target.title}; name the files, or another --to")
 
     settings = read_section(snapshot.root, "convert", Conventions)
@@ -211,11 +211,11 @@ def _choose(selected: Mapping[str, list[str]], files: Mapping[str, FileEntry], t
     chosen: set[str] = set()
     for typed, found in selected.items():
         entries = {path: files[path] for path in found if path in files}
-        if not (wanted := {path for path, entry in entries.items() if entry.action == "convert"}):
+        if not any(entry.action in ("convert", "template", "data") for entry in entries.values()):
             why = "".join(f" (its action is {entry.action}: {entry.reason})" for entry in entries.values())
             remedy = f"name other files, or change its action in the {BLUEPRINT} that --blueprint writes"
             raise InputError(f"{typed} has no code to convert to {target.title}{why * (len(found) == 1)}; {remedy}")
-        chosen |= wanted
+        chosen |= {path for path, entry in entries.items() if entry.action == "convert"}
     return chosen
 
 

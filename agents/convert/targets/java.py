@@ -139,6 +139,7 @@ class Java(BraceTarget):
 
         needed = [*map(dependency, project.requirements), *([dependency(JUNIT, "test")] if project.tests else [])]
         packages = [self.module(path).rpartition(".")[0].replace(".", "/") for path in project.modules]
+        packages = [each for each in packages if each != DEFAULT_PACKAGE]
         pom = Path(__file__).with_name("pom.xml").read_text(encoding="utf-8")
         main = "".join(f"\n    <exec.mainClass>{self.module(path)}</exec.mainClass>" for path in project.programs[:1])
         is_standard_layout = all(path.startswith(self.source_root) for path in project.modules)

@@ -149,7 +149,7 @@ def test_a_plain_name_keeps_its_path():
     [
         ("python", "größe/übersicht.py maß_ändern 计算 получить_цену"),
         ("typescript", "größe/übersicht.ts maßÄndern 计算 получитьЦену"),
-        ("java", "größe/Übersicht.java maßÄndern 计算 получитьЦену"),
+        ("java", "src/main/java/größe/Übersicht.java maßÄndern 计算 получитьЦену"),
     ],
 )
 def test_names_in_any_script_are_kept(make_kb, target, expected):

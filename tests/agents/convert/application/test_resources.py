@@ -45,7 +45,7 @@ def test_resources_that_cannot_be_redone_stay_and_fail_the_run(make_kb, out):
     before = [(out / path).read_text() for path in ("locale/fr/words.json", "templates/map.tt")]
     write_files(kb.snapshot().root, {"locale/fr/words.pl": "%words = (\nnow => time());", "templates/map.tt": PAGE})
     kb.refresh()
-    result, _ = run(kb, lambda _: "<converted>{{ title }}</converted>", out, repairs=0)
+    result, _ = run(kb, lambda _: "<converted>{{ title }}</converted>", out, repairs=0, files=("map.tt",))
     table, template = result.resources
     assert (result.ok, table.status, template.status) == (False, "failed", "outdated")
     assert "line 2" in table.detail
