@@ -1,6 +1,6 @@
 """Plants faults, one at a time, in a correct Python port of a Perl library, and counts those that no case notices.
 
-python -m codeken.evals.ports.faults LIBRARY PORT [--faults N] [--seed N]
+python -m codeken.evals.ports.faults LIBRARY PORT [--faults N] [--seed N] [--matched]
 """
 
 import argparse
@@ -105,14 +105,15 @@ def is_noticed(comparison: Comparison, path: str, code: bytes, jobs: Sequence[Jo
     return False
 
 
-def measure(comparison: Comparison, count: int, chance: random.Random) -> None:
+def measure(comparison: Comparison, count: int, chance: random.Random, only_matched: bool) -> None:
     verdicts = comparison.run()
     report = comparison.report(verdicts)
     print(report.headline(), *report.mismatches, *report.problems, sep="\n", flush=True)
     if report.cases.differing:
         raise SystemExit("the port is not correct")
     entries = comparison.counterparts().entries
-    functions = {entry: each for each in report.functions for entry in entries.get(each.source, ())}
+    judged = [each for each in report.functions if each.status == "matched" or not only_matched]
+    functions = {entry: each for each in judged for entry in entries.get(each.source, ())}
     jobs = [comparison.job(t) for t, v in zip(comparison.suite.trials, verdicts, strict=True) if v.outcome == "matches"]
     chance.shuffle(jobs)
     results = comparison.runner().run_as([(job, comparison.spellings) for job in jobs], shared=True)
@@ -140,6 +141,7 @@ def main() -> None:
     parser.add_argument("--record", default="prove -lr t")
     parser.add_argument("--faults", type=int, default=120)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--matched", action="store_true", help="plant faults only in functions called matched")
     parser.add_argument("--keep", type=Path, help="a file that keeps the cases for the next run")
     arguments = parser.parse_args()
     port, kept = arguments.port.resolve(), arguments.keep
@@ -151,7 +153,8 @@ def main() -> None:
             suite = collect(original, arguments.record, constants=constants)
         if kept:
             kept.write_bytes(msgspec.json.encode(suite))
-        measure(Comparison(original, suite, port, {}), arguments.faults, random.Random(arguments.seed))
+        comparison = Comparison(original, suite, port, {})
+        measure(comparison, arguments.faults, random.Random(arguments.seed), arguments.matched)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from .original.coverage import CoverageMap
 from .original.library import Function
 from .original.oracle import Observed, Original, explained
 from .port.counterparts import Counterparts, Finder, Planned, python_files
-from .port.replay.matching import Seen, same_list
+from .port.replay.matching import Seen, leniencies
 from .port.runner import Job, Result, Runner, Spellings
 from .results import STATUSES, Mismatch, Outcome, Report, Verdict
 from .statuses import Tally
@@ -32,8 +32,6 @@ CONFIRMED_CASES = 6
 CONFIRMING_SEEDS = {True: range(3, 9), False: range(9, 29)}
 """For a sample of a function's failing cases, and for all of them once one has varied."""
 USES_A_HASH = re.compile(r"\b(?:keys|values|each|rand|shuffle)\b|%[$\w{]|Dump|(?:en|to_)code|json", re.I)
-FILLS_OPTIONS = "fills defaults into its caller's options and the port does not; that is not counted"
-IGNORES_CONTEXT = "gives something else in scalar context, where the port gives the list; that is not counted"
 SPELLED = {
     "scalar": "a reference to a scalar",
     "option": "a reference to a scalar in a hash",
@@ -108,14 +106,7 @@ class Comparison:
         if self._confirmed.get(trial.id, ()) is None:
             return Verdict(trial.id, trial.held_back, "unsteady")
         for step, wanted, got in zip(trial.case.steps, trial.expected, result.steps, strict=False):
-            if any(at in wanted.get("after", ()) and at not in got.get("changed", ()) for at in got.get("options", ())):
-                self._leniencies.add(f"{step.callee} {FILLS_OPTIONS}")
-            if (
-                "as_list" in wanted
-                and not result.difference
-                and not same_list(wanted.get("value", []), got.get("value"))
-            ):
-                self._leniencies.add(f"{step.callee} {IGNORES_CONTEXT}")
+            self._leniencies |= {f"{step.callee} {each}" for each in leniencies(wanted, got) if not result.difference}
         step, difference = result.difference or (len(result.steps), "")
         found = tuple(seen.get("found", "") for seen in result.steps[:step])
         entered = {place for seen in result.steps for place in seen.get("entered", ())}

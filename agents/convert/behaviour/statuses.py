@@ -92,6 +92,8 @@ class Tally:
             status = "missing"
         if status == "matched" and not points:
             status, note = "partly", "its coverage could not be measured"
+        elif status == "unexercised" and not points and self._suite.points and not function.shares_code:
+            note = "its coverage could not be measured, so only a direct call would count"
         elif status == "matched" and function.name in self._suite.doubts:
             status, note = "partly", self._suite.doubts[function.name]
         elif (

@@ -11,9 +11,13 @@ from .constants import Constants
 
 MAX_TEXT = 400
 MAX_ITEMS = 40
+SMALL = 9
+"""Numbers up to this turn up by chance."""
 INTEGER = re.compile(r"-?(?:0|[1-9]\d{0,14})")
 DECIMAL = re.compile(r"-?(?:0|[1-9]\d{0,14})\.\d{0,5}[1-9]")
 CHARACTERS = (*"aZz09 \t\n.,;:/-_=+&%?#@\\'\"<>[]()*|~", "  ", "\r\n")
+SPACING = " \t\\"
+"""With the backslash, as escaping goes wrong where these meet."""
 
 Item = TypeVar("Item")
 Slot = tuple[str, ...]
@@ -93,6 +97,8 @@ class Mutator:
             yield from (str(number) if is_numeral else type(value)(number) for number in numbers)
         elif isinstance(value, str) and value not in self._names:
             yield from self._constants.texts
+            for numeral in list(re.finditer(r"[0-9]+", value))[-1:]:
+                yield from (f"{value[: numeral.start()]}{n}{value[numeral.end() :]}" for n in near if n > SMALL)
             yield from (((value or "a") * MAX_TEXT)[:length] for length in lengths)
         elif isinstance(value, list) and (items := cast("list[Any]", value)):
             yield from ((items * MAX_ITEMS)[:length] for length in lengths if length <= 3 * MAX_ITEMS)
@@ -131,6 +137,8 @@ class Mutator:
         lines = text.splitlines(keepends=True)
         if text.count("\n") > 1 and random.random() < 0.6:
             return "".join(self.rearranged(lines, lines))
+        if random.random() < 0.1:
+            return self.composed(1)[0] + "\n" * text.endswith("\n")
         piece = pick(self._constants.texts if self._constants.texts and random.random() < 0.6 else CHARACTERS)
         tokens = re.findall(r"\d+|[^\W\d]+|.", text, re.S) or [""]
         at = random.randrange(len(tokens))
@@ -163,6 +171,16 @@ class Mutator:
             case _:
                 tokens = tokens[at:]
         return "".join(tokens)[: max(MAX_TEXT, len(text))]
+
+    def composed(self, count: int) -> list[str]:
+        """Texts that are nearly alike, made of a few characters that the code treats specially, each many times."""
+        random, special = self._random, [each for each in self._constants.texts if len(each) == 1 and each != "\n"]
+        alphabet = ["a", *random.choices(SPACING, k=2), *random.choices(special or CHARACTERS[:-1], k=2)]
+        texts = [random.choices(alphabet, k=random.choice((1, 2, 5, 9)))]
+        while len(texts) < count:
+            at = random.randint(0, len(other := random.choice(texts)))
+            texts.append([*other[:at], *random.choices(alphabet, k=random.randint(0, 2)), *other[at + 1 :]])
+        return ["".join(each).replace("\n", "") for each in texts]
 
     def _bytes(self, data: bytearray) -> bytearray:
         for _ in range(self._random.randint(1, 2) if data else 0):

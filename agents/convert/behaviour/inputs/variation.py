@@ -210,9 +210,9 @@ class Variation:
         index = given[-1] if random.random() < 0.5 else random.choice(given)
         step = case.steps[index]
         positions = self._open_positions(step, parent)
-        if draw < 0.25 and (drawn := self._redrawn(case, index, mutator)):
+        if draw < 0.35 and (drawn := self._redrawn(case, index, mutator)):
             return drawn
-        if draw < 0.4 and (names := [name for name in case.files if not name.endswith("/")]):
+        if draw < 0.5 and (names := [name for name in case.files if not name.endswith("/")]):
             name = random.choice(names)
             text = mutator.text(case.files[name].data).encode("latin-1", "replace").decode("latin-1")
             others = {each: file for each, file in case.files.items() if each != name}
@@ -242,6 +242,8 @@ class Variation:
         if not are_alike(items) or not isinstance(items[0], (str, int, float)):
             return None
         few = random.choices(items, k=random.randint(2, 8))
+        if all(isinstance(each, str) for each in items) and random.random() < 0.5:
+            few = [each + "\n" * str(few[0]).endswith("\n") for each in mutator.composed(len(few))]
         drawn = random.choices(few, k=random.randint(1, random.choice((6, 15, MAX_ITEMS))))
         for at in sequences:
             step = _with_argument(step, at, _with_items(step.args[at], drawn))

@@ -16,6 +16,7 @@ BUILD_FILE = re.compile(r"^(?:inc|blib|local)/|(?:^|/)(?:Makefile|Build)\.PL$")
 POD = re.compile(r"^=[a-z].*?(?:^=cut[^\n]*|\Z)|^__(?:END|DATA)__\b.*|^[ \t]*#[^\n]*", re.S | re.M)
 STRING = re.compile(r"""'((?:[^'\\\n]|\\.)*)'|"((?:[^"\\\n]|\\.)*)\"""")
 DEFINITION = re.compile(r"^(?:use constant\s*|(?:my |our )?\s?[$@%](?:\w+::)*)(\w*)[^;]{,3000};", re.M)
+OVERLOADED = re.compile(r"""(?:'([^'\s]+)'|"([^"\s]+)"|\b(\w+))\s*=>\s*(?:\\&|['"])(\w+)""")
 MENTION = re.compile(r"(?<![\w:$@%>])([A-Z]\w*(?:::\w+)*?)(?:->\w|::\w+\s*\()")
 
 
@@ -28,6 +29,8 @@ class Function:
     end_line: int
     shares_code: bool = False
     """It is an alias, or one of many made from one body, so coverage cannot tell whether it ran."""
+    operator: str = ""
+    """The one that `use overload` has it implement."""
 
     @property
     def package(self) -> str:
@@ -63,6 +66,8 @@ class Library:
         found: dict[tuple[str, str], Function] = {}
         for path in self.code:
             lines = self.code[path].split("\n")
+            overloads = " ".join(re.findall(r"\buse\s+overload\b(.*?);\s*$", self.code[path], re.S | re.M))
+            operators = {sub: "".join(spelled) for *spelled, sub in OVERLOADED.findall(overloads)}
             if path in self.programs:
                 found[path, ""] = Function(path, path, 1, len(lines))
             for symbol in self.snapshot.outline(path).symbols if self.snapshot.files[path].parsed else ():
@@ -72,7 +77,8 @@ class Library:
                 is_accessor = symbol.kind == "property"
                 if (symbol.kind in FUNCTION_KINDS and is_sub) or is_accessor:
                     name = symbol.qualified_name if "::" in symbol.qualified_name else f"main::{bare}"
-                    found[path, name] = Function(name, path, symbol.start_line, symbol.end_line, is_accessor)
+                    place = path, symbol.start_line, symbol.end_line
+                    found[path, name] = Function(name, *place, is_accessor, operators.get(bare, ""))
         return list(found.values())
 
     @cached_property

@@ -204,7 +204,7 @@ def record(original: Original, command: str) -> tuple[Recording, list[tuple[Case
                 kept[key] = observed[key]
                 reasons.pop((id(log), call.number), None)
             else:
-                reason = seen.broken or "the call gave another result when it was replayed in the original"
+                reason = seen.broken or f"{case.steps[-1].callee} gave another result when replayed in the original"
                 reasons.setdefault((id(log), call.number), reason)
                 pending.append((log, call))
     summary = Recording(command, total, total - len(reasons), len(kept), tuple(problems))

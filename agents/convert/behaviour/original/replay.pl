@@ -273,7 +273,7 @@ sub observe_step {
     if ( defined $error ) {
         my $has_text = !ref $error || overload::Method( $error, '""' );
         $seen{error} = $has_text ? Codeken::Values::without_location("$error") : '';
-        $seen{error_type} = blessed $error if blessed $error;
+        $seen{error_type} = ref $error if ref $error;
     }
     else {
         $seen{value} = described( $values, 0 );

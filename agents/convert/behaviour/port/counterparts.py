@@ -25,6 +25,32 @@ ALSO_KNOWN_AS = {
     "contains": ("__contains__",),
     "clone": ("copy", "__copy__"),
 }
+OPERATORS = {
+    '""': "__str__",
+    "0+": "__float__",
+    "bool": "__bool__",
+    "neg": "__neg__",
+    "abs": "__abs__",
+    "@{}": "__iter__",
+    "+": "__add__",
+    ".": "__add__",
+    "-": "__sub__",
+    "*": "__mul__",
+    "x": "__mul__",
+    "/": "__truediv__",
+    "%": "__mod__",
+    "**": "__pow__",
+    "&": "__and__",
+    "|": "__or__",
+    "^": "__xor__",
+    "+=": "__iadd__",
+    "==": "__eq__",
+    "eq": "__eq__",
+    "<": "__lt__",
+    "lt": "__lt__",
+    ">": "__gt__",
+    "gt": "__gt__",
+}
 
 
 @dataclass(frozen=True)
@@ -118,6 +144,10 @@ class Finder:
                     (t for t in self._candidates(name, found, is_exact) if is_exact or t not in taken), ""
                 ):
                     found.names[name] = target
+        for each in functions:
+            home = found.packages.get(each.package)
+            if home and (special := OPERATORS.get(each.operator, "")) in home.members:
+                found.names.setdefault(each.name, home.target(special))
         starts: dict[str, set[str]] = {}
         for scope in self._scopes:
             for member, line in scope.starts:

@@ -25,6 +25,7 @@ sub prose   { 'the system (sleep 8)' }    # system(), in a comment
 sub sum     { my $n = 0; $n += $_->{cents} for @{ $_[0] }; $n }
 sub save    { my $db = shift; $db->begin; $db->commit; return $db->rows + 0 }
 sub peek    { return $_[0]->rows + 0 }
+sub refuse  { die { code => 42 } }
 eval 'sub made { 3 }';
 1;
 """,
@@ -32,6 +33,13 @@ eval 'sub made { 3 }';
 sub new  { bless { name => $_[1] }, $_[0] }
 sub name { $_[0]{name} }
 sub note { $_[0]{note} = $_[1]; $_[0] }
+1;
+""",
+    "lib/Sum.pm": """package Sum;
+use overload '+' => \\&plus, '""' => 'shown';
+sub new   { bless [ $_[1] ], $_[0] }
+sub plus  { Sum->new( $_[0][0] + $_[1] ) }
+sub shown { "=$_[0][0]" }
 1;
 """,
     "lib/Book.pm": "package Book;\nour @ISA = 'Item';\nsub pages { 100 }\n1;\n",
@@ -49,6 +57,7 @@ PORT = {
             UNIT = name
             return True
         def weight(): return f"1 {UNIT}"
+        def refuse(): return len(42)
         def old(): return 2
         def logged():
             logging.getLogger("shop").warning("%s", "logged")
@@ -73,6 +82,12 @@ PORT = {
             def note(self, text): return self
     """,
     "book.py": "class Book:\n    def __init__(self, name): pass\n    def pages(self): return 100",
+    "sum.py": """
+        class Sum:
+            def __init__(self, n): self.n = n
+            def __add__(self, n): return Sum(self.n + n)
+            def __str__(self): return f"={self.n}"
+    """,
     "tag.py": "class Tag:\n    def __init__(self, text): pass",
 }
 DATABASE = {
@@ -82,13 +97,14 @@ DATABASE = {
     }
 }
 CASES = [
-    *([call(f"Shop::{name}")] for name in ("old", "logged", "prepare", "protect", "prose", "weight")),
+    *([call(f"Shop::{name}")] for name in ("old", "logged", "prepare", "protect", "prose", "weight", "refuse")),
     *({"steps": [call(f"Shop::{name}", {"$object": "DB"})], "classes": DATABASE} for name in ("save", "peek")),
     [call("Shop::total", 10)],
     [call("Shop::debug", 3)],
     [call("Shop::unit", "g"), call("Shop::weight")],
     [call("Shop::sum", [])],
     [call("Item->new", "pen", save="it"), call("$it->note", "blue"), call("$it->name")],
+    [call("Sum->new", 1, save="it"), call("$it->plus", 2)],
     [call("Tag->new", "sale")],
 ]
 
@@ -109,9 +125,9 @@ def report(make_kb, tmp_path_factory):
         ("Shop::protect", "partly", "chmod"),
         ("Shop::sum", "partly", "nothing to loop over"),
         ("Shop::made", "missing", ""),
-        *((f"Shop::{name}", "differs", "") for name in ("old", "prepare", "save", "peek")),
+        *((f"Shop::{name}", "differs", "") for name in ("old", "prepare", "save", "peek", "refuse")),
         *((f"Shop::{name}", "matched", "") for name in ("total", "unit", "logged", "prose")),
-        ("Item::new", "matched", ""),
+        *((name, "matched", "") for name in ("Item::new", "Sum::plus", "Sum::shown")),
     ],
 )
 def test_only_what_was_examined_is_matched(report, name, status, why):

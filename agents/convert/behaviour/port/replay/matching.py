@@ -29,6 +29,8 @@ NOT_AN_ANSWER = frozenset(
         "IndentationError",
     ]
 )
+ACCIDENTS = frozenset(["TypeError", "AttributeError", "KeyError", "IndexError", "ZeroDivisionError"])
+"""Exceptions that do not stand for an object which the original throws."""
 NUMBER = re.compile(r"-?(?:(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]\d+)?|Inf)|NaN")
 
 
@@ -86,6 +88,16 @@ def first_difference(
     return None
 
 
+def leniencies(wanted: Seen, got: Seen) -> Iterator[str]:
+    """What was let pass in a call that agrees."""
+    if any(at in wanted.get("after", ()) and at not in got.get("changed", ()) for at in got.get("options", ())):
+        yield "fills defaults into its caller's options and the port does not; that is not counted"
+    if "as_list" in wanted and not same_list(wanted.get("value", []), got.get("value"), wanted.get("unordered", 0)):
+        yield "gives something else in scalar context, where the port gives the list; that is not counted"
+    if "error_type" in wanted and not wanted.get("error"):
+        yield "throws an object that has no text; the port must raise, but what it raises is not compared"
+
+
 def _differences(step: Mapping[str, Any], wanted: Seen, got: Seen, messages: bool) -> Iterator[str]:
     replaced = [value for at, value in wanted.get("after", {}).items() if at not in got.get("after", {})]
     if "error" in wanted or "error" in got:
@@ -126,9 +138,9 @@ def _same_error(wanted: Seen, got: Seen, messages: bool) -> bool:
     if "error" not in wanted or "error" not in got:
         return False
     message, raised = wanted["error"].rstrip("\n"), got["error"].rstrip("\n")
-    if same_value(message, raised):
+    if message and same_value(message, raised):
         return True
-    if got.get("error_type") in NOT_AN_ANSWER:
+    if got.get("error_type") in NOT_AN_ANSWER or ("error_type" in wanted and got.get("error_type") in ACCIDENTS):
         return False
     is_system_error = (found := re.match(r"\[Errno \d+\] ([^:]+)", raised)) and found[1] in message
     return not messages or not message or bool(is_system_error or PERLS_OWN.match(message))
