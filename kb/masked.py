@@ -42,6 +42,9 @@ class MaskedSnapshot(Snapshot):
     def outline(self, path: str) -> Outline:
         return self._masked_outline(path) if self._may_hold_secrets(path) else self._original.outline(path)
 
+    def definitions(self, path: str) -> Outline:
+        return self.outline(path) if self._may_hold_secrets(path) else self._original.definitions(path)
+
     def chunks(self, path: str, chunk_type: ChunkType | None = None) -> list[Chunk]:
         return [self._mask_chunk(chunk) for chunk in self._original.chunks(path, chunk_type)]
 

@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 from .records import Span
 
 FUNCTION_KINDS = ("function", "method")
+MOST_AFFECTED = 10_000
+"""An impact takes no further step once it has this many places."""
 UNKNOWN = "?"
 """Stands for an expression that is no chain of names and calls."""
 BUILT_IN = "!"
@@ -279,6 +281,11 @@ class Impact:
     """Nearest first."""
     unanalysed: tuple[str, ...]
     """Changed files whose users are not known."""
+
+    @property
+    def is_cut_short(self) -> bool:
+        """The walk stopped before its end, so places, entry points and tests are missing."""
+        return len(self.affected) >= MOST_AFFECTED
 
     def chain(self, affected: Affected) -> list[Affected]:
         """The lines that lead from `affected` back to the change."""

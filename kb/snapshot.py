@@ -139,7 +139,9 @@ class Snapshot(Contents):
         return list(place_pieces(wanted, found, self.is_target))
 
     def symbols(self, path: str | None = None) -> list[Symbol]:
-        return [symbol for each in (self.files if path is None else [path]) for symbol in self.outline(each).symbols]
+        return [
+            symbol for each in (self.files if path is None else [path]) for symbol in self.definitions(each).symbols
+        ]
 
     def providers(self, key: str) -> Sequence[str]:
         """The files that have this among their `provided_keys`, found without reading any outline."""

@@ -125,7 +125,7 @@ def impact(snapshot: Snapshot, name: str) -> Change:
         mentions = ()
     else:
         mentions = file_mentions(snapshot, snapshot.resolve(name), besides={each.path for each in found.affected})
-    return Change(name, found, mentions, (*unanalysed_among(snapshot, found.unanalysed), *limits(snapshot)))
+    return Change(name, found, mentions, _impact_limits(snapshot, found))
 
 
 def impact_of_diff(snapshot: Snapshot, rev: str) -> Change:
@@ -138,8 +138,16 @@ def impact_of_diff(snapshot: Snapshot, rev: str) -> Change:
     subject = f"the changes to {counted(len(files), 'file')} since {diff.base[:12]}"
     unknown = found.unanalysed[:_NAMES_PER_SEARCH]
     mentions = tuple(dict.fromkeys(mention for path in unknown for mention in file_mentions(snapshot, path)))
-    notes = (*unanalysed_among(snapshot, found.unanalysed), *limits(snapshot))
+    notes = _impact_limits(snapshot, found)
     return Change(subject, found, mentions, notes, diff.removed)
+
+
+def _impact_limits(snapshot: Snapshot, found: Impact) -> tuple[str, ...]:
+    notes = (*unanalysed_among(snapshot, found.unanalysed), *limits(snapshot))
+    if not found.is_cut_short:
+        return notes
+    steps = counted(found.affected[-1].depth, "step")
+    return (f"It reaches so much that the walk stopped after {steps}: run every test.", *notes)
 
 
 def unused(snapshot: Snapshot, within: str | None) -> Unused:
@@ -208,7 +216,7 @@ class Holders:
 
     def _holders_in(self, path: str) -> dict[int, Symbol]:
         holders: dict[int, Symbol] = {}
-        for symbol in sorted(self._snapshot.outline(path).symbols, key=lambda symbol: -symbol.length):
+        for symbol in sorted(self._snapshot.definitions(path).symbols, key=lambda symbol: -symbol.length):
             outer = holders.get(symbol.start_line)
             # `self.x = 1` defines a property, but the line is its function's.
             if not (outer and outer.kind in FUNCTION_KINDS and symbol.kind not in (*FUNCTION_KINDS, "class")):

@@ -1,7 +1,7 @@
 """Scores the graph against a recording: python -m codeken.evals.calls.score FOLDER recording.json [CHANGES]
 
-`callers` and `unused` see the library alone, and `impact` sees it with its tests. A recording holds true calls, not all
-calls, so it can show what is missing from an answer but not what is wrong in one.
+`callers` sees the library alone, `impact` sees it with its tests, and `unused` both. A recording holds true calls, not
+all calls, so it can show what is missing from an answer but not what is wrong in one.
 """
 
 import json
@@ -25,7 +25,12 @@ def score(folder: Path, recording: Recording, changes: int = CHANGES) -> dict[st
         scores = _callers(library.snapshot(), recording)
     with tempfile.TemporaryDirectory() as other, KnowledgeBase(other) as with_tests:
         with_tests.index(folder, vectors=False)
-        return scores | _impact(with_tests.snapshot(), recording, changes)
+        snapshot = with_tests.snapshot()
+        unused = (
+            f"{s.path}:{s.qualified_name}".removeprefix(f"{recording.source}/") for s in snapshot.unused().symbols
+        )
+        scores["unused, but a test ran it"] = [function for function in unused if function in recording.tests]
+        return scores | _impact(snapshot, recording, changes)
 
 
 def _callers(snapshot: Snapshot, recording: Recording) -> dict[str, object]:
@@ -48,7 +53,7 @@ def _callers(snapshot: Snapshot, recording: Recording) -> dict[str, object]:
         "missed": sorted(call for call, is_listed in named.items() if not is_listed)[:10],
         "unused": len(unused),
         "unused, but the library called it": [function for function in unused if function in recording.calls],
-        "unused, but it ran": [function for function in unused if function in recording.tests],
+        "unused, and only tests called it": [function for function in unused if function in recording.tests],
     }
 
 

@@ -71,7 +71,7 @@ def edit_method(file: Path, name: str, number: int) -> None:
 
 
 def report(options: argparse.Namespace) -> None:
-    root = Path(shutil.copytree(options.project, options.work / "large", symlinks=True))
+    root = Path(shutil.copytree(options.project, options.work.absolute() / "large", symlinks=True))
     kb, name = options.work.absolute() / "large-kb", options.name
     codeken = shutil.which("codeken", path=Path(sys.executable).parent) or "codeken"
     codegraph = options.codegraph and options.codegraph.absolute()
@@ -93,6 +93,8 @@ def report(options: argparse.Namespace) -> None:
     for _ in range(options.runs):
         measure("`callers`", ["callers", name], ["callers", name], must_print=".java")
         measure("`stats`", ["stats"])
+    for command in (["grep", name], ["impact", name], ["unused"], ["deps"], ["tables"], ["clones"], ["verify"]):
+        measure(f"`{command[0]}`, once", command)
 
     rows: list[list[str]] = []
     for row, (ours, theirs) in costs.items():

@@ -47,7 +47,7 @@ class BuiltNames:
         builders: dict[str, list[tuple[int, str]]] = {}
         text = self._project.text(path)
         lines = text.split("\n") if _CALL_BY_NAME.search(text) else []
-        for function in self._project.outline(path).symbols if lines else ():
+        for function in self._project.definitions(path).symbols if lines else ():
             body = lines[function.start_line - 1 : function.end_line] if function.kind in FUNCTION_KINDS else []
             if any(map(_CALL_BY_NAME.search, body)):
                 for number, line in enumerate(body, function.start_line):

@@ -134,7 +134,7 @@ class Graph:
 
     def associations(self, owner: Symbol) -> list[tuple[Symbol, Symbol]]:
         """Each field of a class, with each class of the project that its type names, as in `List<Order>`."""
-        fields = [s for s in self.project.outline(owner.path).symbols if s.parent == owner.qualified_name]
+        fields = [s for s in self.project.definitions(owner.path).symbols if s.parent == owner.qualified_name]
         by_line = {field.start_line: field for field in fields if field.kind == "property"}
         found: dict[tuple[Symbol, Symbol], None] = {}
         for use in self.project.resolution(owner.path).uses:
@@ -161,7 +161,7 @@ class Graph:
     def _named(self, name: str) -> Iterator[Symbol]:
         """Every symbol whose name, or the last part of it, is `name`."""
         for path in self.project.providers(f"name:{name}"):
-            symbols = self.project.outline(path).symbols
+            symbols = self.project.definitions(path).symbols
             yield from (s for s in symbols if s.name.endswith(name) and name in (s.name, last_part(s.name)))
 
     def _matching(self, name: str, parts: list[str]) -> list[Symbol]:

@@ -82,11 +82,11 @@ class Hierarchy:
         return any(not use.target and last_part(use.name) not in ignored for use in parents)
 
     def _read_table(self, path: str) -> dict[str, list[Symbol]]:
-        return by_qualified_name(self._project.outline(path))
+        return by_qualified_name(self._project.definitions(path))
 
     def _read_aliases(self, path: str) -> dict[tuple[str, str], list[str]]:
         names: dict[tuple[str, str], list[str]] = {}
-        for symbol in self._project.outline(path).symbols:
+        for symbol in self._project.definitions(path).symbols:
             if meant := symbol.alias.removeprefix(f"{symbol.parent}."):
                 names.setdefault((symbol.parent, meant), []).append(symbol.name)
         return names

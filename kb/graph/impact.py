@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ..outline import Affected, CallSite, EntryPoint, Impact, Symbol
+from ..outline import MOST_AFFECTED, Affected, CallSite, EntryPoint, Impact, Symbol
 from ..paths import is_test
 from ..records import Span
 from .graph import Graph
@@ -44,7 +44,7 @@ def impact_of_symbols(graph: Graph, symbols: Iterable[Symbol]) -> Impact:
     changed = [
         inner
         for symbol in symbols
-        for inner in (graph.project.outline(symbol.path).symbols if symbol.kind in CONTAINERS else [symbol])
+        for inner in (graph.project.definitions(symbol.path).symbols if symbol.kind in CONTAINERS else [symbol])
         if symbol.start_line <= inner.start_line and inner.end_line <= symbol.end_line
     ]
     return _Walk(graph).run([_Node(symbol.path, symbol) for symbol in changed], [])
@@ -63,7 +63,7 @@ def impact_of_lines(graph: Graph, spans: Iterable[Span]) -> Impact:
         numbers = range(max(span.start_line, 1), min(max(span.start_line, span.end_line), len(lines)) + 1)
         for number in [number for number in numbers if lines[number - 1].strip()] or numbers[:1] or [1]:
             nodes[walk.holder(span.path, number)] = None
-        for symbol in graph.project.outline(span.path).symbols:  # several may share a line
+        for symbol in graph.project.definitions(span.path).symbols:  # several may share a line
             if span.start_line <= symbol.start_line and symbol.end_line <= span.end_line and symbol.kind != "section":
                 nodes[_Node(span.path, symbol)] = None
         if span.start_line <= 1 and span.end_line >= file.lines:
@@ -83,7 +83,7 @@ class _Walk:
         places: dict[str, int | None] = dict.fromkeys(node.id for node in changed)
         affected: list[Affected] = []
         reached, frontier, depth = list(changed), changed, 0
-        while frontier:
+        while frontier and len(affected) < MOST_AFFECTED:
             depth += 1
             steps, frontier = self._steps(frontier), list[_Node]()
             best: dict[str, _Step] = {}
@@ -119,7 +119,7 @@ class _Walk:
             id_of(symbol): node
             for node in nodes
             if node.symbol is None and self._hierarchy.rules(node.path).falls_through
-            for symbol in self._project.outline(node.path).symbols
+            for symbol in self._project.definitions(node.path).symbols
             if symbol.kind == "module"
         }
         used, named = set[str](), set[str]()
@@ -203,14 +203,14 @@ class _Walk:
                     yield from [path] if quoted.search(self._project.text(path)) else []
 
     def _entry(self, node: _Node) -> Iterator[EntryPoint]:
-        for line in self._project.outline(node.path).entry_points[:1] if not is_test(node.path) else ():
+        for line in self._project.definitions(node.path).entry_points[:1] if not is_test(node.path) else ():
             if node.symbol is None or node.symbol == self.holder(node.path, line).symbol:
                 yield EntryPoint("script", node.path, node.name, node.path, line)
 
     def _holders_by_line(self, path: str) -> dict[int, Symbol]:
         """The innermost definition at each line. A package is none, nor is `self.x = ...` in a function."""
         holders: dict[int, Symbol] = {}
-        for symbol in sorted(self._project.outline(path).symbols, key=lambda symbol: -symbol.length):
+        for symbol in sorted(self._project.definitions(path).symbols, key=lambda symbol: -symbol.length):
             outer = holders.get(symbol.start_line)
             is_assignment = outer and outer.kind in CALLABLE and symbol.kind not in (*CALLABLE, "class")
             if symbol.kind not in ("module", "section") and not is_assignment:

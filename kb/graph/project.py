@@ -7,13 +7,17 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Protocol
 
-from ..outline import Resolution
+from ..outline import Outline, Resolution
 from .index import Files, Project
 from .linker import Linker, provided_keys
 
 
 class LinkedProject(Project, Protocol):
     def resolution(self, path: str, /) -> Resolution: ...
+
+    def definitions(self, path: str, /) -> Outline:
+        """At least the outline's symbols, entry points, dynamic loads and exports."""
+        ...
 
     def users(self, key: str, /) -> Iterable[str]:
         """At least the files that have `key` among their resolution's targets."""
@@ -29,7 +33,7 @@ class InMemory:
 
     def __init__(self, project: Files) -> None:
         self.files = project.files
-        self.outline = project.outline
+        self.outline = self.definitions = project.outline
         self.text = project.text
         self._linker = Linker(self)
         self._resolutions: dict[str, Resolution] = {}

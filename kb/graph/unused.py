@@ -49,7 +49,9 @@ def coverage(project: LinkedProject) -> Coverage:
         unanalysed=dict(sorted(others.items(), key=lambda item: (-item[1], item[0]))),
         partial=tuple(sorted(file.path for file in analysed if file.notice)),
         dynamic=tuple(
-            Mention(path, line) for path in project.providers("dynamic") for line in project.outline(path).dynamic_loads
+            Mention(path, line)
+            for path in project.providers("dynamic")
+            for line in project.definitions(path).dynamic_loads
         ),
     )
 
@@ -63,7 +65,9 @@ def unused(graph: Graph, skipped: int) -> Unused:
         rules = graph.hierarchy.rules(path)
         if not file.parsed or role_of(path) in ("test", "vendored") or rules.falls_through:
             continue
-        symbols = [symbol for symbol in project.outline(path).symbols if symbol.kind in ("function", "method", "class")]
+        symbols = [
+            symbol for symbol in project.definitions(path).symbols if symbol.kind in ("function", "method", "class")
+        ]
         examined += len(symbols)
         lines = project.text(path).split("\n") if symbols else []
         for symbol in symbols:
@@ -108,7 +112,7 @@ class _Spellings:
 
 def _is_reached_otherwise(graph: Graph, symbol: Symbol, neighbours: list[Symbol], text: str) -> bool:
     """Whether it is an entry point, an export, or a method that a language or a library calls."""
-    hierarchy, outline = graph.hierarchy, graph.project.outline(symbol.path)
+    hierarchy, outline = graph.hierarchy, graph.project.definitions(symbol.path)
     rules = hierarchy.rules(symbol.path)
     if symbol.role in ("test", "around", "before", "after") or rules.is_exported(symbol, outline):
         return True
@@ -126,7 +130,7 @@ def _is_reached_otherwise(graph: Graph, symbol: Symbol, neighbours: list[Symbol]
     if not classes or classes[0].kind not in (*CONTAINERS, "type"):
         return True  # of an object or an anonymous class, which is handed to code that is not known
     return any(map(hierarchy.has_outside_parent, hierarchy.descendants(owner))) or (
-        symbol.public and any(rules.is_exported(found, graph.project.outline(found.path)) for found in classes)
+        symbol.public and any(rules.is_exported(found, graph.project.definitions(found.path)) for found in classes)
     )
 
 

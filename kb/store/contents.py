@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, TypeVar
 
+import msgspec
+
 from ..errors import DamageError, InputError
-from ..outline import Dependencies, Outline
+from ..outline import Dependencies, Export, Outline, Symbol
 from ..records import FileRecord, Piece, Skip
 from ..text import lines_of
 from .catalog import Catalog, Entry
@@ -19,9 +21,19 @@ else:
     from functools import cached_property
 
 _CACHED_TEXTS = 32
+_CACHED_DEFINITIONS = 1024
 _SINGLE_READS = 500
 
 Row = TypeVar("Row")
+
+
+class _Definitions(msgspec.Struct):
+    """The fields of a stored outline that `definitions` decodes."""
+
+    symbols: tuple[Symbol, ...] = ()
+    entry_points: tuple[int, ...] = ()
+    dynamic_loads: tuple[int, ...] = ()
+    exports: tuple[Export, ...] = ()
 
 
 class _ByPath(Mapping[str, Row]):
@@ -66,6 +78,7 @@ class Contents:
         self.digest = header.digest
         self.cache_directory = catalog.file.with_name("cache") / header.key
         self._outline = lru_cache(cached_outlines)(self._load_outline)
+        self._definitions = lru_cache(_CACHED_DEFINITIONS)(self._load_definitions)
         self._lines = lru_cache(_CACHED_TEXTS)(self._load_lines)
 
     @cached_property
@@ -108,6 +121,10 @@ class Contents:
     def outline(self, path: str) -> Outline:
         return self._outline(path)
 
+    def definitions(self, path: str) -> Outline:
+        """The outline's symbols, entry points, dynamic loads and exports. Its uses take far more time and memory."""
+        return self._definitions(path)
+
     def pieces(self, path: str) -> tuple[Piece, ...]:
         """The file's code, overview and semantic IR, as scanned."""
         return self.catalog.pieces(self._scan(path))
@@ -133,6 +150,9 @@ class Contents:
 
     def _load_outline(self, path: str) -> Outline:
         return unpack(self.catalog.facts(self._scan(path)), Outline)
+
+    def _load_definitions(self, path: str) -> Outline:
+        return Outline(**msgspec.structs.asdict(unpack(self.catalog.facts(self._scan(path)), _Definitions)))
 
     def _load_lines(self, path: str) -> Sequence[str]:
         return lines_of(self.text(path))

@@ -50,6 +50,7 @@ class Resolutions:
 
     def __init__(self, contents: Contents, spelling: Callable[[str], Iterable[str]] | None = None) -> None:
         self.files, self.outline, self.text = contents.files, contents.outline, contents.text
+        self.definitions = contents.definitions
         self._spelling = spelling
         self._catalog = contents.catalog
         self._snapshot = contents.catalog.snapshot_id(contents.header.key)

@@ -190,3 +190,10 @@ def test_symbols_takes_a_name_impact_a_table_and_callers_owns_up_to_special_meth
     found = cli("impact", "postings", "--json").json
     assert ("ledger.py", 3) in places(found["affected"]) and ("todo.txt", 1) in places(found["mentions"])
     assert "calls __len__ with no line that names it" in cli("callers", "__len__").stderr
+
+
+def test_an_impact_that_is_cut_short_says_so(project, cli, monkeypatch):
+    for module in ("outline", "graph.impact"):
+        monkeypatch.setattr(f"codeken.kb.{module}.MOST_AFFECTED", 2)
+    found = cli("impact", "rate", "--json").json
+    assert found["tests"] == [] and "stopped after 2 steps" in found["limits"][0]
