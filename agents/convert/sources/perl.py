@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from ....kb import Snapshot
 from ....kb.outline import FUNCTION_KINDS, Symbol
@@ -115,10 +116,9 @@ class _File(SourceFile):
         strangers = (s for s in inside if s.kind in ("class", "module") or s.parent != symbol.qualified_name)
         foreign = {line for s in strangers for line in range(s.start_line, s.end_line + 1)} - {symbol.start_line}
         own = (self._code.get(n, "") for n in range(symbol.start_line, symbol.end_line + 1) if n not in foreign)
-        is_files_own = self._path.endswith(f"{symbol.qualified_name.replace('::', '/')}.pm")
-        edges = self._snapshot.links(self._path).edges
-        is_parent = is_files_own and any(edge.kind == "inherit" and edge.target == self._path for edge in edges)
-        is_parent |= any(symbol.qualified_name in other.bases for other in self.symbols)
+        heirs = (edge.source for edge in self._snapshot.links(self._path).edges if edge.kind == "inherit")
+        elsewhere = (other for path in heirs for other in self._snapshot.outline(path).symbols)
+        is_parent = any(symbol.qualified_name in other.bases for other in chain(self.symbols, elsewhere))
         return is_parent or bool(_OBJECT_SYSTEM.search("\n".join(own)))
 
     def is_function(self, symbol: Symbol) -> bool:

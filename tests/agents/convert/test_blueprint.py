@@ -140,6 +140,15 @@ def test_a_sub_is_a_method_or_a_function_by_how_it_is_called(make_kb):
     assert names == ["A", "A.__init__", "find", "A.low", "A.find2", "by_name"]
 
 
+def test_a_module_is_no_class_because_a_class_inside_it_has_a_child(make_kb):
+    files = {
+        "lib/D.pm": "package D;\nsub diff { 1 }\n{\n  package D::Base;\n  sub hunk { '' }\n}\n1;\n",
+        "lib/D/Table.pm": "package D::Table;\nour @ISA = qw(D::Base);\n1;\n",
+    }
+    plan = make_plan(make_kb(files).snapshot(), Job("python", ""), 24_000)
+    assert [each.full_target for each in plan.project["lib/D.pm"].definitions] == ["diff", "Base", "Base.hunk"]
+
+
 def test_an_alias_of_a_type_needs_no_counterpart(make_kb, out):
     kb = make_kb({"kinds.py": "import sys\nPos = int\nKey = tuple[str, ...]\n", "limit.py": "Limit = 5\n"})
     result, _ = run(kb, lambda _: '<unit id="u1" omitted="Java has no aliases"/>', out, "java", repairs=0)
