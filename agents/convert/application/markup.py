@@ -140,6 +140,8 @@ def losses(source: str, converted: str, dialect: Dialect | None) -> Iterator[str
 def _without_samples(source: str) -> str:
     """In Thymeleaf an element's own text and attributes are only samples where a `th:` attribute sets them."""
     tag = r"""<[\w:]+(?:"[^"]*"|'[^']*'|[^>"'])*>"""
+    if fragment := re.search(r"<[\w:]+[^<>]*\sth[:-]fragment", source):
+        source = source[fragment.start() :]  # what comes before it is there only so that a browser can show the file
 
     def emptied(found: re.Match[str]) -> str:
         opening = found[1]

@@ -99,3 +99,10 @@ def test_an_installed_module_with_no_counterpart_is_offered_and_shown(make_kb, o
     assert unmapped.installed.endswith("Abbrev.pm")
     _, [request] = run(kb, lambda _: "?", out, repairs=0)
     assert "- Text::Abbrev:\n    sub abbrev" in request.user
+
+
+def test_the_page_around_a_thymeleaf_fragment_may_go():
+    source = '<html xmlns:th="x"><form><p th:fragment="f"><b th:text="${name}">Sample</b> is due</p></form></html>'
+    converted = "{% macro f() %}<p><b>{{ name }}</b> is due</p>{% endmacro %}"
+    assert not list(losses(source, converted, dialect_of(source)))
+    assert list(losses(source, converted.replace(" due", ""), dialect_of(source)))
