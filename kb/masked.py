@@ -72,9 +72,9 @@ class MaskedSnapshot(Snapshot):
     def secrets(self) -> list[Secret]:
         return self._original.secrets()
 
-    def conceal(self, text: str) -> str:
+    def conceal(self, text: str, *, only_whole: bool = False) -> str:
         for file in self._with_secrets:
-            text = file.conceal(text, only_distinctive=True)
+            text = file.conceal(text, only_distinctive=True, only_whole=only_whole)
         return text
 
     def reveal(self, text: str) -> str:

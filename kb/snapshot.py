@@ -236,8 +236,11 @@ class Snapshot(Contents):
         files = (MaskedFile(path, self.text(path), settings) for path in self.files if self._may_hold_secrets(path))
         return [secret for file in files for secret in file.secrets]
 
-    def conceal(self, text: str) -> str:
-        """In a masked snapshot: masks the project's secrets in any text, such as a program's output."""
+    def conceal(self, text: str, *, only_whole: bool = False) -> str:
+        """In a masked snapshot: masks the project's secrets in any text, such as a program's output.
+
+        The opening of a value is masked too, so text that is to be revealed again needs `only_whole`.
+        """
         return text
 
     def reveal(self, text: str) -> str:

@@ -97,7 +97,7 @@ def _run(work: Workspace, name: str, arguments: dict[str, Any], budget: int) -> 
         return _TOOLS[name].call(work.kb, arguments, budget).text
     with _INDEXING, KnowledgeBase(work.output.path / STATE_FOLDER / "index") as converted:
         converted.index(work.output.path, vectors=False, include=[f"*{work.plan.target.suffix}"])
-        return _TOOLS[name].call(converted, arguments, budget).text
+        return work.snapshot.conceal(_TOOLS[name].call(converted, arguments, budget).text)
 
 
 def _may_show_tests(work: Workspace, tool: str, arguments: dict[str, Any]) -> bool:

@@ -53,13 +53,16 @@ class Workspace:
     def ask(
         self, system: str, task: str, context: Callable[[int], str], output_tokens: int, attempt: object
     ) -> Completion:
-        """`context` fills the room that the task leaves. `attempt` tells repeats of one task apart."""
-        task = self.snapshot.conceal(task)  # what a compiler or a case printed came from the real values
+        """`context` fills the room that the task leaves. `attempt` tells repeats of one task apart.
+
+        The caller conceals what a program printed, in which a secret may be cut short.
+        """
+        task = self.snapshot.conceal(task, only_whole=True)
         task_tokens = count_tokens(task) + 4
 
         def user(room: int) -> str:
             shown = context(room := min(room - task_tokens, MAX_CONTEXT_TOKENS))
-            concealed = self.snapshot.conceal(shown)
+            concealed = self.snapshot.conceal(shown, only_whole=True)
             return f"{shown if concealed == shown else fit(concealed, max(room, 0))}\n\n{task}".lstrip()
 
         key = text_hash(repr((self.caller.gateway.name, system, task, attempt)))

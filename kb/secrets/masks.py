@@ -30,11 +30,11 @@ class MaskedFile:
         self.text = self._replaced(original)
         self._original = original if found else ""
 
-    def conceal(self, text: str, *, only_distinctive: bool = False) -> str:
+    def conceal(self, text: str, *, only_distinctive: bool = False, only_whole: bool = False) -> str:
         """Masks the values in a text made from the file's, such as a signature, even where one is cut short."""
         for placeholder, value in sorted(self.values.items(), key=lambda item: -len(item[1])):
             if len(value) >= _RECOGNISABLE and not value.isalpha():
-                text = _replace_openings(text, value, placeholder)
+                text = text.replace(value, placeholder) if only_whole else _replace_openings(text, value, placeholder)
             elif not only_distinctive and value in text:
                 text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", placeholder, text)
         return text

@@ -39,6 +39,13 @@ def test_secrets_reach_the_output_and_not_the_model(make_kb, out):
     assert "1 comment" in next(each.detail for each in result.resources if each.target.endswith(".json"))
 
 
+def test_a_word_that_a_secret_begins_with_stays_that_word(make_kb, out):
+    kb = make_kb({**PROJECT, "app.ini": "db_password = password4Xq9z\n", "templates/map.tt": "Your password: [% a %]"})
+    assert kb.snapshot().secrets()[0].path == "app.ini"
+    assert run(kb, model, out)[0].ok
+    assert (out / "templates/map.tt").read_text() == "Your password: {{ a }}"
+
+
 def test_resources_that_cannot_be_redone_stay_and_fail_the_run(make_kb, out):
     kb = make_kb(PROJECT)
     run(kb, model, out)
