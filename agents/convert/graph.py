@@ -1,12 +1,8 @@
-"""The conversion agent: plan, convert each wave of files, compile, compare, and deliver. Each repair is a loop.
+"""The conversion agent: plan, convert each wave of files, compile, compare, and deliver. Each repair is a loop."""
 
-The state holds only where the run stands. The code is in the output folder's ledger.
-"""
-
-import operator
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import Annotated, Any, cast
+from typing import Any, cast
 from uuid import uuid4
 
 import msgspec
@@ -15,7 +11,6 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Overwrite, Send
-from typing_extensions import TypedDict
 
 from ...kb import InputError, KnowledgeBase
 from ...kb.records import Progress, silent
@@ -33,6 +28,7 @@ from .repair.patches import Fault, Patch, propose_patch
 from .repair.programs import Programs
 from .report.evidence import planned
 from .report.results import Conversion
+from .state import Outcome, Request, State, Task
 from .translate.skeleton import settle_skeleton
 from .translate.translation import Retries, Translation
 from .workspace import Workspace
@@ -43,60 +39,6 @@ Next = str | Sequence[Send]
 MAX_STEPS = 1_000_000
 ROUNDS_PER_REPAIR = 4
 """A repair that helps is not counted against `--repairs`, but the rounds are bounded all the same."""
-
-
-def _merged(old: dict[str, Data], new: dict[str, Data]) -> dict[str, Data]:
-    return old | new
-
-
-class Request(TypedDict, total=False):
-    """The fields of `Job`."""
-
-    to: str
-    output: str
-    files: list[str]
-    plan_only: bool
-    blueprint_only: bool
-    run_code: bool
-    test_command: str
-    record: str
-    cases: str
-    repairs: int
-    jobs: int
-    max_output_tokens: int
-    max_total_tokens: int | None
-    run_seconds: float
-    model_cases: bool
-
-
-class Outcome(TypedDict):
-    result: dict[str, Any]
-    """What `convert --json` prints."""
-
-
-class State(Request, total=False):
-    run: str
-    job: Data
-    cap: int
-    """On a prompt, where there is no model to say."""
-    line: int | None
-    """Of the blueprint, while it is reviewed."""
-    wave: int
-    retries: Annotated[dict[str, Data], _merged]
-    """Of the wave's files."""
-    check: str
-    """`compile`, `compare` or `outside`."""
-    round: int
-    patches: Annotated[list[Data], operator.add]
-    rejections: dict[str, list[str]]
-    """Why each patch for a file was not kept, during this check."""
-    result: dict[str, Any]
-
-
-class Task(State, total=False):
-    sources: list[str]
-    fault: Data
-
 
 Agent = CompiledStateGraph[State, Any, Request, Outcome]
 
@@ -115,9 +57,8 @@ def conversion_agent(
         return {**_plan(state, runtime), "cap": max_prompt_tokens}
 
     graph: Any = StateGraph(State, Services, input_schema=Request, output_schema=Outcome)
-    for step in (plan, review, outline, outlined, convert, settle, mend, keep, stub, collect, compare, report):
-        graph.add_node(step)
-    for step in (template, manifest, start_outside, outside):
+    converting = (plan, review, outline, outlined, convert, settle, template, manifest)
+    for step in (*converting, mend, keep, stub, collect, compare, start_outside, outside, report):
         graph.add_node(step)
     graph.add_node("compile", compile_)
     graph.add_edge(START, "plan")

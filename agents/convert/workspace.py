@@ -115,8 +115,8 @@ class Workspace:
         entries = self.entries(file)
         if file.source not in self._texts or self._texts[file.source][0] != entries:
             command = self.plan.target.formatter(file.target, self.examples.root if self.examples else None)
-            sorter = self.plan.target.import_sorter(self.plan.distributions)
             assembled = assemble(self.plan.target, file, entries)
+            sorter = self.plan.target.import_sorter(self.plan.distributions & set(re.findall(r"\w+", assembled.text)))
             revealed = replace(assembled, text=self.snapshot.reveal(assembled.text))
             self._texts[file.source] = entries, formatted(revealed, sorter, command)
         return self._texts[file.source][1]
