@@ -30,7 +30,11 @@ def compare_programs(suite: ProgramSuite, original: Code, port: Path) -> Program
 def run_original(suite: ProgramSuite, original: Code) -> Baseline:
     """Twice, because a case says nothing if the original disagrees with itself."""
     first, second = (_observe(suite, "original", original) for _ in range(2))
-    return Baseline(suite, tuple(map(_as_evidence, suite.suite.cases, first, second)))
+    observations = tuple(map(_as_evidence, suite.suite.cases, first, second))
+    if not any(map(_shows_something, observations)):
+        silent = Observation(broken="the original showed nothing in any case, as an empty program would")
+        observations = tuple(each if each.broken else silent for each in observations)
+    return Baseline(suite, observations)
 
 
 def compare_port(baseline: Baseline, port: Path, instead: Mapping[str, bytes] | None = None) -> ProgramResults:
@@ -93,6 +97,11 @@ def _observe(
     return [Observation(**json.loads(line)) for line in lines] + [ended] * (len(cases) - len(lines))
 
 
+def _shows_something(seen: Observation) -> bool:
+    """An empty file is something, and an empty stream is not."""
+    return any(text or part not in ("stdout", "stderr") for part, text in seen.parts.items() if part != "status")
+
+
 def _as_evidence(case: Case, first: Observation, second: Observation) -> Observation:
     if first.broken or second.broken:
         return Observation(broken=f"the original did not run: {first.broken or second.broken}")
@@ -101,7 +110,7 @@ def _as_evidence(case: Case, first: Observation, second: Observation) -> Observa
     answers = [text for part, text in first.parts.items() if part.startswith("request ") and part not in first.crashes]
     if answers and all(text.startswith("Status: 404") for text in answers):
         return Observation(broken="the original answered every request with 404, so it is probably not set up")
-    if first.parts.get("status") != "0" and not any(text for part, text in first.parts.items() if part != "status"):
+    if first.parts.get("status") != "0" and not _shows_something(first):
         return Observation(broken="the original showed nothing but a failure, which any broken port would share")
     for part, how in differences(first, second, ("one run", "the next")).items():
         return Observation(broken=f"the original differs from run to run, so a mask is needed; {part}: {how}")

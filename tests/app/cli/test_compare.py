@@ -1,3 +1,8 @@
+import re
+from pathlib import Path
+
+from codeken.agents.convert.behaviour.inputs.case_file import read_case_file
+from codeken.agents.convert.outside import read_suite
 from tests.support.projects import write_files
 
 PASSWORD = "Xk29-fjq7Lm0pW"
@@ -36,3 +41,13 @@ def test_the_code_runs_with_its_secrets_and_the_report_holds_no_part_of_one(cli,
     assert "REDACTED_" in result.json["outside"]["cases"][0]["differences"]["stdout"]
     assert "fjq7" not in result.stdout.lower()
     assert result.json["problems"] == ["the exported tests hold a secret of the project"]
+
+
+def test_the_manuals_cases_files_are_read(tmp_path):
+    manual = (Path(__file__).parents[3] / "docs/evidence.md").read_text(encoding="utf-8")
+    _, calls, programs, sessions = re.findall(r"(?s)```toml\n(.*?)```", manual)
+    visit = '{"log": {"entries": [{"request": {"method": "GET", "url": "http://shop.test/"}}]}}'
+    write_files(tmp_path, {"1.toml": calls, "2.toml": programs, "3.toml": sessions, "visit.har": visit, "data/a": ""})
+    written = read_case_file(tmp_path / "1.toml", ["Shop::Tax", "Shop::Cart"], ["bin/report.pl"])
+    assert (len(written.cases), len(written.drops)) == (3, 1)
+    assert [len(read_suite(tmp_path / name).suite.cases) for name in ("2.toml", "3.toml")] == [1, 2]

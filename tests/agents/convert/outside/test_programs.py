@@ -56,6 +56,7 @@ def test_arguments_reach_the_program_as_they_are_written(suite):
         ("perl -e 'print 1; App->rate'", "Can't locate object method"),
         ("echo a; kill -SEGV $$", "crashed"),
         ("exit 1", "nothing but a failure"),
+        ("echo a > ../elsewhere", "nothing in any case"),
         ("od -N8 /dev/urandom", "differs from run to run"),
     ],
 )
