@@ -1,6 +1,6 @@
 """Records a Perl library's own tests, and counts the cases that replay against the library itself.
 
-python -m codeken.evals.ports.recorded LIBRARY [--record COMMAND]
+python -m codeken.evals.ports.recorded LIBRARY [--record COMMAND] [--vary]
 """
 
 import argparse
@@ -30,14 +30,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path, help="a distribution, with its modules under lib/")
     parser.add_argument("--record", default="prove -lr t")
+    parser.add_argument("--vary", action="store_true", help="vary the cases too, as `compare` does")
     arguments, started = parser.parse_args(), time.monotonic()
     with indexed(arguments.library) as original:
-        suite, covered = collect(original, arguments.record), CoverageMap(original)
+        suite, covered = collect(original, arguments.record, vary=arguments.vary), CoverageMap(original)
         subs = {each for each in original.functions if each.path in original.chosen}
         recording = suite.recording
         assert recording
         print(f"{recording.replayed:,} of {recording.calls:,} calls replay, as {recording.distinct:,} distinct cases")
-        for origins in ({"recorded"}, {"recorded", "varied"}):
+        for origins in [{"recorded"}, {"recorded", "varied"}][: 1 + arguments.vary]:
             trials = [each for each in suite.trials if each.origin in origins]
             ran = subs & {function for trial in trials for function in trial.functions(covered, suite.points)}
             print(f"{' and '.join(sorted(origins))}: {len(trials):,} cases run {len(ran)} of {len(subs)} subs")

@@ -75,6 +75,8 @@ def collect(
     written: CaseFile | None = None,
     propose: Propose | None = None,
     constants: Constants | None = None,
+    *,
+    vary: bool = True,
 ) -> Suite:
     """Records `command`, adds the `written` cases, varies both, and asks `propose` for what is then uncovered.
 
@@ -86,7 +88,8 @@ def collect(
         recording, recorded, collector.discarded = record(original, command)
     seeds = collector.add((Run(case, seen, case.id) for case, seen in recorded), "recorded")
     seeds += collector.add(collector.observed(written.cases), "user")
-    collector.add(Variation(original, seeds, constants or Constants()).run(), "varied")
+    if vary:
+        collector.add(Variation(original, seeds, constants or Constants()).run(), "varied")
     dropped = [collector.drop(drop) for drop in written.drops]
     if propose:
         collector.ask(propose)
