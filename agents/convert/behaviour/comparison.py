@@ -29,7 +29,7 @@ SHRINKING_ROUNDS = 6
 SHRINKING_CASES = 40
 """For each mismatch in each round."""
 CONFIRMED_CASES = 6
-CONFIRMING_SEEDS = {True: range(3, 9), False: range(9, 29)}
+FEW_SEEDS, MORE_SEEDS = range(3, 9), range(9, 29)
 """For a sample of a function's failing cases, and for all of them once one has varied."""
 USES_A_HASH = re.compile(r"\b(?:keys|values|each|rand|shuffle)\b|%[$\w{]|Dump|(?:en|to_)code|json", re.I)
 SPELLED = {
@@ -140,34 +140,32 @@ class Comparison:
         for trial, result in failed:
             if result.difference and "error" not in result.steps[result.difference[0]] and self._reads_a_hash(trial):
                 by_callee.setdefault(trial.case.steps[result.difference[0]].callee, []).append(trial)
-        for is_sample in (True, False):
-            chosen: list[Trial] = []
-            for own in by_callee.values():
-                varies = any(self._confirmed.get(each.id, each.expected) != each.expected for each in own)
-                chosen += own[:: max(1, len(own) // CONFIRMED_CASES)] if is_sample else own * varies
-            chosen = [each for each in chosen if each.id not in self._confirmed or not is_sample]
-            for seed in CONFIRMING_SEEDS[is_sample]:
-                chosen = [each for each in chosen if self._confirmed.get(each.id, each.expected) == each.expected]
-                for trial, other in zip(chosen, self.original.run([t.case for t in chosen], seed=seed), strict=True):
-                    self._confirmed[trial.id] = agreed(trial.expected, [other])
+        samples = (own[:: max(1, len(own) // CONFIRMED_CASES)] for own in by_callee.values())
+        self._repeat([each for own in samples for each in own if each.id not in self._confirmed], FEW_SEEDS)
+        self._repeat([each for own in by_callee.values() if any(map(self._varies, own)) for each in own], MORE_SEEDS)
         return {trial.id for trial, _ in failed if self._confirmed.get(trial.id) not in (None, trial.expected)}
+
+    def _repeat(self, trials: Sequence[Trial], seeds: range) -> None:
+        """Each runs in a process of its own, until it varies."""
+        for seed in seeds:
+            trials = [each for each in trials if not self._varies(each)]
+            for trial, other in zip(trials, self.original.run([each.case for each in trials], seed=seed), strict=True):
+                self._confirmed[trial.id] = agreed(trial.expected, [other])
+
+    def _varies(self, trial: Trial) -> bool:
+        return self._confirmed.get(trial.id, trial.expected) != trial.expected
 
     def _reads_a_hash(self, trial: Trial) -> bool:
         """Whether the code that it ran may go through a hash, or hands one to code that is not measured."""
         functions = self._functions_run(trial) if self.suite.points else ()
         return not functions or any(USES_A_HASH.search(self.original.library.text_of(each)) for each in functions)
 
-    def suspects(self, verdicts: Sequence[Verdict]) -> list[Function]:
-        """The functions that may be at fault, likeliest first."""
-        return Tally(self.original, self.suite, verdicts).suspects()
-
-    def mismatches(self, verdicts: Sequence[Verdict], path: str = "", held_back: bool = False) -> list[Mismatch]:
-        """Some of the cases that differ, each shrunk; with `path`, of those that ran a function of that file."""
+    def mismatches(self, verdicts: Sequence[Verdict], held_back: bool = False) -> list[Mismatch]:
+        """Some of the cases that differ, each shrunk."""
         tally = Tally(self.original, self.suite, verdicts)
         by_function: dict[str, list[tuple[Trial, Verdict]]] = {}
         for trial, verdict in zip(self.suite.trials, verdicts, strict=True):
-            is_wanted = trial.id in tally.blamed and (held_back or not trial.held_back)
-            if is_wanted and (not path or any(each.path == path for each in tally.blamed[trial.id])):
+            if trial.id in tally.blamed and (held_back or not trial.held_back):
                 by_function.setdefault(tally.called(trial, verdict), []).append((trial, verdict))
         ranked = [
             (turn, name, *pair)

@@ -25,8 +25,8 @@ class Tally:
         self.blamed: dict[str, set[Function]] = {}
         """For each case that differs, the functions that may be at fault."""
         self._open: list[set[Function]] = []
-        counted = counting_steps(suite.trials)
-        judged = list(zip(suite.trials, verdicts, strict=True))
+        self._doubts = dict(suite.doubts)
+        counted, judged = counting_steps(suite.trials), list(zip(suite.trials, verdicts, strict=True))
         failing_alone = {
             self.called(trial, verdict)
             for trial, verdict in judged
@@ -36,27 +36,36 @@ class Tally:
             if verdict.outcome == "differs":
                 # An earlier call may have left a global wrong, unless this function fails without one too.
                 steps = _linked if self.called(trial, verdict) in failing_alone else _bearing_on
-                ran = self._ran(trial, steps(trial, verdict.step))
-                excused = verdict.bypassed - {self.called(trial, verdict)}
-                self.blamed[trial.id] = {each for each in ran if each.name not in excused} or ran
-                self._failed.update(self.blamed[trial.id])
-                self._reached.update(trial.reached[verdict.step])
-                self._examine(trial.reached[verdict.step], ran - self.blamed[trial.id])
-            # What follows the last step that shows something is unexamined, so a case counts only if it is whole.
+                self._blame(trial, verdict, steps(trial, verdict.step))
             elif verdict.outcome == "matches":
-                ran = self._ran(trial, counted[trial.id])
-                bypassed = {each for each in ran if each.name in verdict.bypassed}
-                self._bypassed |= bypassed
-                self._agreed.update(ran - bypassed)
-                self._open += [ran - bypassed] * (not trial.held_back)
-                for index in counted[trial.id]:
-                    self._reached.update(trial.reached[index])
-                    self._examine(trial.reached[index], bypassed)
-                    if called := self._map.called(trial.case.steps[index], trial.expected[index]):
-                        self._found[called] = verdict.found[index]
+                self._credit(trial, verdict, counted[trial.id])
+            elif verdict.outcome == "absent":
+                self._doubt_readers(trial, verdict)
 
-    def _examine(self, points: Sequence[int], bypassed: set[Function]) -> None:
-        self._examined |= set(points).difference(*(self._points.get(each, ()) for each in bypassed))
+    def _blame(self, trial: Trial, verdict: Verdict, steps: Sequence[int]) -> None:
+        ran, excused = self._ran(trial, steps), verdict.bypassed - {self.called(trial, verdict)}
+        self.blamed[trial.id] = {each for each in ran if each.name not in excused} or ran
+        self._failed.update(self.blamed[trial.id])
+        self._reached.update(trial.reached[verdict.step])
+
+    def _credit(self, trial: Trial, verdict: Verdict, steps: Sequence[int]) -> None:
+        ran = self._ran(trial, steps)
+        bypassed = {each for each in ran if each.name in verdict.bypassed}
+        self._bypassed |= bypassed
+        self._agreed.update(ran - bypassed)
+        self._open += [ran - bypassed] * (not trial.held_back)
+        for index in steps:
+            self._reached.update(trial.reached[index])
+            self._examined |= set(trial.reached[index]).difference(*(self._points.get(each, ()) for each in bypassed))
+            if called := self._map.called(trial.case.steps[index], trial.expected[index]):
+                self._found[called] = verdict.found[index]
+
+    def _doubt_readers(self, trial: Trial, verdict: Verdict) -> None:
+        """A port that lacks a variable which callers set may have its usual value written in."""
+        for name in trial.case.steps[verdict.step].variables:
+            for function in self._ran(trial, [verdict.step]) if verdict.difference.endswith(name) else ():
+                if name.rpartition("::")[2] in self._original.library.text_of(function):
+                    self._doubts[function.name] = f"it reads {name}, which callers set and the port lacks"
 
     def _ran(self, trial: Trial, steps: Sequence[int]) -> set[Function]:
         ran: set[Function] = set()
@@ -81,7 +90,7 @@ class Tally:
     def function(self, function: Function, target: str | None) -> FunctionResult:
         points = self._points.get(function, set())
         agreed, failed = self._agreed[function], self._failed[function]
-        unreached = points - self._examined if agreed or failed else points
+        unreached = points - (self._reached if failed else self._examined) if agreed or failed else points
         target = target or (None if failed else self._found.get(function)) or None
         is_in_program = function.path in self._original.library.programs
         status: Status = "differs" if failed else "unexercised" if not agreed else "partly" if unreached else "matched"
@@ -90,23 +99,26 @@ class Tally:
             note = "it has no counterpart of its own, and is judged through its callers"
         elif not target:
             status = "missing"
-        if status == "matched" and not points:
-            status, note = "partly", "its coverage could not be measured"
-        elif status == "unexercised" and not points and self._suite.points and not function.shares_code:
-            note = "its coverage could not be measured, so only a direct call would count"
-        elif status == "matched" and function.name in self._suite.doubts:
-            status, note = "partly", self._suite.doubts[function.name]
-        elif (
-            status in ("partly", "unexercised")
-            and function in self._bypassed
-            and (not agreed or unreached & self._reached)
-        ):
-            note = "the port does not call it where the original does"
+        if doubt := self._doubt(function, status, unreached):
+            status, note = "partly" if status == "matched" else status, doubt
         never_ran = tuple(sorted({self._suite.points[number].line for number in unreached}))
         place = function.path, function.start_line, function.end_line
         return FunctionResult(
             function.name, target and target.replace(":", "."), status, agreed + failed, failed, *place, never_ran, note
         )
+
+    def _doubt(self, function: Function, status: Status, unreached: set[int]) -> str:
+        """Why the status is no better, where lines that never ran do not say it."""
+        is_measured = function in self._points
+        if status == "matched":
+            return self._doubts.get(function.name, "") if is_measured else "its coverage could not be measured"
+        if function in self._bypassed and (
+            status == "unexercised" or (status == "partly" and unreached & self._reached)
+        ):
+            return "the port does not call it where the original does"
+        if status == "unexercised" and self._suite.points and not (is_measured or function.shares_code):
+            return "its coverage could not be measured, so only a direct call would count"
+        return ""
 
     def coverage(self, functions: Sequence[Function]) -> Coverage:
         paths = {each.path for each in functions}

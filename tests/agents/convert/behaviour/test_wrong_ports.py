@@ -26,6 +26,8 @@ sub sum     { my $n = 0; $n += $_->{cents} for @{ $_[0] }; $n }
 sub save    { my $db = shift; $db->begin; $db->commit; return $db->rows + 0 }
 sub peek    { return $_[0]->rows + 0 }
 sub refuse  { die { code => 42 } }
+our $MARK = '>';
+sub mark    { $MARK }
 eval 'sub made { 3 }';
 1;
 """,
@@ -58,6 +60,7 @@ PORT = {
             return True
         def weight(): return f"1 {UNIT}"
         def refuse(): return len(42)
+        def mark(): return ">"
         def old(): return 2
         def logged():
             logging.getLogger("shop").warning("%s", "logged")
@@ -101,6 +104,7 @@ CASES = [
     *({"steps": [call(f"Shop::{name}", {"$object": "DB"})], "classes": DATABASE} for name in ("save", "peek")),
     [call("Shop::total", 10)],
     [call("Shop::debug", 3)],
+    *([call("Shop::mark", variables=given)] for given in ({}, {"$Shop::MARK": "#"})),
     [call("Shop::unit", "g"), call("Shop::weight")],
     [call("Shop::sum", [])],
     [call("Item->new", "pen", save="it"), call("$it->note", "blue"), call("$it->name")],
@@ -124,6 +128,7 @@ def report(make_kb, tmp_path_factory):
         ("Tag::new", "partly", "no case reads back"),
         ("Shop::protect", "partly", "chmod"),
         ("Shop::sum", "partly", "nothing to loop over"),
+        ("Shop::mark", "partly", "$Shop::MARK"),
         ("Shop::made", "missing", ""),
         *((f"Shop::{name}", "differs", "") for name in ("old", "prepare", "save", "peek", "refuse")),
         *((f"Shop::{name}", "matched", "") for name in ("total", "unit", "logged", "prose")),
