@@ -32,6 +32,15 @@ NAMES_PER_REPOSITORY = 12
 
 # The sets hardly ever ask for a test, a document or a pasted message, so fitting these would bury them for good.
 _ROLES = {"is_test": -4.5, "is_example": -3, "is_vendored": -3, "is_history": -7, "is_prose": -2.5, "is_data": -2}
+# The sets are libraries, so these were chosen on the questions in `evals/applications`.
+_FACTS = {"is_entry": 10, "defines_table": 4, "touches_table": 2.5, "sets_setting": 4, "text_of_kind": 3}
+_FILES_FACTS = {
+    "best_is_entry": 6,
+    "best_defines_table": 3,
+    "best_touches_table": 1.5,
+    "best_sets_setting": 2,
+    "best_text_of_kind": 1,
+}
 _LITERAL = {
     "is_asked_for": 3,
     "best_verbatim": 3,
@@ -42,7 +51,7 @@ _LITERAL = {
 # The questions all seek a function of some length and avoid its name. Users' questions need not.
 _SHAPE = {"is_function": 2.5, "is_type": 1, "size": 4.5}
 _NAMED = {
-    "name": 0.3,
+    "name": 1.5,
     "verbatim": 6,
     "defines_exactly": 1.5,
     "defines_qualified": 2.5,
@@ -65,14 +74,14 @@ FIXED: Weights = {
         "name": _ROLES
         | {f"best_{name}": weight for name, weight in _DEFINED.items()}
         | {"path_typed": 14, "names": 0.5},
-        "lexical": _ROLES | _LITERAL,
-        "hybrid": _ROLES | _LITERAL,
+        "lexical": _ROLES | _LITERAL | _FILES_FACTS,
+        "hybrid": _ROLES | _LITERAL | _FILES_FACTS,
         "vector": {name: weight / 2 for name, weight in _ROLES.items()} | {"size": 1},
     },
     "passages": {
         "name": _DEFINED | {"file": 5, "size": 1, "is_function": 0.5, "is_type": 1, "name": 1},
-        "lexical": _SHAPE | _NAMED,
-        "hybrid": _SHAPE | _NAMED,
+        "lexical": _SHAPE | _NAMED | _FACTS,
+        "hybrid": _SHAPE | _NAMED | _FACTS,
         "vector": {name: weight / 2 for name, weight in _SHAPE.items()},
     },
 }

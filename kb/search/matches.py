@@ -1,6 +1,7 @@
 """What the lexical index and the vectors say about a query, before any of it is weighed."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Protocol
@@ -50,6 +51,7 @@ class Matches:
         self.passages: Signals = {}
         self.has_words = False
         self.terms = query.terms + query.compounds
+        self._within = None if within is None else set(within)
         self._only = None if within is None else index.only([index.file_ids[path] for path in within])
 
     def add_words(self) -> None:
@@ -63,6 +65,8 @@ class Matches:
         self.passages["coverage"] = self._coverage()
         self.passages |= self._definitions(self.depth)
         self.passages["verbatim"] = self._verbatim()
+        if self.query.asked_paths:
+            self.passages["text_of_kind"] = self._among_asked_files()
 
     def add_neighbours(self, neighbours: Sequence[Neighbour], trust: float) -> None:
         """Similarities are spread between the farthest and the nearest, so that the weights suit any embedder."""
@@ -79,10 +83,20 @@ class Matches:
             else:
                 passages[passage] = max(passages.get(passage, 0), value)
 
+    def passage_at(self, path: str, line: int) -> int | None:
+        """None outside the files that are searched."""
+        is_searched = self._within is None or path in self._within
+        return self.index.passage_at(self.index.file_ids[path], line) if is_searched else None
+
     def _bm25(self, level: Level, field: str, limit: int) -> Scores:
-        scores = self.index.bm25(level, field, self.terms, limit, self._only)
-        best = max(scores.values(), default=0) or 1
-        return {key: score / best for key, score in scores.items()}
+        return _scaled(self.index.bm25(level, field, self.terms, limit, self._only))
+
+    def _among_asked_files(self) -> Scores:
+        """A copybook or a page has few words, so it would seldom be a candidate beside the code that uses it."""
+        pattern = re.compile(self.query.asked_paths, re.IGNORECASE)
+        paths = filter(pattern.search, self.project.files if self._within is None else self._within)
+        only = self.index.only([self.index.file_ids[path] for path in paths])
+        return _scaled(self.index.bm25("passages", "text", self.terms, self.depth // 4, only))
 
     def _coverage(self) -> Scores:
         """The share of the query that a passage holds, with rare terms counting for more."""
@@ -127,3 +141,8 @@ class Matches:
                         value = 1 if bit == _QUALIFIED else rarity
                         signals[signal][passage] = max(signals[signal].get(passage, 0), value)
         return signals
+
+
+def _scaled(scores: Scores) -> Scores:
+    best = max(scores.values(), default=0) or 1
+    return {key: score / best for key, score in scores.items()}

@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import Literal, Protocol, get_args
 
 from ..errors import CodekenError, InputError, add_notice
+from ..facts.application import Application
 from ..records import Hit, SearchMode
 from ..text import MAX_IDENTIFIER_CHARS, split
 from .embeddings.protocols import Vectors
+from .facts import add_facts
 from .lexical.cache import open_index
 from .lexical.documents import Level, Project, file_of
 from .lexical.index import LexicalIndex, Scores
@@ -47,6 +49,8 @@ class VectorIndex(Protocol):
 class Searchable(Project, Protocol):
     @property
     def vectors(self) -> VectorIndex: ...
+    @property
+    def application(self) -> Application: ...
     def excerpt(self, path: str, start: int, end: int, /) -> str: ...
 
 
@@ -134,6 +138,7 @@ class Searcher:
             if mode == "vector":
                 return matches, "vector"
         matches.add_words()
+        add_facts(matches, lambda: self._snapshot.application)
         return matches, "name" if query.is_name else "hybrid" if neighbours else "lexical"
 
     def _rank_passages(self, matches: Matches, profile: Profile, files: Scores) -> Scores:

@@ -26,8 +26,8 @@ BEST_SHARE = 0.15
 """Of the budget, for the first passage. The share falls with rank, and what a passage does not need is passed on."""
 SHARE_DECAY = 0.7
 MOST_SHARE = 0.6
-LEAST_ALLOWANCE = 150
-"""In tokens, about a dozen lines: less than that seldom answers anything."""
+LEAST_ALLOWANCE = 250
+"""In tokens, about twenty lines: less than that seldom answers anything."""
 STRETCH = 3
 """A passage may take this many times its share if that shows it whole."""
 LEAST_LINES = 3

@@ -28,7 +28,7 @@ from .index import LexicalIndex, shard_paths, write_shards
 
 log = logging.getLogger(__name__)
 
-FORMAT = 5
+FORMAT = 6
 """Raise it whenever terms, passages, documents or tantivy's file format change."""
 MANIFEST = "manifest"
 KEPT_FOLDERS = 2

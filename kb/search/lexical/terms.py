@@ -26,6 +26,9 @@ _ABBREVIATIONS = """
     password=passwd pointer=ptr position=pos previous=prev property=prop=props receive=recv reference=ref=refs
     regex=regexp repository=repo request=req response=res=resp socket=sock source=src string=str temporary=temp=tmp
     transaction=tx utility=util=utils value=val variable=var=vars websocket=ws
+    account=acct administrator=admin amount=amt balance=bal customer=cust employee=emp password=pwd quantity=qty
+    record=rec statement=stmt transaction=tran=txn user=usr
+    behavior=behaviour catalog=catalogue color=colour favorite=favourite license=licence
 """
 _SPELLED_OUT = {
     short: word for word, *shorts in (each.split("=") for each in _ABBREVIATIONS.split()) for short in shorts
