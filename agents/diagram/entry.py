@@ -1,7 +1,7 @@
 """The sequence from an entry point, along the calls that end at its tables and templates."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...kb import Snapshot
 from ...kb.facts import Entry, Reached, Step, Trace
@@ -84,7 +84,10 @@ class _Chains:
             self._ways.append((*(self._ways[-1][: step.depth - 1] if index else ()), index))
 
     def to_step(self, index: int) -> list[_Message]:
-        return [self._call(self._steps[each]) for each in self._ways[index]]
+        messages = [self._call(self._steps[each]) for each in self._ways[index]]
+        if [message.kind for message in messages[-2:]] == ["reference", "render"]:  # a constant holds the name
+            return [*messages[:-2], replace(messages[-1], evidence=messages[-2].evidence)]
+        return messages
 
     def to_table(self, reached: Reached) -> list[_Message]:
         site = reached.via[-1]

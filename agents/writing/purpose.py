@@ -67,7 +67,11 @@ def file_purpose(snapshot: Snapshot, path: str) -> Quote | None:
         return _opening_prose(snapshot, path)
     outline = snapshot.outline(path)
     if text := first_paragraph(outline.doc):
-        return Quote(text, _where_written(snapshot, path, outline.doc))
+        place = _where_written(snapshot, path, outline.doc)
+        is_script = snapshot.files[path].language == "bash"
+        # In a shell script, one line of comment right above a command is about that command.
+        below = "".join(snapshot.lines(path)[place.start_line : place.start_line + 1]) if is_script else ""
+        return None if below.strip()[:1] not in ("", "#") else Quote(text, place)
     if path.endswith(".pm") and (manual := f"{path.removesuffix('.pm')}.pod") in snapshot.files:
         return file_purpose(snapshot, manual)
     types = [symbol for symbol in outline.symbols if symbol.kind in ("class", "module") and symbol.doc]

@@ -23,7 +23,7 @@ _KINDS = {
     "program": ("COBOL program", "no job or program in this code"),
     "script": ("script", "operators and developers, in a shell"),
 }
-_MOST_AREAS = 20
+_MOST_AREAS = 12
 _MOST_TRACED = 500
 _MATRIX_COLUMNS = 10
 _LONGEST_CHAIN = 8
@@ -67,7 +67,7 @@ def data_page(context: PageContext, page: Page) -> str:
             md.code(table.name),
             table.kind,
             len(table.columns) or "",
-            _places(context, table.defined, 1) or "not in this code",
+            _places(context, table.defined, 1),
             _files(context, table.writers),
             _files(context, table.readers),
         )
@@ -102,7 +102,7 @@ def settings_page(context: PageContext, page: Page) -> str:
 
 def _areas(context: PageContext) -> str:
     """Routes by the start of their address, and other entry points one by one, with the tables that they change."""
-    entries = [entry for entry in context.snapshot.application.entries[:_MOST_TRACED] if entry.kind != "script"]
+    entries = [e for e in context.snapshot.application.entries[:_MOST_TRACED] if e.has_handler and e.kind != "script"]
     areas: defaultdict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
         areas[_area(entry)].append(entry)
@@ -111,10 +111,8 @@ def _areas(context: PageContext) -> str:
         for name, members in areas.items()
     }
 
-    def weight(name: str) -> tuple[bool, int, int]:
-        return areas[name][0].kind != "job", len(areas[name]), len(written[name])
-
-    main = set(sorted(areas, key=weight, reverse=True)[:_MOST_AREAS])
+    ranked = sorted(areas, key=lambda name: (len(areas[name]), len(written[name])), reverse=True)
+    main = {name for kind in _KINDS for name in [n for n in ranked if areas[n][0].kind == kind][:_MOST_AREAS]}
     rows = [
         (
             md.code(name),
@@ -126,8 +124,14 @@ def _areas(context: PageContext) -> str:
         for name, members in areas.items()
         if name in main
     ]
-    more = f"These are the largest {len(main)} of {len(areas):,}." if len(areas) > len(main) else ""
-    return md.blocks(md.table(("Area", "Holds", "Handled in", "What it says of itself", "Writes"), rows), more)
+    more = (
+        f"These are {len(main)} of {len(areas):,}: of each kind, the largest and those that write most."
+        if len(areas) > len(main)
+        else ""
+    )
+    return md.blocks(
+        md.table(("Area", "Holds", "Handled in", "What it says of itself", "Certainly writes"), rows), more
+    )
 
 
 def _area(entry: Entry) -> str:

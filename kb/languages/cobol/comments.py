@@ -26,10 +26,15 @@ def purpose(comments: Mapping[int, str], before: int) -> str:
     return _first_paragraph("" if _FIELD.fullmatch(line) else line for line in lines)
 
 
+def last_paragraph(comments: Mapping[int, str], before: int) -> str:
+    text = "\n".join(_plain(comments.get(number, "")) for number in range(max(before - 30, 1), before))
+    return " ".join(text.strip().rpartition("\n\n")[2].split())[:_LONGEST]
+
+
 def _first_paragraph(lines: Iterable[str]) -> str:
     paragraphs = (" ".join(paragraph.split()) for paragraph in "\n".join(map(_plain, lines)).split("\n\n"))
     return next((text[:_LONGEST] for text in paragraphs if text and not _LICENCE.search(text)), "")
 
 
 def _plain(comment: str) -> str:
-    return comment.strip(" *=-_#")
+    return comment.strip(" *=-_#/`")

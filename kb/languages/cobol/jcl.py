@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from ...outline import Call, Import, Outline, Symbol
 from ...scan.scanner import Scanned, SourceFile
-from .comments import comment_above, purpose
+from .comments import comment_above, last_paragraph, purpose
 
 _MARGIN = 72
 _STATEMENT = re.compile(r"//(\S*) +(\S+) *((?:'[^']*'?|[^\s'])*)")
@@ -52,8 +52,7 @@ class JclScanner:
         lines = file.text.split("\n")
         comments = {number: line[3:_MARGIN] for number, line in enumerate(lines, 1) if line.startswith("//*")}
         statements = read_statements(file.text)
-        first_step = next((each.first_line for each in statements if each.operation == "EXEC"), 0)
-        doc = purpose(comments, first_step)
+        doc = _purpose(statements, comments)
         symbols: list[Symbol] = []
         calls: list[Call] = []
         holders: list[int] = []  # the open job, procedure and step, as places in `symbols`
@@ -94,6 +93,16 @@ class JclScanner:
                 dynamic_loads=tuple(call.line for call in calls if "&" in call.name),
             )
         )
+
+
+def _purpose(statements: list[Statement], comments: dict[int, str]) -> str:
+    """In a job of several steps, a lone comment before the first is that step's. Then the JOB card's words count."""
+    steps = [each.first_line for each in statements if each.operation == "EXEC"]
+    doc = purpose(comments, steps[0] if steps else 0)
+    if not steps[1:] or doc != last_paragraph(comments, steps[0]):
+        return doc
+    card = next((each.operands for each in statements if each.operation == "JOB"), "")
+    return described[1].strip() if (described := re.search(r"'([^']* [^']*)'", card)) else ""
 
 
 def _runs(statement: Statement, step: str) -> Iterator[Call]:
