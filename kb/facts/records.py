@@ -54,6 +54,7 @@ class Mount(Record, frozen=True):
     child: str = ""
     file: str = ""
     replaces_prefix: bool = False
+    may_be_empty: bool = False
 
 
 class Filter(Record, frozen=True):

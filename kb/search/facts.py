@@ -1,15 +1,20 @@
 """Signals from the map of an application: the lines that an entry point, table or setting in a question stands for."""
 
+from __future__ import annotations
+
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from ..facts import Site
-from ..facts.application import Application
 from ..text import words
 from .lexical.terms import stem
 from .matches import Matches
 from .query import Query
+
+if TYPE_CHECKING:
+    from ..facts.application import Application
 
 _ADDRESS = re.compile(r"(?:\b(?:GET|POST|PUT|PATCH|DELETE) +|(?<!\S))/[^\s?,]*[^\s?,.]")
 _JOB = re.compile(r"\b[A-Z][A-Z0-9]{3,7}\b")

@@ -1,5 +1,7 @@
 """Answers a query: finds what matches, ranks the files, then ranks the passages within them."""
 
+from __future__ import annotations
+
 import json
 import logging
 import math
@@ -9,10 +11,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import Literal, Protocol, get_args
+from typing import TYPE_CHECKING, Literal, Protocol, get_args
 
 from ..errors import CodekenError, InputError, add_notice
-from ..facts.application import Application
 from ..records import Hit, SearchMode
 from ..text import MAX_IDENTIFIER_CHARS, split
 from .embeddings.protocols import Vectors
@@ -24,6 +25,9 @@ from .lexical.terms import stem, terms
 from .matches import Matches, Neighbour
 from .query import parse_query
 from .signals import file_signals, passage_signals, weigh
+
+if TYPE_CHECKING:
+    from ..facts.application import Application
 
 log = logging.getLogger(__name__)
 

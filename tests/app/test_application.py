@@ -99,3 +99,24 @@ def test_the_docs_open_with_the_ways_in_and_have_a_matrix(kb, cli, tmp_path):
     assert "SHOP_PASSWORD" in settings
     assert "hunter2" not in settings
     assert "MVNW" not in settings
+
+
+@pytest.mark.parametrize(
+    ("question", "name", "line"),
+    [
+        ("Which method handles PUT /owners/new?", "OwnerController.java", 25),
+        ("What columns does the pet table have?", "Pet.java", 4),
+        ("What SQL changes the stock?", "StockMapper.xml", 3),
+    ],
+)
+def test_facts_lead_a_question_to_its_answer(kb, question, name, line):
+    (best,) = kb.snapshot().searcher.passages(question, 1)
+    assert best.path.endswith(f"/{name}")
+    assert best.start_line <= line <= best.end_line
+
+
+def test_facts_bring_in_no_file_outside_those_that_are_searched(kb):
+    within = ["src/main/java/shop/Owner.java"]
+    assert {hit.path for hit in kb.snapshot().searcher.passages("What handles PUT /owners/new?", 5, within)} == {
+        *within
+    }

@@ -167,7 +167,7 @@ class _Routers:
             children = self._children(found.path, found.fact)
             for child in children:
                 self._mounts[child].append(found)
-            if not children and found.framework in _MOUNT_ONLY_ROUTES:
+            if not children and found.framework in _MOUNT_ONLY_ROUTES and not found.fact.may_be_empty:
                 self.unknown.append(found)
 
     def prefixes_of(self, found: Found[Route]) -> list[str]:

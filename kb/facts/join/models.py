@@ -16,6 +16,8 @@ _DEEPEST_INHERITANCE = 10
 _CHANGES_LINKS = word_set(
     "add append remove clear set attach detach sync syncWithoutDetaching toggle updateExistingPivot"
 )
+_QUERIES = ("=query", "=q", "=qs", "=queryset", "=builder")
+"""On these, and on `self`, a relation's name is enough. Not so in `redirect()->with("comments")`."""
 _QUALIFIER = re.compile(r"_(?:for|by|with|from|of)_.*")
 
 
@@ -97,9 +99,13 @@ class Models:
 
     def touched_by(self, found: Found[ModelUse]) -> Iterator[ModelTouch]:
         path, framework, use = found
-        value = self._follow(path, use)
+        value = self._follow(path, use.steps)
         model, link = value.model, value.relation.through if value.relation else ""
-        if model is None or framework not in (model.framework, "Spring Data") or not self._counts(use, value, model):
+        if (
+            model is None
+            or framework not in (model.framework, "Spring Data")
+            or not self._counts(path, use, value, model)
+        ):
             return
         certain = value.certain and not use.is_implied
         changes_links = use.verb in _CHANGES_LINKS and model.framework != "JPA"
@@ -109,22 +115,23 @@ class Models:
             yield ModelTouch(self.table_of(model), use.role, certain, use.is_implied)
             yield from self._carried_along(found, model)
 
-    def _counts(self, use: ModelUse, value: _Value, model: Found[Model]) -> bool:
+    def _counts(self, path: str, use: ModelUse, value: _Value, model: Found[Model]) -> bool:
         if use.column:
             return any(use.column in (c.name, c.name.removesuffix("_id")) for c in self.columns_of(model))
         if use.verb.startswith("scope"):
             return bool(self._facts.graph.find(use.verb))
         if use.verb == "join":
-            return value.relation is not None and value.relation.name == use.steps[-1]
+            is_query = "=" in use.steps or use.steps[0] in _QUERIES or self._follow(path, use.steps[:-1]).model
+            return bool(is_query) and value.relation is not None and value.relation.name == use.steps[-1]
         return use.role == "write" or value.is_new
 
-    def _follow(self, path: str, use: ModelUse) -> _Value:
+    def _follow(self, path: str, steps: tuple[str, ...]) -> _Value:
         value = _Value()
-        for place, step in enumerate(use.steps):
+        for place, step in enumerate(steps):
             name = step.lstrip("=").removesuffix("()")
             if step.startswith("="):
                 guess = None if value.model and value.certain else self.guessed(path, name)
-                is_new = value.is_new and name != "" and use.steps[0] in self._repositories
+                is_new = value.is_new and name != "" and steps[0] in self._repositories
                 value = _Value(guess, False) if guess else _Value(value.model, value.certain, is_new=is_new)
             elif hop := self._related(path, value.model, name) if place and not name[:1].isupper() else None:
                 value = _Value(self.named(path, hop.model), value.certain and value.model is not None, True, True, hop)

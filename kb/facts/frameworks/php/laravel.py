@@ -159,7 +159,7 @@ _CALLS = ModelCalls(
     writes="save create forceCreate insert update delete destroy forceDelete restore increment decrement "
     "firstOrCreate updateOrCreate upsert truncate touch saveMany createMany attach detach sync "
     "syncWithoutDetaching toggle updateExistingPivot",
-    joins="with withCount load loadCount loadMissing has doesntHave",
+    joins="with withCount load loadCount loadMissing whereHas whereDoesntHave",
     neutral=r"orWhere\w* take skip limit groupBy newQuery fill forceFill withTrashed onlyTrashed join leftJoin "
     "distinct",
 )

@@ -11,12 +11,14 @@ from ...reading.names import readable_regex
 from ...records import HOLE, Fact, Handler, Model, ModelUse, Mount, Relation, Repository, Route
 from ...rules.framework import Framework
 from ...rules.models import ModelCalls
-from ...rules.routes import ANY
+from ...rules.routes import ANY, methods_in
 from ...rules.starts import AnnotatedStart, ClassStart
 
 _URLS = ("path", "re_path", "url")
 _FIELDS = r"\w*Field|\w*ForeignKey"
 _EDITING = r"(Create|Update|Delete|Destroy)\w*(View|Mixin)|(?<!ReadOnly)ModelViewSet"
+_EDITS = ("create", "update", "destroy", "perform_create", "perform_update", "perform_destroy")
+"""A view with one of these has lines of its own that write."""
 _SHOWING = r"(List|Detail|Retrieve|Update|Delete|Archive)\w*(View|Mixin)|ModelViewSet"
 
 
@@ -54,6 +56,18 @@ def view_sets(code: Code) -> Iterator[Fact]:
             prefix, handler = readable_regex(code.string(call.args[0])), code.handler(call.args[1])
             for pattern in (f"{prefix}/", f"{prefix}/<pk>/"):
                 yield Route(call.line, (ANY,), pattern, handler, call.on.name)
+            yield Mount(call.line, call.on.name, f"{prefix}/", handler.name, may_be_empty=True)
+
+
+def view_set_actions(code: Code) -> Iterator[Fact]:
+    """Each view set is a router for its own."""
+    for action, method in code.annotated("action"):
+        if owner := code.symbol_at(method.line, "class"):
+            pattern = "<pk>/" * is_true(action.option("detail")) + (
+                code.string(action.option("url_path")) or method.name
+            )
+            methods = methods_in(code, action.option("methods")) or ("GET",)
+            yield Route(action.line, methods, f"{pattern}/", method.handler, owner.name)
 
 
 def models(code: Code) -> Iterator[Fact]:
@@ -122,12 +136,26 @@ def model_classes(code: Code) -> Iterator[Fact]:
     """Forms and serializers save their model; generic views read and write it without a line of code."""
     for symbol in code.classes():
         bases = " ".join(code.bases(symbol))
+        own = {each.name for each in code.outline.symbols if each.parent == symbol.qualified_name}
+        form = code.constant(symbol, "serializer_class") or code.constant(symbol, "form_class")
+        shown = code.constant(symbol, "model") or code.constant(symbol, "queryset")
         if saved := _meta(code, symbol, "model"):
             yield Repository(symbol.start_line, symbol.name, saved.name)
-        if shown := code.constant(symbol, "model") or code.constant(symbol, "queryset"):
-            model = shown.chain[0].name if shown.kind == "call" else shown.name
-            yield from [ModelUse(shown.line, (model,), "read")] if re.search(_SHOWING, bases) else ()
-            yield from [ModelUse(shown.line, (model,), "write")] if re.search(_EDITING, bases) else ()
+            yield from _saves(code, symbol, "instance", saved.name)
+        elif form:
+            yield from _saves(code, symbol, "serializer|form", form.name)
+        if given := shown or form:
+            steps = (given.chain[0].name if given.kind == "call" else given.name,)
+            if re.search(_SHOWING, bases):
+                yield ModelUse(given.line, steps, "read", is_implied=shown is None or "get_queryset" in own)
+            if re.search(_EDITING, bases):
+                yield ModelUse(given.line, steps, "write", is_implied=not own.isdisjoint(_EDITS))
+
+
+def _saves(code: Code, owner: Symbol, variables: str, model: str) -> Iterator[Fact]:
+    for line in range(owner.start_line, owner.end_line + 1):
+        if re.match(rf"[^#]*\b(?:{variables})\.save\((?!commit=False)", code.lines[line - 1]):
+            yield ModelUse(line, (model,), "write")
 
 
 _CALLS = ModelCalls(
@@ -141,9 +169,10 @@ _CALLS = ModelCalls(
 )
 FRAMEWORKS = (
     Framework("Django", "python", (urls, view_sets), ("urlpatterns", "django.urls import path", "Router(")),
+    Framework("Django", "python", (view_set_actions,), ("@action(",)),
     Framework("Django", "python", (models,), ("django.db", "django.contrib.gis.db", "AbstractUser")),
     Framework("Django", "python", (contributed_user,), ("django.contrib.auth.models",)),
-    Framework("Django", "python", (model_classes,), (" model = ", " queryset = ")),
+    Framework("Django", "python", (model_classes,), (" model = ", " queryset = ", "_class = ")),
     Framework("Django", "python", (_CALLS,), ("django", ".objects", "models import", "rest_framework")),
     Framework(
         "Django",
