@@ -7,13 +7,12 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from ..outline import UNKNOWN, CallSite, Dependencies, Inheritance, Mention, Symbol, Use
-from .built_names import BuiltNames
 from .hierarchy import Hierarchy
 from .index import files_ending_with, last_part
 from .linker import Linker, definition_id, id_of
 from .names import CALLABLE, CONTAINERS, principal
 from .project import LinkedProject
-from .usage import Namesakes, site_of, uses_of
+from .usage import BuiltNames, Namesakes, site_of, uses_of
 
 _SEPARATORS = re.compile(r"::|->|[./\\#]")
 _KIND_ORDER = ("dispatch", "call", "reference", "template")

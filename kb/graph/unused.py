@@ -10,13 +10,12 @@ from ..outline import Coverage, Mention, Symbol, Unused
 from ..paths import role_of
 from ..records import FileRecord
 from ..text import counted
-from .built_names import fragments, fragments_of
 from .graph import Graph
 from .index import last_part
 from .linker import id_of
 from .names import CONTAINERS
 from .project import LinkedProject
-from .usage import uses_of
+from .usage import fragments, fragments_of, uses_of
 
 _OTHER_CODE = frozenset(
     """.ada .adb .ads .asm .asp .aspx .awk .bas .bat .cbl .cfc .cfm .cl .clj .cls .cmd .cob .coffee .cpy .cshtml .dart

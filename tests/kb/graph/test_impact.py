@@ -37,7 +37,7 @@ FILES = {
         "class Abandoned:\n    def __init__(self): ...\n"
         "eval(code)\n"
     ),
-    "old.php": "<?php\nfunction Shouted() {}\nfunction quiet() {}\n$f = 'shouted';\n",
+    "old.php": "<?php\nfunction Shouted() {}\nfunction quiet() {}\nfunction mask0() {}\n$f = ['shouted', 'mask'.$n];\n",
     "README.md": "Run in_a_manual, which adds tax.\n",
     "App.kt": "in_kotlin()\n",
     "PAY.cbl": (
