@@ -104,6 +104,7 @@ _NOT_A_VALUE = re.compile(
         | .*(?:\$\{|\$\(|\#\{|\{\{|<%|\[%|%s).*|%\(\w+\)s|[a-z_]+[\W_]\$[a-z_]+       # interpolation
         | ["'][ ]?[.+,].*                                                             # between two joined strings
         | <.*>|\[.*\]|\{.*\}|\(.*\)|[*&][a-z_]+|![a-z]+(?:[ ].*)?                     # lists, YAML's aliases and tags
+        | [\^~]\d+(?:\.\d+)*|\d+\.\d+\.\d+                                            # versions of a package
         | (?:\w+:/|~|\.{0,2})/[a-z0-9_./-]*                                           # paths""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -138,6 +138,7 @@ def test_each_line_of_a_private_key_is_found():
         ("a.html", '<td class="secret">PERCIVAL01</td>'),
         ("a.py", 'cache_key = "a1B2c3D4e5"\npublic_key = "a1B2c3D4e5"'),
         ("a.rst", ".. method:: authenticate(request, password=None):"),
+        ("package.json", '{"parse-passwd": "^1.0.0", "generate-password": "1.7.1"}'),
         ("locale/de.json", '{"password": "Kennwort"}'),
         ("package-lock.json", f'"integrity": "sha512-{RANDOM}{RANDOM}abcdefghijklmn=="'),
     ],
