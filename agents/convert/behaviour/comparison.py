@@ -241,7 +241,7 @@ class Comparison:
             cases=cases,
             mismatches=tuple(self.mismatches(verdicts, held_back=True) if with_mismatches else ()),
             recording=self.suite.recording,
-            choices=tuple(self._choices(found)),
+            choices=tuple(self._choices(found, judged)),
             left_out=left_out,
             problems=tuple(self._problems(verdicts)),
             sandboxed=sandbox().active,
@@ -258,7 +258,7 @@ class Comparison:
             return function.name, "only Perl itself calls it"
         return None
 
-    def _choices(self, found: Counterparts) -> Iterator[str]:
+    def _choices(self, found: Counterparts, judged: Sequence[Function]) -> Iterator[str]:
         callees: dict[tuple[str, str], list[str]] = {}
         for key, option in sorted(self.spellings.items()):
             kind, _, callee = key.partition(" ")
@@ -268,11 +268,16 @@ class Comparison:
         yield from sorted(self._leniencies)
         if not self.settings.messages:
             yield "the wording of errors and warnings is not compared"
-        yield from (f"{name} is taken to be {target.replace(':', '.')}" for name, target in found.guesses.items())
+        for name in (each.name for each in judged if each.name in found.guesses):
+            yield f"{name} is taken to be {found.guesses[name].replace(':', '.')}"
 
     def _problems(self, verdicts: Sequence[Verdict]) -> Iterator[str]:
         yield from self.suite.recording.problems if self.suite.recording else ()
-        yield from (f"{path} does not load: {explained(error)}" for path, error in self.original.survey.failed.items())
+        failed, by_cause = self.original.survey.failed, dict[str, list[str]]()
+        for path in sorted(failed, key=lambda path: (path not in self.original.chosen, path)):
+            by_cause.setdefault(explained(failed[path]), []).append(path)
+        for cause, (path, *others) in by_cause.items():
+            yield f"{path} does not load: {cause}" + f"; nor do {len(others):,} more, for that reason" * bool(others)
         if self.original.library.code and not self.original.is_measured:
             yield "coverage needs Perl 5.26 or later with Devel::Cover; without it no function is better than `partly`"
         for reason, count in Counter(each.difference for each in verdicts if each.outcome == "absent").most_common(5):

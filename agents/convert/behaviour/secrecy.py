@@ -18,17 +18,19 @@ Value = TypeVar("Value")
 
 class Secrets:
     def __init__(self, masked: Snapshot) -> None:
-        paths = {secret.path for secret in masked.secrets()}
-        placeholders = sorted({each for path in paths for each in SECRET_PLACEHOLDER.findall(masked.text(path))})
-        self._placeholders = {masked.reveal(each): each for each in placeholders if masked.reveal(each) != each}
+        texts = "\n".join(map(masked.text, sorted({secret.path for secret in masked.secrets()})))
+        names = "\n".join(masked.files).casefold()
+        values = ((masked.reveal(each), each) for each in SECRET_PLACEHOLDER.findall(texts))
+        # Masking a word that the project is named by, or that stands in plain sight, would only give it away.
+        self._placeholders = {value: each for value, each in values if value != each and value.casefold() not in names}
+        public = f"{names}\n{texts.casefold()}"
         self._pieces: dict[str, str] = {}
-        short: list[str] = []
         for value, placeholder in self._placeholders.items():
             for form in {value, json.dumps(value)[1:-1], json.dumps(value.encode().decode("latin-1"))[1:-1]}:
                 pieces = (form[at : at + FRAGMENT].casefold() for at in range(len(form) - FRAGMENT + 1))
-                self._pieces.update((piece, placeholder) for piece in pieces)
-            short += [re.escape(value)] * (len(value) < FRAGMENT)
-        self._short = re.compile(rf"(?<!\w)(?:{'|'.join(short) or '(?!)'})(?!\w)")
+                self._pieces.update((piece, placeholder) for piece in pieces if piece not in public)
+        whole = map(re.escape, sorted(self._placeholders, key=len, reverse=True))
+        self._whole = re.compile(rf"(?<!\w)(?:{'|'.join(whole)})(?!\w)")
 
     def are_in(self, text: str) -> bool:
         return any(value in text for value in self._placeholders)
@@ -36,6 +38,7 @@ class Secrets:
     def conceal(self, text: str) -> str:
         if not self._placeholders:
             return text
+        text = self._whole.sub(lambda found: self._placeholders[found[0]], text)
         kept: list[str] = []
         end = -1
         for at, character in enumerate(text):
@@ -44,7 +47,7 @@ class Secrets:
                 end = at + FRAGMENT
             elif at >= end:
                 kept.append(character)
-        return self._short.sub(lambda found: self._placeholders[found[0]], "".join(kept))
+        return "".join(kept)
 
     def concealed(self, report: Value) -> Value:
         """A copy of a dataclass, with every text in it masked."""

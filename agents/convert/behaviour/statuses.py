@@ -110,6 +110,8 @@ class Tally:
     def _doubt(self, function: Function, status: Status, unreached: set[int]) -> str:
         """Why the status is no better, where lines that never ran do not say it."""
         is_measured = function in self._points
+        if status == "unexercised" and function.path in self._original.survey.failed:
+            return "its module does not load"
         if status == "matched":
             return self._doubts.get(function.name, "") if is_measured else "its coverage could not be measured"
         if function in self._bypassed and (

@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 from codeken.agents.convert.behaviour.inputs.case_file import read_case_file
+from codeken.agents.convert.behaviour.secrecy import Secrets
 from codeken.agents.convert.outside import read_suite
 from tests.support.projects import write_files
 
@@ -51,3 +52,10 @@ def test_the_manuals_cases_files_are_read(tmp_path):
     written = read_case_file(tmp_path / "1.toml", ["Shop::Tax", "Shop::Cart"], ["bin/report.pl"])
     assert (len(written.cases), len(written.drops)) == (3, 1)
     assert [len(read_suite(tmp_path / name).suite.cases) for name in ("2.toml", "3.toml")] == [1, 2]
+
+
+def test_a_password_that_is_a_word_is_masked_without_garbling_the_rest(make_kb):
+    settings = "$db_password = 'toolshed';\n$smtp_password = 'password42';\n$ftp_password = 'x9z!q';\n"
+    secrets = Secrets(make_kb({"Toolshed/Config.pm": settings}).masked().snapshot())
+    concealed = secrets.conceal('Toolshed::password("password42", "x9z!q", "sword42")')
+    assert re.sub(r"REDACTED_\w{8}", "*", concealed) == 'Toolshed::password("*", "*", "*")'
