@@ -39,6 +39,12 @@ _BY_PATH: tuple[tuple[Action, str, str], ...] = (
         r"^(\.github/workflows/|\.(travis|gitlab-ci|gitpod|appveyor)\.yml$|\.circleci/|\.devcontainer/|Jenkinsfile$"
         r"|Makefile$|docker/)|(^|/)(Dockerfile[^/]*|docker-compose[^/]*\.ya?ml|\.htaccess|web\.config)$",
     ),
+    (
+        "copy",
+        "settings of a JavaScript tool; check that it is still needed",
+        r"(^|/)(\.\w+rc|[Gg]runtfile|[Gg]ulpfile(\.babel)?|(babel|cypress|eslint|jest|karma|playwright|postcss|prettier"
+        r"|rollup|stylelint|tailwind|vite|vitest|vue|webpack)\.([\w-]+\.)?conf(ig)?(\.[\w-]+)?)\.[cm]?[jt]s$",
+    ),
     ("manual", "native code", r"\.(xs|xsi|pyx|pxd|so|dll|dylib|jnilib)$|(^|/)(ppport\.h|typemap)$"),
     ("replace", "a library kept in the project", r"\.(jar|phar|whl)$"),
     ("omit", "it only declares types", r"(\.d\.ts|\.pyi|(package|module)-info\.java)$"),

@@ -28,6 +28,8 @@ APPLICATION = {
     "vendor/x/y/Z.php": "<?php\nclass Z {}\n",
     "template/page.html.tmpl": "[% title %]\n",
     "js/menu.js": "function open() { return 1; }\n",
+    ".eslintrc.js": "module.exports = {};\n",
+    "webpack.config.js": "module.exports = {};\n",
     "menu.min.js": "function a(){}\n",
     "db/schema.sql": "CREATE TABLE a (b INT);\n",
     "gradlew": "#!/bin/sh\nexec java\n",
@@ -103,7 +105,7 @@ def test_every_file_has_one_action(application):
         "data": "app/Locale/de/words.php",
         "omit": "app/Parser.php gradlew",
         "template": "app/Template/show.php template/page.html.tmpl",
-        "copy": "db/schema.sql js/menu.js menu.min.js new.py logo.png",
+        "copy": ".eslintrc.js db/schema.sql js/menu.js menu.min.js new.py webpack.config.js logo.png",
         "replace": "libs/pico/Db.php vendor/x/y/Z.php",
     }
     assert all(each.reason for each in result.others)
