@@ -77,7 +77,7 @@ def _only_changes_state(code: str, calls: Sequence[_Call]) -> bool:
 
     declared = set(re.findall(r"\w+", " ".join(map("".join, DECLARED.findall(code)))))
     sets_global = any((one or other) not in declared for one, other in ASSIGNED.findall(code))
-    changes_object = any(call.step.form == "method" and not call.seen.get("pure") for call in calls)
+    changes_object = any(call.seen.get("mutates") for call in calls)
     makes_object = any(
         call.step.args and call.step.form != "method" and any(map(_is_blank_object, call.seen.get("value", [])))
         for call in calls

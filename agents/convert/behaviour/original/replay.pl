@@ -263,6 +263,7 @@ sub observe_step {
     for my $index ( 0 .. $#args ) {
         my ( $arg, $after ) = ( $args[$index], Codeken::Values::digest( $args[$index] ) );
         my $is_changed = $after->{hash} ne $before[$index]{hash};
+        $seen{mutates} = \1 if $is_changed && $index < $offset;
         $is_pure = 0 if $is_changed || $after->{hidden};
         my $is_shown = blessed $arg && Codeken::Values::is_object($arg) ? overload::Method( $arg, '""' ) : $is_changed;
         next unless $is_shown || %written && ref $arg && holds_output($arg);

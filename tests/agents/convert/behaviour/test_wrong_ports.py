@@ -32,7 +32,8 @@ eval 'sub made { 3 }';
 1;
 """,
     "lib/Item.pm": """package Item;
-sub new  { bless { name => $_[1] }, $_[0] }
+sub new  { bless { name => $_[1], tags => bless {}, 'Item' }, $_[0] }
+sub sold { exists $_[0]{name} }
 sub name { $_[0]{name} }
 sub note { $_[0]{note} = $_[1]; $_[0] }
 1;
@@ -82,6 +83,7 @@ PORT = {
         class Item:
             def __init__(self, name): self._name = name
             def name(self): return self._name
+            def sold(self): return True
             def note(self, text): return self
     """,
     "book.py": "class Book:\n    def __init__(self, name): pass\n    def pages(self): return 100",
@@ -107,7 +109,7 @@ CASES = [
     *([call("Shop::mark", variables=given)] for given in ({}, {"$Shop::MARK": "#"})),
     [call("Shop::unit", "g"), call("Shop::weight")],
     [call("Shop::sum", [])],
-    [call("Item->new", "pen", save="it"), call("$it->note", "blue"), call("$it->name")],
+    [call("Item->new", "pen", save="it"), call("$it->note", "blue"), call("$it->sold"), call("$it->name")],
     [call("Sum->new", 1, save="it"), call("$it->plus", 2)],
     [call("Tag->new", "sale")],
 ]
@@ -132,7 +134,7 @@ def report(make_kb, tmp_path_factory):
         ("Shop::made", "missing", ""),
         *((f"Shop::{name}", "differs", "") for name in ("old", "prepare", "save", "peek", "refuse")),
         *((f"Shop::{name}", "matched", "") for name in ("total", "unit", "logged", "prose")),
-        *((name, "matched", "") for name in ("Item::new", "Sum::plus", "Sum::shown")),
+        *((name, "matched", "") for name in ("Item::new", "Item::sold", "Sum::plus", "Sum::shown")),
     ],
 )
 def test_only_what_was_examined_is_matched(report, name, status, why):

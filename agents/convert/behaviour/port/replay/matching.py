@@ -66,6 +66,8 @@ class Seen(TypedDict, total=False):
     """The class of a method's object."""
     pure: bool
     """It is a method that left its object and arguments as they were."""
+    mutates: bool
+    """It was seen to change its object. One whose state is hidden may be neither this nor pure."""
     assigned: bool
     """The port has an attribute where the original has a setter, so there is no result."""
     absent: str
