@@ -108,7 +108,7 @@ def _write_cache(file: Path, by_scan: dict[str, list[Fingerprint]]) -> None:
 
 
 def _of_file(snapshot: Contents, path: str) -> list[Fingerprint]:
-    functions = [symbol for symbol in snapshot.outline(path).symbols if symbol.kind in FUNCTION_KINDS]
+    functions = [symbol for symbol in snapshot.definitions(path).symbols if symbol.kind in FUNCTION_KINDS]
     tree = snapshot.tree(path) if functions else None
     if tree is None:
         return []

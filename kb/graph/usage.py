@@ -75,6 +75,8 @@ class Namesakes:
         is_hidden = is_local or self._hierarchy.rules(symbol.path).is_private(symbol)
         groups = self._groups.setdefault(symbol.path if is_hidden else "", {})
         kind = _FREE if symbol.kind == "function" and not symbol.parent else symbol.kind
+        if symbol.alias and symbol.parent and self._hierarchy.rules(symbol.path).methods_are_values:
+            kind = "method"  # it holds a function or a class, so it may be called
         group = groups.setdefault((kind, symbol.parameters, symbol.parent if is_local else ""), {})
         if len(group) < 2:
             group.setdefault(id_of(symbol), symbol)
