@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from ..errors import InputError
@@ -9,8 +10,10 @@ from ..files.regexes import LONGEST_PATTERN, TOO_SLOW, UserRegex
 from ..records import Match
 from ..store.contents import Contents
 
-# What could match a line end, or look past one. A pattern with none of it is tried on a whole file at once.
-_SEES_OTHER_LINES = re.compile(r"\[\^|\[:|\(\?[^:]|\\[^\Wwdb]|[\x00-\x1f]")
+_ATOM = re.compile(r"\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]")
+"""An escape, or a class of characters."""
+_NEEDS_SINGLE_LINES = re.compile(r"\(\?(?![:=!<>]|P<|i\))|\(\*|\\(?![\Wwdsb_WDSt]|[1-9](?!\d))|[\x00-\x1f]")
+"""Flags and rare escapes, which may see a line end in ways that `_within_lines` does not know."""
 
 
 def grep(
@@ -50,8 +53,12 @@ class _Literal:
 
 class _Expression(_Literal):
     def __init__(self, pattern: str, ignore_case: bool, word: bool) -> None:
-        self._expression = UserRegex(pattern, ignore_case=ignore_case, word=word)
-        self._line_by_line = _SEES_OTHER_LINES.search(pattern) is not None
+        """One search of a whole file is many times faster than one of each line."""
+        compiled = partial(UserRegex, ignore_case=ignore_case, word=word)
+        as_typed = compiled(pattern)  # so that an error names a place in what was typed
+        narrowed = "" if _NEEDS_SINGLE_LINES.search(pattern) else _ATOM.sub(_within_lines, pattern)
+        self._line_by_line = not 0 < len(narrowed) <= LONGEST_PATTERN
+        self._expression = as_typed if self._line_by_line else compiled(narrowed)
 
     def lines(self, text: str) -> Iterator[tuple[int, str]]:
         self._expression.allow_for(text)
@@ -62,3 +69,11 @@ class _Expression(_Literal):
 
     def _search(self, text: str, position: int) -> Any:
         return self._expression.search(text, position)
+
+
+def _within_lines(atom: re.Match[str]) -> str:
+    """The same atom, except that it does not match a line end."""
+    if atom[0] in (r"\s", "[[:space:]]"):
+        return r"[^\S\n]"  # a plain class repeats much faster than a group
+    matches_line_end = not atom[0][1:].isdigit() and UserRegex(atom[0]).search("\n", 0)
+    return rf"(?:(?!\n){atom[0]})" if matches_line_end else atom[0]

@@ -46,6 +46,7 @@ def subjects(result):
 def test_grep_gives_the_lines_that_git_grep_does(project, cli):
     literals = [["a.b"], ["rate", "-w"], ["RATE", "-i"], ["[x]"], ["rate(", "-w"], ["end"], ["nowhere"]]
     expressions = ["^$", r"a.b", r"\s+$", r"^\s*rate", r"[^a-z]end$", r"rate(?!\s)", "x*", r"\):$", r"1\W+def"]
+    expressions += [r"[]\s]$", r"[[:space:]]{2}r", r"(?<=\s)rate", r"(e)\1|\D$", r"\\s|\[\S\]", r"\x20rate", r"(?s):.+"]
     for pattern, *flags in [*literals, *([each, "-E"] for each in expressions), ["rate|tax", "-E", "-w"]]:
         for_git = ["-P" if flag == "-E" else flag for flag in flags] + ["-F"] * ("-E" not in flags)
         expected = subprocess.run(["git", "grep", "-n", *for_git, "-e", pattern], capture_output=True, text=True)
