@@ -1,5 +1,8 @@
 """Builds a case's arguments as Python values, and describes the port's results in the terms that Perl's are in."""
 
+# The port's values have no static types.
+# pyright: reportUnknownMemberType=false, reportUnknownArgumentType=false, reportUnknownVariableType=false
+
 from __future__ import annotations
 
 import contextlib
@@ -222,7 +225,7 @@ class Values:
             return self.described(value.getvalue() if isinstance(value, io.StringIO) else _unboxed(value), depth + 1)
         names = [each.name for each in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
         fields = {name: self.described(getattr(value, name), depth + 1) for name in names}
-        return {"object": value.__class__.__name__, "text": _text(value), **({"fields": fields} if names else {})}
+        return {"object": type(value).__name__, "text": _text(value), **({"fields": fields} if names else {})}
 
 
 class _Appending(io.StringIO):
