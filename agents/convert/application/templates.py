@@ -17,7 +17,8 @@ from .markup import dialect_of, losses, parse_problem
 
 CODE_TOKENS = 700
 FEEDBACK_TOKENS = 150
-NOT_AT_FAULT = "the model found no fault in this template"
+NOT_AT_FAULT = "the model found no fault to mend"
+"""It is then not asked about that file again."""
 _REPLY = re.compile(r"<converted>\n?(.*)</converted>", re.S)
 _SETS_UP_ENGINE = re.compile(
     r"\bEnvironment\(|\.configure\(|PebbleEngine|\.(?:filters|globals)\b|\.add(?:Filter|Global)\("

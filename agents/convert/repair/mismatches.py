@@ -27,6 +27,8 @@ from ..workspace import Workspace
 from .patches import Fault, Patch, can_mend, try_patch
 
 FILES_PER_ROUND = 10
+FILES_PER_CASE = 2
+"""Or a case that no port can match would be paid for in every file that it runs through."""
 ALWAYS_RUN = 500
 """Of a larger suite, a patch is tried only on the cases that fail or that run what it changes."""
 
@@ -84,12 +86,13 @@ class Behaviour:
         verdicts = self.verdicts()
         tally = Tally(self._original, self.comparison.suite, verdicts)
         places = {function: place for function in tally.suspects() if (place := self._unit_of(function))}
-        rank = {function: number for number, function in enumerate(places) if function.path not in given_up}
+        rank = {function: number for number, function in enumerate(places)}
         by_file: defaultdict[str, dict[str, Function]] = defaultdict(dict)
         for verdict in verdicts:
-            ran = tally.blamed.get(verdict.id, set()) & rank.keys()
-            if ran and not verdict.held_back and " was not converted" not in verdict.difference:
-                likeliest = min(ran, key=lambda function: rank[function])
+            ran = sorted(tally.blamed.get(verdict.id, set()) & rank.keys(), key=rank.__getitem__)
+            files = list(dict.fromkeys(function.path for function in ran))[:FILES_PER_CASE]
+            likeliest = next((each for each in ran if each.path in files and each.path not in given_up), None)
+            if likeliest and not verdict.held_back and " was not converted" not in verdict.difference:
                 by_file[likeliest.path][verdict.id] = likeliest
         faults: list[Fault] = []
         for source, cases in sorted(by_file.items(), key=lambda each: -len(each[1]))[:FILES_PER_ROUND]:

@@ -8,7 +8,7 @@ from ....prompts import render
 from ....tools.tokens import count_tokens, fit
 from ...model import ModelError, StoppedError
 from ...model.caller import Completion
-from ..application.templates import mended_template
+from ..application.templates import NOT_AT_FAULT, mended_template
 from ..ledger import Entry
 from ..lookups import ask_with_lookups, side_by_side
 from ..plan.batches import cost
@@ -79,7 +79,9 @@ def propose_patch(work: Workspace, fault: Fault, rejections: Sequence[str], roun
         said = ask_with_lookups(work, work.plan.sizes.system, task, briefing(work, home, units), output, round_)
     except (StoppedError, ModelError) as error:
         return Patch(fault.source, problem=str(error))
-    return _read_patch(work, fault, list(texts), said)
+    patch = _read_patch(work, fault, list(texts), said)
+    is_prose = not (said.cut_off or "```" in said.text or read_answers(said.text, False))
+    return replace(patch, problem=NOT_AT_FAULT) if patch.problem and is_prose and fault.check != "compile" else patch
 
 
 def _read_patch(work: Workspace, fault: Fault, places: Sequence[tuple[str, int]], said: Completion) -> Patch:

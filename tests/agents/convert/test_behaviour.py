@@ -65,6 +65,14 @@ def test_a_repair_that_makes_things_worse_is_not_kept(convert_shop, out):
     assert 'Perl printed "10, 9, b\\n"' in result.files[0].behaviour.mismatches[0]
 
 
+def test_a_model_that_finds_no_fault_is_not_asked_again(convert_shop):
+    model = shop.model(announce="def announce(*words):\n    print(words)")
+    _, requests = convert_shop(
+        lambda request: "I find no fault." if kind(request) == "mismatch" else model(request), files=TEXT, run_code=True
+    )
+    assert [kind(request) for request in requests].count("mismatch") == 1
+
+
 def test_code_that_fails_to_import_is_stubbed_so_that_the_rest_loads(convert_shop):
     model = shop.model(THRESHOLD="THRESHOLD = int('a thousand')")
     model.cases = {}
