@@ -17,7 +17,7 @@ use POSIX        ();
 use Scalar::Util qw(blessed refaddr reftype);
 use Time::HiRes  ();
 
-my ( $folder, $work, $task );
+my ( $folder, $work, $task, $here );
 my ( $MAX_RESULT_BYTES, $MAX_DEPTH ) = ( 200_000, 12 );
 my $json = JSON::PP->new->ascii;
 my ( %saved, %made, %stand_in, %written, @asked, $room );
@@ -32,7 +32,8 @@ BEGIN {
     unshift @INC, map {"$work->{root}/$_"} @{ $work->{roots} };
     *CORE::GLOBAL::exit = sub (;$) { die "codeken: it ends the process\n" };
 
-    # A later run has another date, so that results which depend on the clock are found to be unsteady.
+    # A later run has another folder and date, so that results which depend on them are found to be unsteady.
+    $here = "$folder/case" . ( $task->{clock_shift} // 0 );
     if ( my $shift = $task->{clock_shift} ) {
         *CORE::GLOBAL::time      = sub ()   { CORE::time() + $shift };
         *CORE::GLOBAL::localtime = sub (;$) { CORE::localtime( @_ ? $_[0] : CORE::time() + $shift ) };
@@ -82,7 +83,7 @@ sub described {
         $value->flush if Scalar::Util::openhandle($value);
         return slurp($file);
     }
-    return defined $value ? "$value" =~ s{\Q$folder\E/case/}{}gr : undef unless ref $value;
+    return defined $value ? "$value" =~ s{\Q$here\E/}{}gr : undef unless ref $value;
     if ( my $class = blessed $value ) {
         my $text = overload::Method( $value, '""' ) ? eval {"$value"} : undef;
         return $$value ? '1' : '0' if $class eq 'JSON::PP::Boolean';
@@ -180,8 +181,8 @@ sub built {
 
 sub files_here {
     my %files;
-    opendir my $here, '.' or return {};
-    return {} unless grep { !/^\.\.?$/ } readdir $here;
+    opendir my $entries, '.' or return {};
+    return {} unless grep { !/^\.\.?$/ } readdir $entries;
     my $note = sub { -f $_ ? ( $files{ substr $_, 2 } = slurp($_) ) : ( $files{ substr "$_/", 2 } = '' ) if $_ ne '.' };
     File::Find::find( { no_chdir => 1, wanted => $note }, '.' );
     return \%files;
@@ -344,7 +345,7 @@ sub observe {
     return { steps => \@seen };
 }
 
-sub empty_folder { rmdir "$folder/case" or File::Path::remove_tree("$folder/case"); mkdir "$folder/case" }
+sub empty_folder { rmdir $here or File::Path::remove_tree($here); mkdir $here }
 
 # Runs cases from the first in one new process, and returns how many. Unless the task lets them share it, that is one.
 sub run_cases {
@@ -357,7 +358,7 @@ sub run_cases {
         $$ += $task->{clock_shift};    # in a sandbox ids repeat, and a result made from one would look steady
         for my $case (@$cases) {
             empty_folder();
-            chdir "$folder/case" or last;
+            chdir $here or last;
             %$_ = () for \( %saved, %made, %written );
             Time::HiRes::setitimer( Time::HiRes::ITIMER_PROF(), $task->{seconds} );
             alarm 3 + 6 * $task->{seconds};
@@ -392,6 +393,6 @@ Codeken::Coverage::take() if $task->{measured};
     my %parents  = map { $_ => [ @{ mro::get_linear_isa($_) } ] } @{ $work->{packages} };
     report( { failed => $failed, defaults => \%defaults, parents => \%parents, $task->{survey} ? %subs : () } );
 }
-$Codeken::Values::ROOT = "$folder/case";
+$Codeken::Values::ROOT = $here;
 splice @{ $task->{cases} }, 0, run_cases( $task->{cases} ) while @{ $task->{cases} };
 POSIX::_exit(0);

@@ -44,17 +44,24 @@ sub pdf { require No::Such::Writer; 1 }
 sub crash { my $none; $none->go }
 sub pid { $$ }
 sub today { time }
+sub here { Cwd::getcwd() =~ tr{/}{:}r }
 sub quit { exit 0 }
 sub quiet { return }
 1;
 """,
         "lib/Early.pm": "package Early;\nuse No::Such::Driver;\nsub one { 1 + 0 }\n1;\n",
     }
-    crashing = "".join(f"def {name}(*_): return 1 / 0\n" for name in ("pdf", "crash", "pid", "today", "quit_", "quiet"))
+    crashing = "".join(
+        f"def {name}(*_): return 1 / 0\n" for name in ("pdf", "crash", "pid", "today", "here", "quit_", "quiet")
+    )
     port = {"price.py": "def gross(net): return net / 0", "late.py": crashing, "early.py": "def one(): return 1 / 0"}
-    names = ["Price::gross", "Early::one", *(f"Late::{n}" for n in ("pdf", "crash", "pid", "today", "quit", "quiet"))]
+    names = [
+        "Price::gross",
+        "Early::one",
+        *(f"Late::{n}" for n in ("pdf", "crash", "pid", "today", "here", "quit", "quiet")),
+    ]
     report = compare(original, port, [[call(name, 1)] for name in names])
-    assert (report.ok, report.cases.valid, report.cases.discarded) == (False, 0, 8)
+    assert (report.ok, report.cases.valid, report.cases.discarded) == (False, 0, 9)
     assert set(statuses(report).values()) == {"unexercised"}
     reasons = " ".join(report.cases.discarded_because)
     assert all(word in reasons for word in ("No::Such::Writer", "No::Such::Driver", '"App"', "from run to run"))
