@@ -129,9 +129,7 @@ def _areas(context: PageContext) -> str:
         if len(areas) > len(main)
         else ""
     )
-    return md.blocks(
-        md.table(("Area", "Holds", "Handled in", "What it says of itself", "Certainly writes"), rows), more
-    )
+    return md.blocks(md.table(("Area", "Holds", "Handled in", "What it says of itself", "May write"), rows), more)
 
 
 def _area(entry: Entry) -> str:

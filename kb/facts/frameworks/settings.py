@@ -98,9 +98,9 @@ FRAMEWORKS = (
     ),
     _in("", Settings("config", _PROPERTY, defines=True, certain=False), paths=r"^(?!.*(messages|i18n)).*\.properties$"),
     _in(
-        "python",
+        "",
         Settings("config", rf"(?m)^ {{0,8}}{_UPPER}(?= *[:=])", defines=True),
-        paths=r"(^|/)(\w*settings(/\w+)?|config)\.py$",
+        paths=r"(^|/)(\w*settings(/\w+)?|\w*config)\.py(\.(example|sample|dist|in))?$",
     ),
     _in("", Settings("config", rf"\bsettings(?:\.|, ['\"]){_UPPER}"), "settings", paths=r"\.(py|html|txt|jinja2?|j2)$"),
     _in(

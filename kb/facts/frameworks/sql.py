@@ -7,7 +7,7 @@ from ..reading.code import Code
 from ..reading.ddl import definitions
 from ..reading.expressions import Expr
 from ..reading.sql import Token, accesses, accesses_in_string, statements, tokens
-from ..records import Fact
+from ..records import Fact, hole
 from ..rules.framework import PROGRAMS, Framework
 from ..rules.tables import QueryBuilder
 
@@ -57,7 +57,8 @@ def _pieces(code: Code, string: Expr) -> Iterator[tuple[int, str]]:
     """A variable that holds a name is filled in. One that holds more SQL is read where it stands."""
     for line, piece in string.pieces:
         if isinstance(piece, str):
-            yield line, piece
+            # Python's `format` fills `{name}`, which in Drupal is the table itself.
+            yield line, re.sub(r"\{\w+\}", hole(), piece) if code.language == "python" else piece
         else:
             yield line, value if re.fullmatch(r"[\w.]*|\x02.*\x03", value := code.string(piece)) else " \x02\x03 "
 

@@ -254,8 +254,10 @@ class Code:
         if expr.kind == "text":
             parts = (piece if isinstance(piece, str) else self.string(piece, depth) for _, piece in expr.pieces)
             return "".join(parts)[:_LONGEST_VALUE]
+        if expr.kind == "call" and expr.name == "join" and expr.on and expr.on.name.endswith("path"):
+            return re.sub("//+", "/", "/".join(self.string(part, depth) for part in expr.args))[:_LONGEST_VALUE]
         value = self.value(expr) if depth < _DEEPEST_VALUE // 2 else None
-        if value is not None and value.kind in ("text", "name") and _is_settled(value, expr):
+        if value is not None and (value.kind in ("text", "name") or value.name == "join") and _is_settled(value, expr):
             return self.string(value, depth + 1)
         return hole(expr.dotted)
 

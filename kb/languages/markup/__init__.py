@@ -12,7 +12,9 @@ def _template(name: str, files: str, host: str, sign: str = "") -> Language:
 
 
 LANGUAGES = [
-    _template("template-toolkit", ".tt .tt2", "perl", r"\[%[-+#\s].*%\]|(?i:<TMPL_(?:VAR|IF|LOOP|INCLUDE))"),
+    _template(
+        "template-toolkit", ".tt .tt2", "perl", r"\[%[-+#\s](?:.*|[^%]{0,2000})%\]|(?i:<TMPL_(?:VAR|IF|LOOP|INCLUDE))"
+    ),
     _template("jinja", ".j2 .jinja .jinja2 .djhtml", "python", r"\{%-?\s*\w+\b.*%\}"),
     _template("thymeleaf", "", "java", r"\sth:[\w-]+="),
     _template("mojo-template", ".ep", "perl"),
