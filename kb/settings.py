@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -11,7 +12,7 @@ from .errors import InputError
 from .text import codec_name, to_text
 
 SETTINGS_FILE = "codeken.toml"
-SECTIONS = ("index", "encodings", "limits", "model", "convert", "compare", "secrets", "patterns")
+SECTIONS = ("index", "encodings", "languages", "limits", "model", "convert", "compare", "secrets", "patterns")
 _MOST_SECONDS = 86_400
 _MOST_OF_ANYTHING = 1_000_000_000  # the size of SQLite's largest value
 
@@ -80,6 +81,19 @@ def read_encodings(root: Path) -> Encodings:
     if not isinstance(table, dict):
         raise InputError(f'{SETTINGS_FILE}: encodings is a table: write [encodings], and under it "*.cbl" = "cp037"')
     return tuple((glob, _charset(glob, name)) for glob, name in cast(dict[str, object], table).items())
+
+
+def read_languages(root: Path, known: Collection[str]) -> tuple[tuple[str, str], ...]:
+    """Globs, each with the language of the files that it matches."""
+    table = _tables(root).get("languages", {})
+    if not isinstance(table, dict):
+        raise InputError(f'{SETTINGS_FILE}: languages is a table: write [languages], and under it "*.page" = "php"')
+    named = tuple((glob, str(name).lower()) for glob, name in cast(dict[str, object], table).items())
+    for glob, name in named:
+        if name not in known:
+            choices = ", ".join(sorted(known))
+            raise InputError(f"{SETTINGS_FILE}: languages.{glob}: quote the glob, and name one of {choices}")
+    return named
 
 
 def settings_text(data: bytes) -> str:

@@ -180,7 +180,9 @@ def _tails(nodes: tuple[Node, ...]) -> dict[str, str]:
 
 def _classes(diagram: Diagram) -> Iterator[str]:
     yield "classDiagram"
-    yield "direction LR"
+    # Boxes without arrows share one rank, which as a column would make the picture very tall.
+    linked = {end for edge in diagram.edges for end in (edge.source, edge.target)}
+    yield "direction TB" if diagram.kind == "data" and 2 * len(linked) < len(diagram.nodes) else "direction LR"
     yield _WIDE_COLUMNS
     for node in diagram.nodes:
         yield f'class {node.id}["{_label(node.label)}"]'

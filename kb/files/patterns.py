@@ -69,8 +69,8 @@ def git_spelling(rule: str) -> str:
     return re.sub(r"^(!?)(?:\./)+", r"\1/", rule)
 
 
-class NamedEncodings:
-    """The `[encodings]` table of `codeken.toml`."""
+class NamedByGlob:
+    """The `[encodings]` or `[languages]` table of `codeken.toml`."""
 
     def __init__(self, table: Encodings) -> None:
         self._last_first = [(typed_patterns([glob]), encoding) for glob, encoding in reversed(table)]

@@ -16,10 +16,11 @@ from ..errors import BusyError, CodekenError, InputError, StoreError
 from ..files.git import GitRevision
 from ..files.source import Listing, Source
 from ..files.tree import WorkingTree
+from ..languages import PACKAGES
 from ..records import IndexReport, Progress, silent
 from ..scan.result import SCAN_VERSION
 from ..search.embeddings.choice import EmbedderChoice
-from ..settings import Limits, Selection, read_encodings, read_section
+from ..settings import Limits, Selection, read_encodings, read_languages, read_section
 from ..store.catalog import Entry
 from ..store.contents import Contents
 from ..store.manifest import Header, snapshot_key
@@ -45,6 +46,7 @@ class Indexing:
         self._store = store
         self._root = root
         limits, encodings = read_section(root, "limits", Limits), read_encodings(root)
+        languages = read_languages(root, {*PACKAGES, "text"})
         self._source, commit = self._open(root, rev, self._narrowed(root, is_target, selection), limits)
         try:
             self._listing: Listing = self._source.list()
@@ -52,7 +54,9 @@ class Indexing:
             self.close()
             raise
         revs = () if rev is None else (rev,)
-        header = Header(is_target, root.name, spelled, commit, revs, selection, limits, encodings=encodings)
+        header = Header(
+            is_target, root.name, spelled, commit, revs, selection, limits, encodings=encodings, languages=languages
+        )
         self.header = header.for_scanner(SCAN_VERSION)
         self._parsed = self._removed = 0
 

@@ -98,7 +98,7 @@ def pull(store: Store, catalog: Transaction) -> None:
 
 def _is_same(ours: Header, theirs: Manifest) -> bool:
     """Whether they hold the same files under the same settings, whichever version of the scanner read them."""
-    settings = attrgetter("revs", "limits", "encodings")
+    settings = attrgetter("revs", "limits", "encodings", "languages")
     return settings(ours) == settings(theirs.header) and dataclasses.replace(theirs, header=ours).digest == ours.digest
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 
 from ..errors import StoreError
-from ..files.patterns import NamedEncodings
+from ..files.patterns import NamedByGlob
 from ..files.source import Candidate, Listing, Source, refusal
 from ..records import Progress, silent
 from ..scan.pool import scan_files
@@ -79,7 +79,8 @@ def optional(path: str, what: str) -> Generator[None]:
 
 def _unscanned(update: Update, source: Source, listing: Listing) -> Iterator[RawFile]:
     """Enter each file that is refused or whose scan is already stored, and yield the others."""
-    named, recorded = NamedEncodings(update.header.encodings), _recorded_encodings(update, source)
+    named, recorded = NamedByGlob(update.header.encodings), _recorded_encodings(update, source)
+    languages = NamedByGlob(update.header.languages)
     for candidate in listing.candidates:
         path, stamp = candidate.path, candidate.stamp
         if stamp and (known := update.reusable.get(path)) and known.stamp == stamp:
@@ -102,7 +103,7 @@ def _unscanned(update: Update, source: Source, listing: Listing) -> Iterator[Raw
         update.catalog.add_blob(sha256, data)
         if update.chroma is not None:
             update.chroma.open()
-        yield RawFile(path, data, encoding)
+        yield RawFile(path, data, encoding, languages.of(path))
 
 
 def _recorded_encodings(update: Update, source: Source) -> dict[tuple[str, str], str]:
@@ -111,5 +112,5 @@ def _recorded_encodings(update: Update, source: Source) -> dict[tuple[str, str],
         return {(path, sha256): encodings.get(path, "utf-8") for path, sha256 in source.manifest.files.items()}
     if update.stored is None or update.reusable:
         return {}
-    named, files = NamedEncodings(update.stored.encodings), update.catalog.files(update.header.key)
+    named, files = NamedByGlob(update.stored.encodings), update.catalog.files(update.header.key)
     return {(path, file.sha256): file.encoding for path, file in files.items() if not named.of(path)}

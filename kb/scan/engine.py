@@ -32,10 +32,15 @@ Watchdog = Callable[[], AbstractContextManager[object]]
 
 
 def scan_file(
-    path: str, data: bytes, limits: Limits, watchdog: Watchdog = nullcontext, encoding: str | None = None
+    path: str,
+    data: bytes,
+    limits: Limits,
+    watchdog: Watchdog = nullcontext,
+    encoding: str | None = None,
+    language: str | None = None,
 ) -> FileScan:
     """`watchdog` is entered around the work of the scanner, which some input can hang or crash."""
-    file = _File(path, data, encoding, limits)
+    file = _File(path, data, encoding, language, limits)
     language = file.record.language
     if is_unnamed_ebcdic(data, file.text):
         return file.in_windows("misread, as it looks like EBCDIC; name its code page under [encodings] in codeken.toml")
@@ -62,7 +67,7 @@ def scan_unparsed(file: RawFile, limits: Limits, reason: str) -> FileScan:
 
 
 class _File:
-    def __init__(self, path: str, data: bytes, encoding: str | None, limits: Limits) -> None:
+    def __init__(self, path: str, data: bytes, encoding: str | None, language: str | None, limits: Limits) -> None:
         decoded = decode(path, data, encoding)
         self.text = decoded.text
         self._notebook = decoded.notebook
@@ -70,7 +75,7 @@ class _File:
         self._room = max(limits.max_parse_bytes, Limits.max_parse_bytes)
         self._cutter = Cutter(self.text, limits)
         digest = hashlib.sha256(data).hexdigest()
-        language = language_of(path, self.text)
+        language = language or language_of(path, self.text)
         secrets = len(find_secrets(path, self.text))
         self.record = FileRecord(
             path, language, decoded.encoding, self._cutter.lines.count, digest, len(data), secrets=secrets

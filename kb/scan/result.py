@@ -15,6 +15,7 @@ class RawFile(NamedTuple):
     data: bytes
     encoding: str | None = None
     """None to have it detected."""
+    language: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

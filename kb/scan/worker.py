@@ -26,8 +26,10 @@ def main() -> None:
         while True:
             limits, files = channel.receive(tuple[Limits, list[RawFile]])
             _limit_memory(limits)
-            for path, data, encoding in files:
-                channel.send(scan_file(path, data, limits, partial(_deadline, limits.parse_seconds), encoding))
+            for path, data, encoding, language in files:
+                channel.send(
+                    scan_file(path, data, limits, partial(_deadline, limits.parse_seconds), encoding, language)
+                )
     finally:
         os._exit(FAILED)
 

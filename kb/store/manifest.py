@@ -36,17 +36,19 @@ class Header(msgspec.Struct, frozen=True):
     selection: Selection = msgspec.field(default_factory=Selection)
     limits: Limits = msgspec.field(default_factory=Limits)
     scanner: str = msgspec.field(default="", name="recipe")
-    """A hash of the scanner's version, the limits and the encodings. When it changes, files are scanned again."""
+    """A hash of the scanner's version, limits, encodings and languages. When it changes, files are scanned again."""
     digest: str = ""
     written_at: float = 0.0
     encodings: Encodings = ()
+    languages: tuple[tuple[str, str], ...] = ()
 
     @property
     def key(self) -> str:
         return snapshot_key(self.is_target, self.commit)
 
     def for_scanner(self, version: int) -> "Header":
-        return msgspec.structs.replace(self, scanner=fingerprint(FORMAT, version, self.limits, *self.encodings))
+        named = (*self.encodings, *self.languages)
+        return msgspec.structs.replace(self, scanner=fingerprint(FORMAT, version, self.limits, *named))
 
     def is_scanned_by(self, version: int) -> bool:
         return self == self.for_scanner(version)

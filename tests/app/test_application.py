@@ -120,3 +120,14 @@ def test_facts_bring_in_no_file_outside_those_that_are_searched(kb):
     assert {hit.path for hit in kb.snapshot().searcher.passages("What handles PUT /owners/new?", 5, within)} == {
         *within
     }
+
+
+def test_a_setting_maps_an_ending_to_a_language(tmp_path):
+    with build_kb(tmp_path, {"rota.page": "<?php\nfunction next_shift() {}\n"}) as kb:
+        assert kb.snapshot().files["rota.page"].language == "text"
+        (tmp_path / "project/codeken.toml").write_text('[languages]\n"*.page" = "PHP"\n')
+        kb.index(tmp_path / "project", vectors=False)
+        assert [symbol.name for symbol in kb.snapshot().symbols("rota.page")] == ["next_shift"]
+        (tmp_path / "project/codeken.toml").write_text('[languages]\n"*.page" = "klingon"\n')
+        with pytest.raises(InputError, match=r"languages\.\*\.page: .* name one of .*php"):
+            kb.index(tmp_path / "project", vectors=False)

@@ -25,7 +25,7 @@ _KINDS = {
 }
 _MOST_AREAS = 12
 _MOST_TRACED = 500
-_MATRIX_COLUMNS = 10
+_MATRIX_COLUMNS = 8
 _LONGEST_CHAIN = 8
 """In a large application, a longer chain of calls leads from anywhere to nearly every table."""
 _SITES = 4

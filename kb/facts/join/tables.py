@@ -58,7 +58,11 @@ class Tables:
         self.unread: list[Unread] = []
         self.frameworks: set[str] = set()
         self._changers = {p for p, _, _ in facts.of(Schema)} | set(filter(_MIGRATION.search, facts.project.files))
+        self._early: list[Found[Schema]] = []
+        """Changes that came before their table, as `create_keys.sql` does before `create_tables.sql`."""
         for found in sorted(facts.of(Schema), key=_migration_order):
+            self._apply(found)
+        for found in tuple(self._early):
             self._apply(found)
         self._add_models()
         self.touched = list(dict.fromkeys([*self._by_sql(), *self._by_models(), *self._by_files()]))
@@ -112,7 +116,7 @@ class Tables:
         elif change.action == "temporary":
             self._gone.add(name.lower())
         elif draft is None:
-            return
+            self._early += [found] * (change.action == "alter" and not _MIGRATION.search(path))
         elif change.action == "alter":
             draft.add(change.columns, path, change.line)
             for old, new in change.renamed:

@@ -59,3 +59,8 @@ def test_broken_xml_costs_only_its_own_facts_and_is_reported():
 def test_a_file_that_did_not_parse_is_reported():
     (unread,) = mapped({"a.py": "def f(:\n"}).basis("entries").unread
     assert (unread.path, unread.reason) == ("a.py", "some syntax, so facts may be missing")
+
+
+def test_keys_count_whose_script_sorts_before_that_of_their_table():
+    files = {"keys.sql": "ALTER TABLE t ADD CONSTRAINT k PRIMARY KEY (x);", "tables.sql": "CREATE TABLE t (x INT);"}
+    assert [(column.name, column.primary) for column in mapped(files).tables[0].columns] == [("x", True)]
