@@ -124,12 +124,9 @@ def _areas(context: PageContext) -> str:
         for name, members in areas.items()
         if name in main
     ]
-    more = (
-        f"These are {len(main)} of {len(areas):,}: of each kind, the largest and those that write most."
-        if len(areas) > len(main)
-        else ""
-    )
-    return md.blocks(md.table(("Area", "Holds", "Handled in", "What it says of itself", "May write"), rows), more)
+    some = f", {len(main)} of {len(areas):,}: the largest and those that write most" * (len(areas) > len(main))
+    table = md.table(("Area", "Holds", "Handled in", "What it says of itself", "May write"), rows)
+    return table and md.blocks(f"Its areas{some}.", table)
 
 
 def _area(entry: Entry) -> str:
