@@ -58,6 +58,7 @@ def kb(tmp_path, monkeypatch):
     monkeypatch.chdir(write_files(tmp_path, PROJECT))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     commit_all(tmp_path)
+    git(tmp_path, "branch", "-M", "main")
     git(tmp_path, "tag", "v2.0")
     with KnowledgeBase(".codeken") as base:
         base.index(".", vectors=False)
