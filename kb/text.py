@@ -38,7 +38,6 @@ _NEVER_GUESSED = """hz utf-7 mac-cyrillic mac-greek mac-iceland mac-latin2 mac-t
     cp860 cp861 cp862 cp863 cp864 cp869 cp1006 cp1125 hp-roman8 johab koi8-t kz1048 ptcp154""".split()  # noqa: SIM905
 _AS_WESTERN = "codeken-western"
 _CARD_COLUMNS = 80
-_EBCDIC_SAMPLE = 8_192
 _SPLIT_AT_ONCE = 500_000
 _LICENCE_NOTICE = re.compile(
     r"copyright\W+(?:\(c\)|\d{4})|^\W*copyright\b|\(c\) \d|©|spdx-|all rights reserved|is free software"
@@ -68,8 +67,6 @@ class TextChunk:
 
 def detect_encoding(data: bytes) -> str:
     """chardet's guess. ASCII, and what it takes for binary, are recorded as UTF-8."""
-    if _is_ebcdic(data[:_EBCDIC_SAMPLE]):
-        return "cp037"
     import chardet  # its first call takes as long as a whole search
 
     guess = chardet.detect(
@@ -80,13 +77,6 @@ def detect_encoding(data: bytes) -> str:
         exclude_encodings=_NEVER_GUESSED,
     )
     return "utf-8" if guess["encoding"] in (None, "ascii") else codec_name(guess["encoding"])
-
-
-def _is_ebcdic(sample: bytes) -> bool:
-    """Its space is ASCII's `@`, and its letters and digits lie above ASCII, where chardet takes them for Cyrillic."""
-    if sample.isascii() or sample.count(b"@") < max(len(sample) / 20, 20 * sample.count(b" ")):
-        return False
-    return len(re.findall(r"[ -~\n\x85]", sample.decode("cp037"))) > 0.9 * len(sample)
 
 
 def codec_name(encoding: str) -> str:

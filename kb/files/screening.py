@@ -28,6 +28,7 @@ _PRIVATE_KEY = (
 _REGISTRY_TOKEN = rb"(?im)(?:_auth|authtoken|_password)\"?[ \t]*[=:][ \t]*\"?[^\s$\"]"
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f\x7f-\x9f\ufffd-\uffff]")
 _CONTROL_BYTES = bytes([*range(0x07), *range(0x0E, 0x1A), *range(0x1C, 0x20)])
+_EBCDIC_DIGITS = "0123456789".encode("cp037")
 _BINARY_OPENINGS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"PK\x03\x04", b"\x1f\x8b\x08", b"\x7fELF")
 
 
@@ -64,10 +65,14 @@ def refusal(path: str, data: bytes, encoding: str | None = None, max_bytes: int 
     return None
 
 
-def is_unnamed_ebcdic(data: bytes, text: str) -> bool:
-    """Read in any other encoding, EBCDIC has `@` for every space."""
-    sample = text[:SAMPLE_BYTES]
-    return " " not in sample and sample.count("@") > len(sample) / 20 and not _is_utf8(data)
+def needs_code_page(data: bytes) -> str | None:
+    """Why a file whose encoding nobody has named is not read, if it is EBCDIC. Its spaces are ASCII's `@`."""
+    sample = data[:SAMPLE_BYTES]
+    has_its_spaces = sample.count(b"@") > max(len(sample) / 20, 20 * sample.count(b" "))
+    has_its_digits = len(sample.translate(None, _EBCDIC_DIGITS)) < len(sample) / 2 and b" " not in sample
+    if (has_its_spaces or has_its_digits) and not _is_utf8(data):
+        return 'EBCDIC: name its code page under [encodings] in codeken.toml, as in "*.cbl" = "cp037"'
+    return None
 
 
 def _too_large(size: int, max_bytes: int) -> str:

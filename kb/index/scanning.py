@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from ..errors import StoreError
 from ..files.patterns import NamedByGlob
+from ..files.screening import needs_code_page
 from ..files.source import Candidate, Listing, Source, refusal
 from ..records import Progress, silent
 from ..scan.pool import scan_files
@@ -95,9 +96,11 @@ def _unscanned(update: Update, source: Source, listing: Listing) -> Iterator[Raw
         if (stored := update.catalog.part_id(update.scan_key(path, sha256))) is not None:
             update.entries[path] = Entry(path, stamp, scan=stored)
             continue
-        encoding = named.of(path) or recorded.get((path, sha256)) or detect_encoding(data)
+        known_encoding = named.of(path) or recorded.get((path, sha256))
+        encoding = known_encoding or detect_encoding(data)
         is_new = not isinstance(source, StoredFiles)  # what is stored may have no other copy, so it is never refused
-        if is_new and (reason := refusal(path, data, encoding, update.header.limits.max_file_bytes)):
+        reason = refusal(path, data, encoding, update.header.limits.max_file_bytes)
+        if is_new and (reason := reason or (None if known_encoding else needs_code_page(data))):
             update.entries[path] = Entry(path, stamp, reason=reason)
             continue
         update.catalog.add_blob(sha256, data)

@@ -8,7 +8,6 @@ from dataclasses import replace
 from ..facts.extract import extract
 from ..facts.frameworks import frameworks_for
 from ..files.decode import decode
-from ..files.screening import is_unnamed_ebcdic
 from ..languages import LANGUAGES, PACKAGES, family_of, language_of
 from ..outline import Outline
 from ..records import FileRecord, Piece
@@ -42,8 +41,6 @@ def scan_file(
     """`watchdog` is entered around the work of the scanner, which some input can hang or crash."""
     file = _File(path, data, encoding, language, limits)
     language = file.record.language
-    if is_unnamed_ebcdic(data, file.text):
-        return file.in_windows("misread, as it looks like EBCDIC; name its code page under [encodings] in codeken.toml")
     if language not in PACKAGES:
         return file.without_scanner(watchdog)
     size = len(file.text.encode())

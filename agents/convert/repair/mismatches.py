@@ -120,7 +120,8 @@ class Behaviour:
                 return ""
             pairs = zip(part.suite.trials, before, after, strict=True)
             broken = (f"{t.case}: {new.difference}" for t, old, new in pairs if failing([new]) > failing([old]))
-            return f"it broke {example}" if (example := next(broken, "")) else "no more cases matched with it"
+            example = self._original.library.secrets.conceal(next(broken, ""))
+            return f"it broke {example}" if example else "no more cases matched with it"
 
         return try_patch(self._work, patch, objection)
 

@@ -48,10 +48,10 @@ def test_ebcdic_with_any_line_end_or_none(tmp_path):
     for path in ("nel.cbl", "lf.cbl", "cards.cbl"):
         assert [line.rstrip() for line in snapshot.lines(path)] == COBOL and snapshot.data(path) == files[path]
     assert snapshot.text("unix.sh") == "a[1]\n"
-    assert (snapshot.files["unnamed.dat"].encoding, snapshot.lines("unnamed.dat")[0].rstrip()) == ("cp037", COBOL[0])
     assert [(skip.path, skip.reason[:6]) for skip in snapshot.skipped] == [
         ("key.cbl", "secret"),
         ("packed.cbl", "binary"),
+        ("unnamed.dat", "EBCDIC"),
     ]
 
 
