@@ -14,6 +14,7 @@ from ..kb.records import History, Match, Span
 from ..kb.text import counted
 
 _KINDS_NAMED = 5
+_WITH_ROUTINES = ("cobol", "sql", "vue", "svelte")
 _NAMES_PER_SEARCH = 25
 
 
@@ -85,6 +86,13 @@ def unanalysed_among(snapshot: Snapshot, paths: Iterable[str]) -> tuple[str, ...
     if len(unknown) == 1:
         return (f"{unknown[0]} was not analysed, so its uses and users are not known.",)
     return (f"{len(unknown):,} of these files were not analysed, such as {unknown[0]}.",) if unknown else ()
+
+
+def not_compared(snapshot: Snapshot, paths: Iterable[str]) -> str:
+    """Copies are found in syntax trees, which some scanners do not make. Empty if every language here has one."""
+    samples = {snapshot.files[path].language: path for path in paths if snapshot.is_analysed(path)}
+    treeless = sorted(name for name, path in samples.items() if name in _WITH_ROUTINES and not snapshot.tree(path))
+    return f"Not searched for copies: code in {', '.join(treeless)}." if treeless else ""
 
 
 def callers(snapshot: Snapshot, name: str) -> Uses:

@@ -131,3 +131,13 @@ def test_a_setting_maps_an_ending_to_a_language(tmp_path):
         (tmp_path / "project/codeken.toml").write_text('[languages]\n"*.page" = "klingon"\n')
         with pytest.raises(InputError, match=r"languages\.\*\.page: .* name one of .*php"):
             kb.index(tmp_path / "project", vectors=False)
+
+
+def test_cobol_is_not_said_to_have_no_copies_and_switched_off_jcl_is_no_purpose(make_kb, cli, tmp_path):
+    lines = ["IDENTIFICATION DIVISION.", "PROGRAM-ID. PAY.", "PROCEDURE DIVISION.", "MAIN.", "    STOP RUN."]
+    job = "//PAYJOB JOB CLASS=A\n//* RESTART=STEP30\n//*\n//* Pays the staff\n//STEP10 EXEC PGM=PAY\n"
+    kb = make_kb({"pay.cbl": "".join(f"       {line}\n" for line in lines), "pay.jcl": job})
+    assert kb.snapshot().outline("pay.jcl").doc == "Pays the staff"
+    assert "Not searched for copies: code in cobol" in cli("clones", "--kb", kb.directory).stderr
+    assert cli("docs", "-o", tmp_path, "--kb", kb.directory).status == 0
+    assert "Not searched for copies: code in cobol" in (tmp_path / "risks.md").read_text()

@@ -7,6 +7,7 @@ from itertools import pairwise
 from ....kb.outline import FUNCTION_KINDS
 from ....kb.text import counted
 from ....tools.structure import cycles
+from ....tools.uses import not_compared
 from ...writing.purpose import shorten
 from ...writing.survey import Survey
 from .. import markdown as md
@@ -121,7 +122,10 @@ def _clones(context: PageContext, code: Sequence[str]) -> str:
     largest = sorted(rows, key=lambda row: -row[0])[: 2 * _TOP]
     lead = f"{counted(len(rows), 'group')} of {_LEAST_CLONE} lines or more; a fix to one may belong in all."
     rest = " These are the largest, and `codeken clones` lists them all." if len(rows) > len(largest) else ""
-    return _section("Clones", lead + rest, ("Repeated lines", "Functions"), largest)
+    gap = not_compared(context.snapshot, code)
+    if gap and not rows:
+        return md.section("Clones", f"{gap} None were found in the rest.")
+    return _section("Clones", f"{lead}{rest} {gap}".strip(), ("Repeated lines", "Functions"), largest)
 
 
 def _dynamic_loading(context: PageContext, code: Sequence[str]) -> str:

@@ -159,9 +159,13 @@ def clones(
     as_json: AsJson = False,
 ) -> None:
     """List groups of functions that are copies of each other, those that repeat the most code first."""
+    from ....tools.uses import not_compared  # `search` does not need it
+
     snapshot = where.open().snapshot()
     paths = set(snapshot.select(file))
     groups = [group for group in snapshot.clones(min_score) if any(each.path in paths for each in group.members)]
+    if gap := not_compared(snapshot, sorted(paths)):
+        log.warning("%s", gap)
     if as_json:
         keys = ("name", "qualified_name", "path", "start_line", "end_line")
         listed = [

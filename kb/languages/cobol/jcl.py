@@ -9,6 +9,8 @@ from ...outline import Call, Import, Outline, Symbol
 from ...scan.scanner import Scanned, SourceFile
 from .comments import comment_above, last_paragraph, purpose
 
+_SWITCHED_OFF = re.compile(r"[A-Z]=\S")
+"""A comment that holds a parameter is a statement that was switched off, and describes nothing."""
 _MARGIN = 72
 _STATEMENT = re.compile(r"//(\S*) +(\S+) *((?:'[^']*'?|[^\s'])*)")
 _CONTINUED = re.compile(r"// +((?:'[^']*'?|[^\s'])*)")
@@ -51,6 +53,7 @@ class JclScanner:
     def scan(self, file: SourceFile) -> Scanned:
         lines = file.text.split("\n")
         comments = {number: line[3:_MARGIN] for number, line in enumerate(lines, 1) if line.startswith("//*")}
+        comments = {number: "" if _SWITCHED_OFF.search(text) else text for number, text in comments.items()}
         statements = read_statements(file.text)
         doc = _purpose(statements, comments)
         symbols: list[Symbol] = []
