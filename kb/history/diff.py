@@ -49,7 +49,7 @@ def diff(contents: Contents, root: Path | None, rev: str) -> Diff:
         now = {symbol.qualified_name: symbol for symbol in contents.outline(old.path).symbols} if exists else {}
         removed += (s for s in scan.outline.symbols if s.qualified_name not in now and s.kind in _NAMED_ELSEWHERE)
         if exists:
-            before = split_lines(decode(*old).text)
+            before = split_lines(decode(old.path, old.data, old.encoding).text)
             spans += _changed_spans(old.path, before, contents.lines(old.path), scan.outline.symbols, now)
     deleted = tuple(file.path for file in old_files if file.path not in contents.files)
     return Diff(base, tuple(dict.fromkeys(spans)), tuple(removed), deleted)
