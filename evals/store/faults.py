@@ -73,7 +73,7 @@ class Harness:
         self.tally = Tally()
         self._root, self._directory = root, directory
         self._random = random.Random(seed)
-        self._version = 0
+        self._version = self._committed = 0
         write_version(root, FILES, 0)
         self._create()
         self._prepare()
@@ -154,11 +154,12 @@ class Harness:
         try:
             with open_kb(self._directory) as kb:
                 found = version_in(kb.snapshot(), FILES)
-                assert found in (self._version - 1, self._version), f"version {found} answered"
+                assert self._committed <= found <= self._version, f"version {found} answered"
                 assert kb.snapshot().search("how is an invoice settled"), "a question found nothing"
                 if filler is not None:
                     filler.unlink(missing_ok=True)
                 kb.index(self._root)
+                self._committed = self._version
                 assert version_in(kb.snapshot(), FILES) == self._version, "the next index left old files"
                 assert kb.snapshot().vectors.backlog() == 0, "the next index left vectors out"
                 verdict = kb.verify()

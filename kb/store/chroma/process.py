@@ -65,7 +65,8 @@ def main() -> None:
 
 def _serve(channel: Channel, embedded: EmbeddedChroma) -> None:
     """An empty reply says that a request is done. Chroma is sound between two, so the parent may go at any time."""
-    with embedded.writing() as chroma, suppress(EOFError, OSError):
+    # It is closed while the lock is held, because nobody waits for a child whose parent was killed.
+    with embedded.writing() as chroma, closing(embedded), suppress(EOFError, OSError):
         while True:
             channel.send("")
             change = channel.receive(_Change)
