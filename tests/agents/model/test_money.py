@@ -80,7 +80,8 @@ def test_an_empty_balance_stops_the_run_at_once(docs, message):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_no_sequence_of_replies_takes_a_run_past_its_cap(seed):
+def test_no_sequence_of_replies_takes_a_run_past_its_cap(seed, monkeypatch):
+    monkeypatch.setattr("codeken.agents.model.providers.retries.RETRIES", 1_000)  # so that only the cap ends the run
     chance, bills, lock = random.Random(seed), [], threading.Lock()
 
     def reply(request):

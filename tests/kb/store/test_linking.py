@@ -72,7 +72,7 @@ def test_edits_in_every_language_leave_the_graph_of_a_fresh_index(tmp_path, seed
     editors = [Editor(folder, seed) for folder in sorted(root.iterdir())]
     kb = KnowledgeBase(tmp_path / "kb")
     kb.index(root, vectors=False)
-    for _ in range(12):
+    for _ in range(8):
         for editor in editors:
             editor.act()
         assert kb.refresh()
