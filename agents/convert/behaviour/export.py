@@ -57,7 +57,7 @@ def export_tests(comparison: Comparison, verdicts: Sequence[Verdict], port_from_
             job = comparison.job(trial)
             name = f"{trial.case.steps[-1].callee.replace('::', '.')}-{trial.id}"
             entry = {"name": name, "text": str(trial.case), "case": job.as_data(), "expected": job.expected}
-            lines.append(json.dumps(entry, sort_keys=True) + "\n")
+            lines.append(json.dumps(entry) + "\n")  # unsorted: a port may depend on the order of a hash's keys
     return {
         **replay_files(),
         f"{PACKAGE}/port.json": json.dumps(port, indent=1, sort_keys=True) + "\n",
