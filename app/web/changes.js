@@ -19,6 +19,7 @@ export async function watch(changed) {
 
   async function poll() {
     clearTimeout(timer);
+    const started = Date.now();
     try {
       const state = await get("state");
       compare(state, !banner.hidden);
@@ -29,7 +30,9 @@ export async function watch(changed) {
       banner.hidden = false;
     }
     clearTimeout(timer);
-    if (!document.hidden) timer = setTimeout(poll, POLL_MILLISECONDS);
+    // Each poll looks at every file, which in a large project would keep the server busy.
+    const pause = Math.min(Math.max(POLL_MILLISECONDS, 10 * (Date.now() - started)), 4 * POLL_MILLISECONDS);
+    if (!document.hidden) timer = setTimeout(poll, pause);
   }
 
   // An answer can know of an edit before the next poll does.

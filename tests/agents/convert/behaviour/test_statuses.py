@@ -194,3 +194,10 @@ def test_a_program_is_run_and_measured_whole(compare):
 def test_a_wrong_case_is_refused_with_its_cause(compare, case, cause):
     with pytest.raises(InputError, match=cause):
         compare(APP, {"app.py": ""}, [case])
+
+
+def test_an_exported_case_keeps_the_order_of_its_hash(compare, tmp_path):
+    original = {"lib/H.pm": "package H;\nsub pick { $_[0]{b} }\n1;\n"}
+    port = {"h.py": "def pick(table):\n    return table.get('b')\n"}
+    compare(original, port, [call("H::pick", {"b": 2, "a": 1})], export_to=tmp_path / "tests")
+    assert '[{"b": 2, "a": 1}]' in (tmp_path / "tests/codeken_replay/cases.jsonl").read_text()
