@@ -83,11 +83,11 @@ def history_json(found: History) -> Json:
 
 
 def mapped_json(key: str, found: Iterable[Entry | Table | Setting], basis: Basis) -> Json:
-    return {key: [asdict(each) for each in found]} | asdict(basis)
+    return {key: [asdict(each) for each in found], **asdict(basis)}
 
 
 def trace_json(found: Trace) -> Json:
-    return asdict(found) | {"tables": [asdict(each) | {"certain": each.certain} for each in found.tables]}
+    return {**asdict(found), "tables": [{**asdict(each), "certain": each.certain} for each in found.tables]}
 
 
 def _site(site: CallSite) -> Json:

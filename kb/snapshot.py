@@ -70,13 +70,10 @@ class Snapshot(Contents):
 
         return Searcher(self)
 
-    @cached_property
+    @property
     def application(self) -> Application:
         """Its entry points, tables and settings, and the ways from one to another."""
-        from .facts.application import Application
-        from .facts.patterns import Patterns
-
-        return Application(self.graph, read_section(self.root, "patterns", Patterns))
+        return self._application
 
     def resolve(self, typed: str) -> str:
         """The path of a file typed with `./` or `\\`, as an absolute path, or as a unique tail."""
@@ -263,6 +260,13 @@ class Snapshot(Contents):
             vectors_pending=self.vectors.backlog(),
             embedder=self.catalog.meta("embedder"),
         )
+
+    @cached_property
+    def _application(self) -> Application:
+        from .facts.application import Application
+        from .facts.patterns import Patterns
+
+        return Application(self.graph, read_section(self.root, "patterns", Patterns))
 
     @cached_property
     def _resolutions(self) -> Resolutions | None:
