@@ -277,7 +277,7 @@ class Snapshot(Contents):
     def _coverage(self) -> Coverage:
         from .graph.unused import coverage
 
-        return coverage(self.graph.project)
+        return self.cached("coverage", Coverage, lambda: coverage(self.graph.project))
 
     def _may_hold_secrets(self, path: str) -> bool:
         """The scan counts them. If another version made it, any file may."""

@@ -40,8 +40,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     """In a pipe, rows are tab-separated with no heading."""
     listed = list(rows)
     if not sys.stdout.isatty():
-        for row in listed:
-            print("\t".join(" ".join(harmless(str(cell)).splitlines()) for cell in row))
+        sys.stdout.writelines("\t".join(map(_one_line, row)) + "\n" for row in listed)
     elif listed:
         from rich.console import Console
         from rich.table import Table
@@ -54,6 +53,11 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         for row in listed:
             table.add_row(*(Text(f"{cell:,}" if isinstance(cell, int) else harmless(str(cell))) for cell in row))
         Console().print(table)
+
+
+def _one_line(cell: object) -> str:
+    text = str(cell)
+    return text if text.isprintable() else " ".join(harmless(text).splitlines())
 
 
 def print_code(text: str, path: str, start_line: int = 1) -> None:

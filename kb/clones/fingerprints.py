@@ -6,7 +6,6 @@ but no spelling.
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -15,10 +14,9 @@ from zlib import crc32
 
 import numpy as np
 
-from ..errors import DamageError
 from ..outline import FUNCTION_KINDS, Symbol
 from ..scan.syntax import unpack_tree
-from ..store.codec import pack, unpack
+from ..store.codec import read_cache, write_cache
 from ..store.contents import Contents
 from .leaves import Hashes, Leaves, Mask, read_leaves
 
@@ -83,10 +81,7 @@ def fingerprints(snapshot: Contents) -> list[Fingerprint]:
 
 
 def _read_cache(file: Path) -> dict[str, list[Fingerprint]]:
-    try:
-        stored = unpack(file.read_bytes(), dict[str, list[tuple[Symbol, bytes, bytes, int]]])
-    except (OSError, DamageError):
-        return {}
+    stored = read_cache(file, dict[str, list[tuple[Symbol, bytes, bytes, int]]]) or {}
     return {
         key: [
             Fingerprint(symbol, np.frombuffer(shape, np.uint64), np.frombuffer(words, np.uint64), text)
@@ -97,14 +92,11 @@ def _read_cache(file: Path) -> dict[str, list[Fingerprint]]:
 
 
 def _write_cache(file: Path, by_scan: dict[str, list[Fingerprint]]) -> None:
-    """A file that is cut short, or written by two processes at once, fails its checksum and is made again."""
     stored = {
         key: [(each.symbol, each.shape.data, each.words.data, each.text) for each in functions]
         for key, functions in by_scan.items()
     }
-    with suppress(OSError):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(pack(stored))
+    write_cache(file, stored)
 
 
 def _of_file(snapshot: Contents, path: str) -> list[Fingerprint]:

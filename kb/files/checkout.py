@@ -5,7 +5,8 @@ import os
 import unicodedata
 from functools import cache, cached_property
 
-from .git_command import GitError, run_git
+from .git_command import GitError
+from .observed import Observed
 from .patterns import Patterns
 from .scope import read_rules
 
@@ -13,7 +14,8 @@ from .scope import read_rules
 class Checkout:
     """Paths count from the top of the walk, in which the checkout is the folder `base` (empty, or ending in `/`)."""
 
-    def __init__(self, folder: str, base: str) -> None:
+    def __init__(self, folder: str, base: str, observed: Observed) -> None:
+        self._observed = observed
         self._folder = folder
         self._base = base
         self.common_directory = common_directory(folder)
@@ -30,7 +32,7 @@ class Checkout:
             os.path.join(self.common_directory, "info", "exclude"),
             os.path.join(self._folder, os.path.expanduser(personal)),
         )
-        contents = (read_rules(file, follow_link=True) for file in files)
+        contents = (self._observed.read_rules(file, follow_link=True) for file in files)
         return tuple(Patterns(content, self._base, self.ignore_case) for content in contents if content)
 
     def tracks(self, path: str) -> bool:
@@ -54,7 +56,7 @@ class Checkout:
 
     def _ask(self, *arguments: str) -> str:
         try:
-            return run_git(self._folder, *arguments)
+            return self._observed.run_git(self._folder, *arguments)
         except GitError as error:
             _warn_once(f"{self._folder}: going by ignore rules alone, without git's list of tracked files: {error}")
             return ""

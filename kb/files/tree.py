@@ -13,8 +13,9 @@ from ..records import Skip
 from ..settings import Limits, Selection
 from .checkout import Checkout, common_directory
 from .git import git_root, is_checkout
+from .observed import FOLDER, LEFT_OUT, Observed, is_folder, stamp
 from .patterns import Patterns, first_verdict
-from .scope import NEVER_LISTED, RULE_FILES, Scope, printable, read_rules
+from .scope import NEVER_LISTED, RULE_FILES, Scope, printable
 from .screening import screen, size_limit
 from .source import Candidate, Listing
 
@@ -33,8 +34,6 @@ _FOREIGN_MARKERS = {
     "CACHEDIR.TAG": "a cache",
 }
 _OPEN_FLAGS = sum(getattr(os, flag, 0) for flag in ("O_RDONLY", "O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
-_JUNCTION_TAG = 0xA0000003
-_SECOND = 1_000_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,9 +59,18 @@ class WorkingTree:
         self._real_names: dict[str, str] = {}
         self._above = ""
         """The way from the top of the checkout down to the root, which git's rules see as part of each path."""
+        self.observed = Observed()
+        """By the last listing."""
+
+    @property
+    def setting(self) -> str:
+        """All that decides a listing, besides what it observes."""
+        homes = map(os.environ.get, ("HOME", "XDG_CONFIG_HOME"))
+        top = git_root(Path(self._root))
+        return ascii((self._root, top, self._selection, self._limits, self._kb_directory, *homes))
 
     def list(self) -> Listing:
-        listing = Listing([], [])
+        listing, self.observed = Listing([], []), Observed()
         try:
             pending = [*self._visit(self._top(), listing)]
         except OSError as error:
@@ -73,6 +81,7 @@ class WorkingTree:
                 pending += self._visit(folder, listing)
             except OSError as error:
                 listing.skipped.append(Skip(printable(folder.path[:-1]), f"unreadable: {error.strerror}"))
+                self.observed.is_complete = False
         listing.candidates.sort(key=attrgetter("path"))
         listing.skipped.sort(key=attrgetter("path"))
         return listing
@@ -98,15 +107,16 @@ class WorkingTree:
         top = git_root(Path(self._root))
         if top is None or top == Path(self._root):
             return alone
-        checkout = Checkout(str(top), "")
+        checkout = Checkout(str(top), "", self.observed)
         rules, above, is_ignored = checkout.standing_rules(), "", False
         for name in Path(self._root).relative_to(top).parts:
-            rules = (Patterns(read_rules(str(top / above / ".gitignore")), above, checkout.ignore_case), *rules)
+            content = self.observed.read_rules(str(top / above / ".gitignore"))
+            rules = (Patterns(content, above, checkout.ignore_case), *rules)
             is_ignored = is_ignored or bool(first_verdict(rules, above + name, True))
             above += f"{name}/"
         with os.scandir(self._root) as entries:
             hides_all = is_ignored or all(
-                entry.name in NEVER_LISTED or first_verdict(rules, above + entry.name, _is_folder(entry))
+                entry.name in NEVER_LISTED or first_verdict(rules, above + entry.name, is_folder(entry))
                 for entry in entries
             )
         if hides_all and not checkout.tracks(above[:-1]):
@@ -119,6 +129,8 @@ class WorkingTree:
         location = os.path.join(self._root, folder.path)
         with os.scandir(location) as scan:
             entries = {entry.name: entry for entry in scan}
+        stamps = {name: FOLDER if is_folder(entry) else LEFT_OUT for name, entry in entries.items()}
+        self.observed.folders[location] = stamps
         if folder.path and not folder.is_wanted and (kind := self._foreign_kind(folder, location, entries)):
             listing.skipped.append(Skip(printable(folder.path[:-1]), f"not the project's own: {kind}"))
             return ()
@@ -127,17 +139,17 @@ class WorkingTree:
         subfolders: list[_Folder] = []
         now = time.time_ns()
         for name, entry in entries.items():
-            path, is_folder = folder.path + name, _is_folder(entry)
-            choice = folder.scope.verdict(path, is_folder)
+            path, is_subfolder = folder.path + name, stamps[name] == FOLDER
+            choice = folder.scope.verdict(path, is_subfolder)
             if choice or name in NEVER_LISTED:
                 continue
             is_ignored = choice is None and (
-                folder.is_ignored or bool(first_verdict(folder.git_rules, self._above + path, is_folder))
+                folder.is_ignored or bool(first_verdict(folder.git_rules, self._above + path, is_subfolder))
             )
             if is_ignored and not self._is_tracked(folder, path):
                 continue
-            if not is_folder:
-                self._add_file(path, entry, now, listing)
+            if not is_subfolder:
+                stamps[name] = self._add_file(path, entry, now, listing)
             elif os.path.normpath(entry.path) != self._kb_directory:
                 scope, is_wanted = folder.scope.inside(path), choice is False
                 subfolders.append(_Folder(f"{path}/", scope, folder.checkout, folder.git_rules, is_ignored, is_wanted))
@@ -154,10 +166,10 @@ class WorkingTree:
         return kind if kind and not self._is_tracked(folder, folder.path[:-1]) else None
 
     def _with_own_rules(self, folder: _Folder, location: str, entries: dict[str, os.DirEntry[str]]) -> _Folder:
-        base = self._above + folder.path
+        base, read_rules = self._above + folder.path, self.observed.read_rules
         if ".git" in entries and is_checkout(location):
             # A submodule or a nested repository answers to its own rules only.
-            checkout = Checkout(location, base)
+            checkout = Checkout(location, base, self.observed)
             folder = replace(folder, checkout=checkout, git_rules=checkout.standing_rules(), is_ignored=False)
         if ".gitignore" in entries:
             ignore_case = folder.checkout is not None and folder.checkout.ignore_case
@@ -167,15 +179,16 @@ class WorkingTree:
             folder = replace(folder, scope=folder.scope.with_rules(name, read_rules(entries[name].path), folder.path))
         return folder
 
-    def _add_file(self, real_path: str, entry: os.DirEntry[str], now: int, listing: Listing) -> None:
+    def _add_file(self, real_path: str, entry: os.DirEntry[str], now: int, listing: Listing) -> str:
+        """Returns its stamp, even if it is skipped."""
         path = printable(real_path)
         try:
             status = entry.stat(follow_symlinks=False)
         except FileNotFoundError:
-            return
+            return ""
         except OSError as error:
             listing.skipped.append(Skip(path, f"unreadable: {error.strerror}"))
-            return
+            return ""
         if not stat.S_ISREG(status.st_mode):
             is_link = stat.S_ISLNK(status.st_mode) or stat.S_ISDIR(status.st_mode)
             skip = Skip(path, "link: never followed" if is_link else "special file: a pipe, socket or device")
@@ -183,28 +196,11 @@ class WorkingTree:
             skip = Skip(path, "unreadable: its name is not UTF-8, and another file has the name it would be given")
         else:
             skip = screen(path, status.st_size, self._limits.max_file_bytes)
+        stamped = stamp(status, now)
         if skip:
             listing.skipped.append(skip)
-            return
-        if path != real_path:
-            self._real_names[path] = real_path
-        listing.candidates.append(Candidate(path, status.st_size, _stamp(status, now)))
-
-
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    """Windows shows a junction as a folder, though it is a link."""
-    if not entry.is_dir(follow_symlinks=False):
-        return False
-    return os.name != "nt" or getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) != _JUNCTION_TAG
-
-
-def _stamp(status: os.stat_result, now: int) -> str:
-    """The change time gives away an edit that put the modification time back.
-
-    A second edit within one tick of the file system's clock would leave both alone, so a file that new gets no stamp.
-    """
-    modified, changed = status.st_mtime_ns, status.st_ctime_ns
-    tick = _SECOND // 20 if changed % _SECOND else 2 * _SECOND + _SECOND // 20
-    if abs(now - changed) < tick or abs(now - modified) < (tick if modified % _SECOND else 2 * _SECOND):
-        return ""
-    return f"{status.st_size}:{modified}:{changed}:{status.st_ino}"
+        else:
+            listing.candidates.append(Candidate(path, status.st_size, stamped))
+            if path != real_path:
+                self._real_names[path] = real_path
+        return stamped

@@ -1,6 +1,6 @@
 """Indexing, from a folder or a commit to a stored snapshot: list, scan, link, commit, index the words, embed.
 
-A reading command only lists, and stops there if nothing has changed. So the other steps are imported when needed.
+A reading command stops before the scan if nothing has changed. So the other steps are imported when needed.
 """
 
 import logging
@@ -8,12 +8,14 @@ import re
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from ..errors import BusyError, CodekenError, InputError, StoreError
 from ..files.git import GitRevision
+from ..files.observed import Observed
 from ..files.source import Listing, Source
 from ..files.tree import WorkingTree
 from ..languages import PACKAGES
@@ -21,7 +23,8 @@ from ..records import IndexReport, Progress, silent
 from ..scan.result import SCAN_VERSION
 from ..search.embeddings.choice import EmbedderChoice
 from ..settings import Limits, Selection, read_encodings, read_languages, read_section
-from ..store.catalog import Entry
+from ..store.catalog import Catalog, Entry
+from ..store.codec import read_cache, write_cache
 from ..store.contents import Contents
 from ..store.manifest import Header, snapshot_key
 from ..store.store import Store
@@ -29,11 +32,14 @@ from ..store.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
+MANY_FILES = 500
+"""From here on, what a listing observed is kept for the next command."""
+
 Embed = Callable[[list[str]], object]
 
 
 class Indexing:
-    """One run. Making it lists the files, and writes nothing."""
+    """One run. Making it writes nothing."""
 
     def __init__(self, store: Store, root: Path, is_target: bool, rev: str | None, selection: Selection) -> None:
         if not root.is_dir():
@@ -48,11 +54,6 @@ class Indexing:
         limits, encodings = read_section(root, "limits", Limits), read_encodings(root)
         languages = read_languages(root, {*PACKAGES, "text"})
         self._source, commit = self._open(root, rev, self._narrowed(root, is_target, selection), limits)
-        try:
-            self._listing: Listing = self._source.list()
-        except BaseException:
-            self.close()
-            raise
         revs = () if rev is None else (rev,)
         header = Header(
             is_target, root.name, spelled, commit, revs, selection, limits, encodings=encodings, languages=languages
@@ -79,6 +80,7 @@ class Indexing:
                 if self.header.commit is None:  # most commits are never searched, so theirs waits for the first query
                     build_lexical_index(contents, self._parsed)
                 files, skipped, chunks = dict(contents.files), contents.skipped, catalog.chunk_counts(self.header.key)
+        self._keep_observed()
         embedded = 0
         try:
             embedded = embed_missing(self._store, embedders, progress, early=early) if embedders else 0
@@ -100,8 +102,13 @@ class Indexing:
 
     def follow(self, earlier: Header) -> None:
         """Take in what has changed since an earlier run, without waiting."""
-        if self._is_current():
+        if self._is_as_observed():
             return
+        if not self._is_current():
+            self._write_now(earlier)
+        self._keep_observed()
+
+    def _write_now(self, earlier: Header) -> None:
         if self._is_empty and self._stored_entries():
             raise self._nothing_to_index()  # an unmounted disk looks like this, so only `run` may empty a snapshot
 
@@ -146,6 +153,10 @@ class Indexing:
         if stored is not None and stored.root is None:  # the server may hold another version's chunks
             sync_chroma(self._store, catalog, afresh=False)
 
+    @cached_property
+    def _listing(self) -> Listing:
+        return self._source.list()
+
     @property
     def _is_empty(self) -> bool:
         return not self._listing.candidates and not self._listing.skipped
@@ -166,15 +177,43 @@ class Indexing:
     def _repeats(self, stored: Header | None) -> bool:
         return stored is not None and (stored.root, stored.selection) == (self.header.root, self.header.selection)
 
+    def _is_as_observed(self) -> bool:
+        """Whether neither the folder nor its snapshot has changed since they were last found to agree."""
+        kept = read_cache(self._observed_file, tuple[str, str, Observed])
+        if kept is None or not isinstance(self._source, WorkingTree):
+            return False
+        digest, setting, observed = kept
+        with closing(self._store.read()) as catalog:
+            is_same = (digest, setting) == (self._sound_digest(catalog), self._source.setting)
+        return is_same and observed.is_unchanged()
+
+    def _keep_observed(self) -> None:
+        tree = self._source
+        if isinstance(tree, WorkingTree) and len(self._listing.candidates) >= MANY_FILES:
+            with closing(self._store.read()) as catalog:
+                if (digest := self._sound_digest(catalog)) and self._agrees(catalog):
+                    write_cache(self._observed_file, (digest, tree.setting, tree.observed))
+
+    @property
+    def _observed_file(self) -> Path:
+        return self._store.cache / self.header.key / "observed"
+
     def _is_current(self) -> bool:
         """Told from names and stamps alone, with no lock and no file read."""
-        if self._store.needs_healing or is_outdated(self._store):
+        if not self._store.catalog_file.exists():
             return False
         with closing(self._store.read()) as catalog:
-            stored = catalog.headers().get(self.header.key)
-            if stored is None or replace(stored, digest="", written_at=0.0) != self.header:
-                return False
-            entries = catalog.entries(stored.key)
+            return self._sound_digest(catalog) is not None and self._agrees(catalog)
+
+    def _sound_digest(self, catalog: Catalog) -> str | None:
+        """Of the stored snapshot, if it has this run's settings and the store needs no healing or upgrade."""
+        stored = catalog.headers().get(self.header.key)
+        if stored is None or replace(stored, digest="", written_at=0.0) != self.header:
+            return None
+        return None if self._store.needs_healing or is_outdated(self._store) else stored.digest
+
+    def _agrees(self, catalog: Catalog) -> bool:
+        entries = catalog.entries(self.header.key)
         candidates, skipped = self._listing.candidates, self._listing.skipped
         return (
             len(entries) == len(candidates) + len(skipped)

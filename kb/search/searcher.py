@@ -91,7 +91,7 @@ class Searcher:
         if not parts:
             return list(self._snapshot.files)
         index = self.prepare()
-        return sorted({index.path(file_of(passage)) for passage in index.every_holding(map(stem, parts))})
+        return sorted({index.path(file_of(passage)) for passage in index.every_holding(stem("".join(parts)))})
 
     def search(self, query: str, k: int = 10, within: Collection[str] | None = None, mode: str = "auto") -> list[Hit]:
         """Each file's best passage before any file's second."""

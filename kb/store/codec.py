@@ -3,6 +3,7 @@
 import hashlib
 import threading
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -45,6 +46,20 @@ def unpack(data: bytes, shape: type[Record]) -> Record:
         return msgspec.msgpack.decode(decompress(data), type=shape)
     except msgspec.DecodeError as error:
         raise DamageError(str(error)) from error
+
+
+def read_cache(file: Path, shape: type[Record]) -> Record | None:
+    try:
+        return unpack(file.read_bytes(), shape)
+    except (OSError, DamageError):
+        return None
+
+
+def write_cache(file: Path, record: object) -> None:
+    """If it can be. A file that is cut short, or written by two processes at once, fails its checksum."""
+    with suppress(OSError, UnicodeEncodeError):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(pack(record))
 
 
 def fingerprint(*parts: object) -> str:

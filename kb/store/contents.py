@@ -12,7 +12,7 @@ from ..outline import Dependencies, Export, Outline, Symbol
 from ..records import FileRecord, Piece, Skip
 from ..text import lines_of
 from .catalog import Catalog, Entry
-from .codec import unpack
+from .codec import read_cache, unpack, write_cache
 from .manifest import Header
 
 if TYPE_CHECKING:  # pyright does not take a cached property for the property that a Protocol asks for
@@ -137,6 +137,15 @@ class Contents:
         """What the file uses and what uses it."""
         links = self.entries[self._file(path).path].links
         return Dependencies() if links is None else unpack(self.catalog.facts(links), Dependencies)
+
+    def cached(self, name: str, shape: type[Row], compute: Callable[[], Row]) -> Row:
+        """A summary of all the files, kept on disk until one of them changes."""
+        file = self.cache_directory / name
+        digest, summary = read_cache(file, tuple[str, shape]) or (None, None)
+        if summary is None or digest != self.digest:
+            summary = compute()
+            write_cache(file, (self.digest, summary))
+        return summary
 
     def _file(self, path: str) -> FileRecord:
         if path not in self.files:

@@ -28,7 +28,7 @@ from .index import LexicalIndex, shard_paths, write_shards
 
 log = logging.getLogger(__name__)
 
-FORMAT = 6
+FORMAT = 7
 """Raise it whenever terms, passages, documents or tantivy's file format change."""
 MANIFEST = "manifest"
 KEPT_FOLDERS = 2
@@ -41,6 +41,7 @@ _DAMAGE = (OSError, ValueError, LookupError, TypeError, AttributeError)
 
 class _Shard(TypedDict):
     key: str
+    paths: list[str]
     checksums: dict[str, int]
     metas: dict[Level, dict[str, Any]]
     """tantivy's `meta.json` for this shard alone."""
@@ -48,14 +49,14 @@ class _Shard(TypedDict):
 
 def open_index(project: Project) -> LexicalIndex:
     """Builds what is missing. If the disk refuses, the index is built in memory."""
-    shards = shard_paths(project)
     folder = _home(project) / _hash([project.digest])
     with contextlib.suppress(*_DAMAGE):
-        return _open(folder, shards)
+        return _open(folder)
+    shards = shard_paths(project)
     for is_last_try in (False, True):  # another process may prune the folder before it is opened
         try:
             _publish(project, shards, folder)
-            index = _open(folder, shards)
+            index = _open(folder)
         except CodekenError:
             raise
         except _DAMAGE as error:
@@ -88,20 +89,21 @@ def _home(project: Project) -> Path:
     return project.cache_directory / "lexical"
 
 
-def _open(folder: Path, shards: list[list[str]]) -> LexicalIndex:
+def _open(folder: Path) -> LexicalIndex:
     manifest = _manifest(folder)
-    if len(manifest) != len(shards) or not all(_is_intact(folder, shard) for shard in manifest):
+    if not all(_is_intact(folder, shard) for shard in manifest):
         raise ValueError("a checksum is wrong")
     if any((folder / level / "meta.json").read_bytes() != _meta(manifest, level) for level in FIELDS):
         raise ValueError("its list of segments is wrong")
     indexes: dict[Level, tantivy.Index] = {level: tantivy.Index.open(str(folder / level)) for level in FIELDS}
-    return LexicalIndex(shards, indexes, [(folder / f"{n}.places").read_bytes() for n in range(len(shards))])
+    places = [(folder / f"{number}.places").read_bytes() for number in range(len(manifest))]
+    return LexicalIndex([shard["paths"] for shard in manifest], indexes, places)
 
 
 def _publish(project: Project, shards: list[list[str]], folder: Path) -> None:
     with staging(project) as draft:
         _fill(project, dict(enumerate(shards)), draft)
-        _rename(draft, folder, shards)
+        _rename(draft, folder)
 
 
 def _fill(project: Project, shards: Mapping[int, Sequence[str]], draft: Path) -> None:
@@ -119,12 +121,12 @@ def _fill(project: Project, shards: Mapping[int, Sequence[str]], draft: Path) ->
     (draft / MANIFEST).write_bytes(b"%d\n%s" % (zlib.crc32(text), text))
 
 
-def _rename(draft: Path, folder: Path, shards: list[list[str]]) -> None:
+def _rename(draft: Path, folder: Path) -> None:
     try:
         draft.rename(folder)
     except OSError:
         try:
-            _open(folder, shards)  # another process was first, and made the same
+            _open(folder)  # another process was first, and made the same
         except _DAMAGE:
             _remove(folder)
             draft.rename(folder)
@@ -150,7 +152,8 @@ def _build(project: Project, number: int, paths: Sequence[str], key: str, draft:
                 file.rename(draft / level / file.name)
                 names.append(f"{level}/{file.name}")
         shutil.rmtree(scratch[level], ignore_errors=True)
-    return _Shard(key=key, checksums={name: file_checksum(draft / name) for name in names}, metas=metas)
+    checksums = {name: file_checksum(draft / name) for name in names}
+    return _Shard(key=key, paths=list(paths), checksums=checksums, metas=metas)
 
 
 def _link(source: Path, shard: _Shard, draft: Path) -> bool:

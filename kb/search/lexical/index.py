@@ -102,11 +102,8 @@ class LexicalIndex:
         clauses = [(Occur.Must, Query.term_query(self._schemas["passages"], "text", term, "freq")) for term in terms]
         return self._top("passages", [Query.boolean_query(clauses)], limit, only)
 
-    def every_holding(self, terms: Iterable[str]) -> Scores:
-        wanted = set(terms)
-        return self.holding_all(
-            wanted, max(min(self._searchers["passages"].doc_freq("text", t) for t in wanted), 1), None
-        )
+    def every_holding(self, term: str) -> Scores:
+        return self.holding_all([term], max(self._searchers["passages"].doc_freq("text", term), 1), None)
 
     def sums(self, field: str, values: Mapping[str, float], limit: int, only: Query | None) -> Scores:
         """For each passage that has any of these terms, the sum of their values, however often it has them."""

@@ -11,6 +11,7 @@ from ...text import MAX_IDENTIFIER_CHARS, Memo, is_unspaced, split, tokens
 MAX_TERM_CHARS = 64
 SLICE_CHARS = 50_000
 
+_ASCII_NAME = re.compile(r"\w+", re.ASCII)
 _GAP = re.compile(r"[ -/:-@\n]")
 _QUALIFIER = re.compile(r"\.|::|->|[#\\/]")
 _stemmer = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.ascii_fold()).filter(Filter.stemmer("english")).build()
@@ -62,6 +63,8 @@ def _expand(token: str) -> str:
     for part in split(token):
         # With no dictionary to find words by, single characters give recall and their pairs give precision.
         found += [*part, *map("".join, pairwise(part))] if is_unspaced(part) else [stem(part)]
+    names = (split(name) for name in _ASCII_NAME.findall(token) if len(name) <= MAX_IDENTIFIER_CHARS)
+    found += (stem("".join(parts)) for parts in names if len(parts) > 1)  # as in “getName”
     return " ".join(found)
 
 

@@ -120,3 +120,8 @@ def test_a_question_about_one_name_reads_only_the_files_that_concern_it(make_kb,
     assert [(site.path, site.line) for site in snapshot.callers("pay")] == [("b.py", 2)]
     assert [(found.path, found.line) for found in snapshot.mentions("pay")] == [("b.py", 1), ("c.txt", 1)]
     assert (read, resolved) == ({"a.py", "b.py", "c.txt"}, [])
+
+
+def test_a_name_between_curly_quotes_is_a_mention(make_kb):
+    kb = make_kb({"a.py": "def payTax(): pass\n", "b.txt": "见“payTax”。\n", "c.txt": "pay the tax\n"})
+    assert [found.path for found in kb.snapshot().mentions("payTax")] == ["b.txt"]
