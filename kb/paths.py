@@ -33,8 +33,8 @@ _SHIPPED_TEST_TOOL = re.compile(r"(^|/)lib/(.+/)?Test/[^/]+\.pm$|^(?!src/)[^/]+/
 # By their endings these are data, but an application keeps its queries, wiring and screens in them.
 _APPLICATION_CODE = re.compile(
     r"""
-      (?: mapper | mappings? | dao | sqlmap\w* | \.hbm | context | beans | -servlet ) \.xml$
-    | (^|/) (web|struts[\w-]*|persistence) \.xml$
+      (?: mapper | mappings? | dao | sqlmap\w* | \.hbm | \.orm | context | beans | -servlet ) \.xml$
+    | (^|/) (web|struts[\w-]*|persistence|orm) \.xml$
     | (^|/) (mappers?|sqlmaps?|WEB-INF) / .* \.xml$
     | (^|/) (templates?|views?) / .* \.html?$
     """,

@@ -36,7 +36,7 @@ class Component:
     """Unique in its project, and made of the project's own folder and file names."""
     files: tuple[str, ...]
     kind: Literal["code", "tests", "other"] = "code"
-    """`other` holds no parsed file: prose, settings, assets."""
+    """`other` holds no parsed file of the project's own: prose, settings, assets, bundled libraries."""
 
 
 def components(snapshot: Snapshot, paths: Collection[str] | None = None, count: int | None = None) -> list[Component]:
@@ -108,7 +108,7 @@ def _weights(snapshot: Snapshot, paths: Sequence[str]) -> dict[str, float]:
     linked = {path for link in links for path in link}
 
     def weight(path: str) -> float:
-        if not snapshot.files[path].parsed or is_test(path):
+        if not snapshot.files[path].parsed or role_of(path) in ("test", "vendored"):
             return 0.5
         # A file with no ties to the rest is often a vendored script.
         return 3 + definitions[path] * (1 if path in linked else 0.1) + 2 * users[path]
@@ -224,7 +224,7 @@ def _trunk(root: _Unit, sources: set[str]) -> _Unit:
 
 
 def _kind(snapshot: Snapshot, files: Sequence[str], sources: set[str]) -> Literal["code", "tests", "other"]:
-    parsed = [path for path in files if snapshot.files[path].parsed]
+    parsed = [path for path in files if snapshot.files[path].parsed and role_of(path) != "vendored"]
     if not parsed:
         return "other"
     # A folder of tests often holds a few helpers that do not look like tests.

@@ -21,7 +21,7 @@ from .join.index import FactIndex
 from .join.tables import Tables
 from .join.trace import Tracer
 from .patterns import Patterns, declared_facts
-from .records import Mount, Route, SettingUse, Unreadable, unpack
+from .records import HOLE, Mount, Route, SettingUse, Unreadable, unpack
 
 T = TypeVar("T")
 _BROKEN = "some syntax, so facts may be missing"
@@ -44,12 +44,12 @@ class Application:
 
     @cached_property
     def settings(self) -> list[Setting]:
-        uses = self._facts.of(SettingUse)
-        known = {(use.name, use.kind) for _, _, use in uses if use.certain}
+        uses = [(path, self._facts.fill(path, use.line, use.name), use) for path, _, use in self._facts.of(SettingUse)]
+        known = {(name, use.kind) for _, name, use in uses if use.certain and not HOLE.search(name)}
         sites: defaultdict[tuple[str, str], tuple[set[Site], set[Site]]] = defaultdict(lambda: (set(), set()))
-        for path, _, use in uses:
-            if (use.name, use.kind) in known:
-                sites[use.name, use.kind][not use.defines].add(self._facts.site(path, use.line))
+        for path, name, use in uses:
+            if (name, use.kind) in known:
+                sites[name, use.kind][not use.defines].add(self._facts.site(path, use.line))
         return [
             Setting(name, kind, tuple(sorted(defined)), tuple(sorted(readers)))
             for (name, kind), (defined, readers) in sorted(

@@ -73,6 +73,13 @@ class Start(Record, frozen=True):
     handler: Handler
 
 
+class Link(Record, frozen=True):
+    """A form, link or redirect that sends a browser to a page."""
+
+    file: str
+    """Without its folder."""
+
+
 class Schema(Record, frozen=True):
     """A table's definition, or a change to it."""
 
@@ -189,7 +196,7 @@ class Unreadable(Record, frozen=True):
 
 
 Fact = (
-    Route | Router | Mount | Filter | Start
+    Route | Router | Mount | Filter | Start | Link
     | Schema | Access | Model | Repository | ModelUse
     | SettingUse
     | FileAccess | JobStep | Alias

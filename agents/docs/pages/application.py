@@ -14,7 +14,7 @@ from .parts import PageContext, doc_summary, figure
 _KINDS = {
     "route": ("route", "browsers and other HTTP clients"),
     "cgi": ("CGI program", "browsers, through the web server"),
-    "page": ("PHP page", "browsers, through the web server"),
+    "page": ("page", "browsers, through the web server"),
     "transaction": ("CICS transaction", "terminals and other CICS programs"),
     "job": ("JCL job", "operators and the batch scheduler"),
     "scheduled": ("scheduled job", "the clock"),

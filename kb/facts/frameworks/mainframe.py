@@ -15,6 +15,7 @@ from .sql import in_script
 
 _CICS_READS = ("READ", "READNEXT", "READPREV")
 _CICS_WRITES = ("WRITE", "REWRITE", "DELETE")
+_IMS = "a call of IMS, whose databases have no rules"
 _DATA_SET = r"[\w$#@<>&.-]+"
 _RESOURCE = re.compile(
     r"(?is)\bDEF(?:INE)?\s+(TRANS(?:ACTION)?|FILE)\s*\(\s*([\w$#@]+)\s*\)(.*?)(?=\bDEF(?:INE)?\s|\Z)"
@@ -79,6 +80,8 @@ def file_statements(code: Code) -> Iterator[Fact]:
         is_embedded = word == "EXEC" or (is_embedded and word != "END-EXEC")
         if word == "EXEC" and following == "CICS" and texts[at + 2] in _CICS_READS + _CICS_WRITES:
             yield from _cics(program, at)
+        elif word == "EXEC" and following == "DLI":
+            yield Unreadable(line, "tables", _IMS)
         elif is_embedded:
             continue
         elif word in ("READ", "USING", "DELETE", "GIVING"):
@@ -88,6 +91,8 @@ def file_statements(code: Code) -> Iterator[Fact]:
         elif word in ("WRITE", "REWRITE"):
             for file, copybook in program.copied:
                 yield from program.accesses(line, file, "write", (copybook, following))
+        elif word == "CALL" and following.strip("\"'") in ("CBLTDLI", "AIBTDLI"):
+            yield Unreadable(line, "tables", _IMS)
         elif word == "FROM" and following == "ENVIRONMENT":
             yield from (SettingUse(line, name, "environment") for name in program.named_by(texts[at + 2]))
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..reading.code import Code
-from ..records import Fact, Handler, Start, Unreadable
+from ..records import Fact, Handler, Link, Start, Unreadable
 from ..rules.framework import PROGRAMS, Framework
 from ..rules.starts import ClassStart
 
@@ -15,6 +15,13 @@ _NOT_PARTS = (
 )
 _LIKE_A_ROUTE = re.compile(
     r"""(?:(?:\b|_)add_?[rR]oute|[rR]outers?(?:->|\.)(?i:get|post|put|delete|map|add|match)|\bRoute)\(\s*["'][\w/]"""
+)
+_GUARD = re.compile(
+    r"""\bdefined\s*\(\s*["'](?:\w*PATH|_JEXEC|IN_\w+|\w+_INTERNAL)["']\s*\)[^;]{0,40}?\b(?:exit|die)\b"""
+)
+"""What ends a file that was asked for directly."""
+_LINK = re.compile(
+    r"""(?:(?:action|href|url)\s*[=:]|[lL]ocation:|edirect\()[\s"'\\]*(?:[\w.-]*/)*([\w-]+\.(?:php|jsp))\b"""
 )
 _CRON = re.compile(
     r"(?m)^[ \t]*(?:@\w+|(?:[\d*][\w*/,-]*[ \t]+){2}(?:[\w*/,-]+[ \t]+){2}[\w*/,-]+)[ \t].*?([\w./-]*/[\w.-]+)"
@@ -34,8 +41,19 @@ def script(code: Code) -> Iterator[Fact]:
 def php_page(code: Code) -> Iterator[Fact]:
     """The join drops those that another file includes."""
     acts = any(not call.caller and call.name != "define" for call in code.outline.calls)
-    if acts and not code.classes() and not code.outline.entry_points:
+    is_part = _GUARD.search(code.text) or re.search(r"(?m)^return ", code.text)
+    if acts and not is_part and not code.outline.entry_points and (not code.classes() or _answers(code)):
         yield Start(1, "page", code.path, Handler())
+
+
+def _answers(code: Code) -> bool:
+    requests = code.matches(r"\$_(?:GET|POST|REQUEST)\b")
+    return any(not code.symbol_at(line, "class", "function") for line, _ in requests)
+
+
+def links(code: Code) -> Iterator[Fact]:
+    for file, start in {found[1]: found.start() for found in _LINK.finditer(code.text)}.items():
+        yield Link(code.line_at(start), file)
 
 
 def unknown_routes(code: Code) -> Iterator[Fact]:
@@ -63,6 +81,7 @@ FRAMEWORKS = (
     Framework("scripts", f"{PROGRAMS} bash c cpp rust", (script,), paths=_NOT_BUILD_TOOLS),
     Framework("unknown", PROGRAMS, (unknown_routes,), ("oute",)),
     Framework("PHP pages", "php", (php_page,), paths=_NOT_PARTS),
+    Framework("links", "php jsp html", (links,), (".php", ".jsp")),
     Framework("Python packaging", "", (installed_commands,), paths=r"(^|/)(pyproject\.toml|setup\.cfg)$"),
     Framework("cron", "text", (crontab,), paths=r"(^|/)(crontab[^/]*|cron\.d/[^/]+|[^/]+\.cron(tab)?)$"),
     Framework("TheSchwartz", "perl", (ClassStart("queued", "", ("work",)),), ("TheSchwartz::Worker",)),

@@ -7,7 +7,7 @@ from ..reading.code import Code
 from ..reading.ddl import definitions
 from ..reading.expressions import Expr
 from ..reading.sql import Token, accesses, accesses_in_string, statements, tokens
-from ..records import Fact, hole
+from ..records import HOLE, Fact, hole
 from ..rules.framework import PROGRAMS, Framework
 from ..rules.tables import QueryBuilder
 
@@ -60,7 +60,8 @@ def _pieces(code: Code, string: Expr) -> Iterator[tuple[int, str]]:
             # Python's `format` fills `{name}`, which in Drupal is the table itself.
             yield line, re.sub(r"\{\w+\}", hole(), piece) if code.language == "python" else piece
         else:
-            yield line, value if re.fullmatch(r"[\w.]*|\x02.*\x03", value := code.string(piece)) else " \x02\x03 "
+            value = code.string(piece)
+            yield line, value if re.fullmatch(r"[\w.`]*", HOLE.sub("", value)) else f" {hole()} "
 
 
 def _statements(pieces: Iterable[tuple[int, str]]) -> Iterator[list[Token]]:
@@ -73,9 +74,9 @@ _PHP = QueryBuilder(
     receivers=r"(?i)^(db|database|capsule|conn|connection|wpdb|dbh)$",
     starts="table from",
     joins=_JOINS,
-    reads="get get_where count_all",
+    reads="get get_where count_all count_all_results",
     writes="insert insert_batch insertGetId insertOrIgnore insertUsing update updateOrInsert upsert replace delete "
-    "truncate increment decrement remove save persist",
+    "update_batch empty_table truncate increment decrement remove save persist",
 )
 _PERL = QueryBuilder(
     receivers=r"^(db|dbh|database|sql|sqla|abstract|dbix)$",

@@ -10,15 +10,15 @@ from ...graph.index import nearest
 from ...graph.names import CALLABLE, CONTAINERS
 from ...outline import Symbol
 from .. import Entry, EntryKind, Unread
-from ..reading.names import address, folded
-from ..records import HOLE, Handler, Mount, Route, Router, Start
+from ..reading.names import address, camel, folded
+from ..records import HOLE, Handler, Link, Mount, Route, Router, Start
 from ..rules.routes import ANY, HTTP_METHODS
 from .index import FactIndex, Found
 
 _Key = tuple[str, str]
 """A router: the file that makes it, and its name there."""
 _MOST_PREFIXES = 50
-_KEEP_SLASH = ("Django", "Flask", "FastAPI", "gin", "net/http")
+_KEEP_SLASH = ("Django", "Flask", "FastAPI", "Symfony", "gin", "net/http")
 """In these, the pattern `/` under the prefix `/a` is `/a/` and not `/a`."""
 _MOUNT_ONLY_ROUTES = ("Django", "Flask", "FastAPI", "Laravel")
 """In others, what is mounted may be middleware."""
@@ -32,6 +32,7 @@ class Entries:
     def __init__(self, facts: FactIndex) -> None:
         self._facts = facts
         self.unread: list[Unread] = []
+        self._linked = {found.fact.file for found in facts.of(Link)}
         routers = _Routers(facts)
         found = [entry for route in facts.of(Route) for entry in self._routes(route, routers.prefixes_of(route))]
         self.unread += (Unread(path, mount.line, "entries", _ELSEWHERE) for path, _, mount in routers.unknown)
@@ -47,6 +48,8 @@ class Entries:
         for prefix in prefixes:
             pattern = self._facts.fill(path, route.line, route.pattern)
             pattern = "" if pattern == "/" and found.framework not in _KEEP_SLASH else pattern
+            if prefix.startswith("*."):
+                prefix, pattern = "", pattern + prefix[1:]
             whole = f"/{prefix}{pattern}" if found.framework == "Django" else address(prefix, pattern)
             if HOLE.search(whole):
                 self.unread.append(Unread(path, route.line, "entries", "a route whose address is computed"))
@@ -70,7 +73,8 @@ class Entries:
 
     def _is_included(self, found: Found[Start]) -> bool:
         project = self._facts.project
-        users = project.users(f"file:{found.path}") if found.fact.kind in ("page", "program") else ()
+        is_linked = posixpath.basename(found.path) in self._linked
+        users = project.users(f"file:{found.path}") if found.fact.kind in ("page", "program") and not is_linked else ()
         return any(edge.target == found.path for user in users for edge in project.resolution(user).dependencies.edges)
 
     def _entry(
@@ -117,19 +121,22 @@ class Entries:
         for symbol in self._named(path, parts):
             if len(parts) == 1 or symbol.kind in CONTAINERS or _ends(symbol, parts[-2:]):
                 return symbol
-        is_go = path.endswith(".go")  # a method of a value whose type is not known
-        namesakes = [s for s in graph.find(parts[-1]) if s.kind in CALLABLE] if is_go else []
+        is_on_value = path.endswith(".go") or (path.endswith(".py") and parts[0] in self._variables(path))
+        namesakes = [s for s in graph.find(parts[-1]) if s.kind in CALLABLE] if is_on_value else []
         return namesakes[0] if len(namesakes) == 1 else next(iter(self._named(path, parts[:-1])), None)
+
+    def _variables(self, path: str) -> set[str]:
+        return {variable.name for variable in self._facts.project.outline(path).variables}
 
     def _named(self, path: str, parts: list[str]) -> list[Symbol]:
         """The best fit first, and of those the nearest."""
         if not parts:
             return []
         last = parts[-1]
-        camel = "".join(word[:1].upper() + word[1:] for word in last.split("_"))
-        found = {s for name in {last, camel, last.upper()} for s in self._facts.graph.find(name) if s.kind != "section"}
-        is_code = self._facts.project.files[path].language in ("perl", "php", "ruby", "python", "go")
+        spellings = {last, camel(last), last.capitalize(), last.upper()}
+        found = {s for name in spellings for s in self._facts.graph.find(name) if s.kind != "section"}
         language = self._facts.project.files[path].language
+        is_code = language in ("perl", "php", "ruby", "python", "go")
         found = {s for s in found if not is_code or self._facts.project.files[s.path].language == language}
         fit = {s: max(n for n in range(len(parts) + 1) if n == 0 or _ends(s, parts[-n:])) for s in found}
         return sorted(

@@ -11,9 +11,13 @@ from ...graph.linker import id_of
 from ...graph.names import CALLABLE, CONTAINERS
 from ...outline import Symbol
 from .. import Site
-from ..records import HOLE, Fact, FileFacts
+from ..records import HOLE, Fact, FileFacts, hole
 
 F = TypeVar("F", bound=Fact, covariant=True)
+_LITERAL = (
+    r"(?:[^=,{]*[=,]>?|[^={]*\{\s*(?:return)?)\s*(?P<prefix>[\w$:>-]+\s*[.+]\s*)?"
+    r"""(?P<quote>["'])(?P<inside>\{\$[\w>-]+\})?(?P<text>[\w./{}:*-]*)(?P=quote)\s*(?:[;,)}#]|$)"""
+)
 
 
 class Found(NamedTuple, Generic[F]):
@@ -46,6 +50,10 @@ class FactIndex:
         """The innermost definition at a line. A local variable is none, nor is a COBOL record."""
         return self._holders(path).get(line)
 
+    def class_at(self, path: str, line: int) -> Symbol | None:
+        classes = (s for s in self.project.outline(path).symbols if s.kind in CONTAINERS)
+        return min((s for s in classes if s.start_line <= line <= s.end_line), key=lambda s: s.length, default=None)
+
     def scope(self, path: str, line: int) -> str:
         return holder.qualified_name if (holder := self.holder(path, line)) else ""
 
@@ -65,16 +73,15 @@ class FactIndex:
         """Fills the holes that name a constant of another file."""
         return HOLE.sub(lambda found: self._constant(path, line, found[1]) or found[0], text)
 
+    def literal(self, constant: Symbol) -> str:
+        """The name or address that a constant holds or a method returns. What is joined before it is a hole."""
+        lines = self.project.text(constant.path).split("\n")[constant.start_line - 1 : constant.end_line]
+        found = re.search(rf"\b{re.escape(constant.name.lstrip('$'))}\b{_LITERAL}", "\n".join(lines))
+        return hole() * bool(found["prefix"] or found["inside"]) + found["text"] if found else ""
+
     def _read_constant(self, path: str, line: int, name: str) -> str:
-        last = name.rpartition(".")[2]
-        symbol = self.resolve(path, line, name) if last[:1].isupper() else None
-        if not isinstance(symbol, Symbol):
-            return ""
-        lines = self.project.text(symbol.path).split("\n")[symbol.start_line - 1 : symbol.end_line]
-        literal = re.search(
-            rf"""\b{re.escape(last)}\b[^=,]*[=,]>?\s*(["'])([\w./{{}}:*-]*)\1\s*(?:[;,)#]|$)""", "\n".join(lines)
-        )
-        return literal[2] if literal else ""
+        symbol = self.resolve(path, line, name) if name.rpartition(".")[2][:1].isupper() else None
+        return self.literal(symbol) if isinstance(symbol, Symbol) else ""
 
     def _holders_by_line(self, path: str) -> dict[int, Symbol]:
         holders: dict[int, Symbol] = {}

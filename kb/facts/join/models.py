@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ...graph.index import nearest
 from .. import Column, Role
+from ..reading.expressions import last_name
 from ..reading.names import camel, folded, singular, snake, word_set
 from ..records import Model, ModelUse, Relation, Repository, Schema
 from .index import FactIndex, Found
@@ -18,6 +19,7 @@ _CHANGES_LINKS = word_set(
 )
 _QUERIES = ("=query", "=q", "=qs", "=queryset", "=builder")
 """On these, and on `self`, a relation's name is enough. Not so in `redirect()->with("comments")`."""
+_ENTITY_MANAGERS = ("JPA", "Doctrine")
 _QUALIFIER = re.compile(r"_(?:for|by|with|from|of)_.*")
 
 
@@ -60,6 +62,7 @@ class Models:
                 self._relations[language, relation.name].append((found.fact.name, relation))
                 back = Relation(relation.reverse, found.fact.name, through=relation.through)
                 self._relations[language, relation.reverse].append((relation.model, back))
+        self._query_languages = {self._language(each.path) for each in self.all if each.framework in _ENTITY_MANAGERS}
         self._repositories = {found.fact.name: found.fact.model for found in facts.of(Repository)}
         self._in_schema = {found.fact.table.lower().rpartition(".")[2] for found in facts.of(Schema)}
 
@@ -71,6 +74,9 @@ class Models:
             declared = {each for each, model in found.items() if model.fact.line}
             return found[nearest(path, (found.keys() & {path, *used} & declared) or declared or found) or ""]
         return next(iter(found.values()), None)
+
+    def has_query_language(self, path: str) -> bool:
+        return self._language(path) in self._query_languages
 
     def guessed(self, path: str, name: str) -> Found[Model] | None:
         """`user`, `new_user`, `users` and `get_user_by_team()` may hold a `User`."""
@@ -108,7 +114,7 @@ class Models:
         ):
             return
         certain = value.certain and not use.is_implied
-        changes_links = use.verb in _CHANGES_LINKS and model.framework != "JPA"
+        changes_links = use.verb in _CHANGES_LINKS and model.framework not in _ENTITY_MANAGERS
         if link and (changes_links or use.role == "read"):
             yield ModelTouch(link, use.role, certain)
         if not changes_links or (value.relation and not link and framework == "SQLAlchemy"):
@@ -120,6 +126,8 @@ class Models:
             return any(use.column in (c.name, c.name.removesuffix("_id")) for c in self.columns_of(model))
         if use.verb.startswith("scope"):
             return bool(self._facts.graph.find(use.verb))
+        if use.verb == "core":
+            return value.certain
         if use.verb == "join":
             is_query = "=" in use.steps or use.steps[0] in _QUERIES or self._follow(path, use.steps[:-1]).model
             return bool(is_query) and value.relation is not None and value.relation.name == use.steps[-1]
@@ -187,7 +195,7 @@ class Models:
     def _lineage(self, model: Found[Model]) -> list[Found[Model]]:
         lineage = [model]
         for child in lineage:
-            for base in child.fact.bases if len(lineage) < _DEEPEST_INHERITANCE else ():
+            for base in self._bases(child) if len(lineage) < _DEEPEST_INHERITANCE else ():
                 classes = {
                     f.path: f
                     for f in self._classes.get(base, ())
@@ -195,6 +203,12 @@ class Models:
                 }
                 lineage += [classes[file]] if (file := nearest(child.path, classes)) else []
         return lineage
+
+    def _bases(self, model: Found[Model]) -> Iterable[str]:
+        """A mapping file does not repeat those of the class."""
+        if not model.path.endswith(".xml") or model.fact.inherits == "never":
+            return model.fact.bases
+        return [last_name(base) for symbol in self._facts.graph.find(model.fact.name) for base in symbol.bases]
 
     def _language(self, path: str) -> str:
         language = self._facts.project.files[path].language

@@ -5,14 +5,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from .. import Column, Role, Site, Table, Unread
+from ..reading.expressions import last_name
 from ..reading.names import folded, snake
 from ..records import HOLE, Access, ModelUse, Schema, hole
 from .data_sets import DataSets
 from .index import FactIndex, Found
+from .inherited import inherited_accesses
 from .models import Models
 
 _MIGRATION = re.compile(r"(?i)migrat|upgrade|versions/|(^|/)V\d[\d._]*__|evolutions|changelog")
-_DEFINE_LINKS = ("Django", "JPA")
+_OF_WORDPRESS = re.compile(r"\x02wpdb\.(?!\w*prefix)(\w+)\x03")
+_DEFINE_LINKS = ("Django", "JPA", "Doctrine")
 """In these, a relation makes its own table."""
 
 
@@ -97,7 +100,7 @@ class Tables:
 
     def _name(self, path: str, line: int, written: str) -> str:
         """Without a prefix or schema that is computed. Empty if more than that is."""
-        name = self._facts.fill(path, line, written)
+        name = self._facts.fill(path, line, _OF_WORDPRESS.sub(r"\1", written))
         name = re.sub(rf"^(?:{HOLE.pattern})+[._]?|^(?:public|dbo|main)\.", "", name)
         return "" if HOLE.search(name) else name
 
@@ -155,15 +158,16 @@ class Tables:
                 link.add([] if link.columns else keys, path, model.line)
 
     def _by_sql(self) -> Iterator[Touched]:
-        for path, framework, access in sorted(self._facts.of(Access), key=lambda found: not found.fact.certain):
+        found = [*self._facts.of(Access), *inherited_accesses(self._facts)]
+        for path, framework, access in sorted(found, key=lambda found: not found.fact.certain):
             name = self._name(path, access.line, access.table)
-            model = self.models.named(path, name.rpartition(".")[2]) if name[:1].isupper() or "." in name else None
+            model = self.models.named(path, last_name(name)) if name[:1].isupper() or "." in name else None
             name = self.models.table_of(model) if model else name
             is_doubtful = not access.certain or (access.table.startswith(hole()[0]) and not self._find(name))
             if not name or HOLE.search(name):
                 if access.certain:
                     self.unread.append(Unread(path, access.line, "tables", "SQL whose table's name is computed"))
-            elif "." in name and name.partition(".")[0].islower() and path.endswith(".java") and not self._find(name):
+            elif re.match(r"[a-z]\w*\.", name) and self.models.has_query_language(path) and not self._find(name):
                 continue  # a path of JPQL, such as `JOIN owner.pets`
             elif self._find(name) or (access.certain and not self._is_past(path, name)):
                 self.frameworks.add(framework)

@@ -56,7 +56,7 @@ class Tracer:
             self._unread[problem.path].append(problem)
         self._filters: defaultdict[str, list[Found[Filter]]] = defaultdict(list)
         for found in facts.of(Filter):
-            if owner := self._class_at(found.path, found.fact.line):
+            if owner := facts.class_at(found.path, found.fact.line):
                 self._filters[id_of(owner)].append(found)
         self._links = cache(self._read_links)
         self._touches = cache(self._read_touches)
@@ -164,16 +164,12 @@ class Tracer:
 
     def _run_before(self, handler: Place) -> Iterator[_Link]:
         hierarchy, name = self._facts.graph.hierarchy, last_name(handler.name)
-        owner = self._class_at(handler.path, handler.lines[0]) if handler.lines and self._filters else None
+        owner = self._facts.class_at(handler.path, handler.lines[0]) if handler.lines and self._filters else None
         for ancestor in hierarchy.ancestors(id_of(owner)) if owner else ():
             for path, _, each in self._filters.get(ancestor, ()):
                 method = self._facts.member(owner, each.method) if owner else None
                 if method and name in (each.only or (name,)) and name not in each.skipped:
                     yield _Link(self._facts.site(path, each.line), "filter", self.place_of(method))
-
-    def _class_at(self, path: str, line: int) -> Symbol | None:
-        classes = (s for s in self._facts.project.outline(path).symbols if s.kind == "class")
-        return min((s for s in classes if s.start_line <= line <= s.end_line), key=lambda s: s.length, default=None)
 
     def _on_models(self, place: Place, known: set[tuple[int, str]]) -> Iterator[_Link]:
         """In `current_user.follow(other)`, only the name says that a model's method is called."""

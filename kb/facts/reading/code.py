@@ -32,6 +32,7 @@ _BRANCHES = (
     "switch_statement",
     "postfix_conditional_expression",
 )
+_ADDS_PREFIX = re.compile(r"(?i)^(?:get_?)?(?:table_?(?:name|prefix)?|prefix_?(?:table)?|dbprefix)$")
 _DEEPEST_VALUE = 6
 _LONGEST_VALUE = 20_000
 """Constants that double each other would otherwise fill the memory."""
@@ -167,17 +168,20 @@ class Code:
 
     def strings(self, pattern: re.Pattern[bytes]) -> Iterator[Expr]:
         """The texts, joined with what is concatenated to them, in which a match begins. Docstrings are left out."""
-        end = -1
+        done: set[int] = set()
         for node in self.nodes(pattern):
             near = [node, *(outer for outer, _ in zip(ancestors(node), range(2), strict=False))]
             string = next((each for each in reversed(near) if each.type in STRINGS), None)
-            if string is None or string.start_byte < end:
+            if string is None or string.id in done:
                 continue
             while (outer := string.parent) and (outer.type in JOINED or outer.type == "parenthesized_expression"):
                 if outer.type in JOINED and not any(child.type in ("+", ".", "string") for child in outer.children):
                     break
                 string = outer
-            end = string.end_byte
+            parts = [string]
+            for part in parts:
+                parts += part.named_children if part.type in JOINED or part.type == "parenthesized_expression" else ()
+            done.update(part.id for part in parts)
             is_docstring = self.language == "python" and outer is not None and outer.type == "expression_statement"
             if not is_docstring and (found := read(string)).kind == "text":
                 yield found
@@ -256,10 +260,13 @@ class Code:
             return "".join(parts)[:_LONGEST_VALUE]
         if expr.kind == "call" and expr.name == "join" and expr.on and expr.on.name.endswith("path"):
             return re.sub("//+", "/", "/".join(self.string(part, depth) for part in expr.args))[:_LONGEST_VALUE]
+        if expr.kind == "call" and _ADDS_PREFIX.search(expr.name) and expr.args and expr.args[0].kind == "text":
+            return hole() + self.string(expr.args[0], depth)
         value = self.value(expr) if depth < _DEEPEST_VALUE // 2 else None
-        if value is not None and (value.kind in ("text", "name") or value.name == "join") and _is_settled(value, expr):
-            return self.string(value, depth + 1)
-        return hole(expr.dotted)
+        is_text = value and (value.kind in ("text", "name") or value.name == "join" or _names_table(value))
+        if value and is_text and _is_settled(value, expr):
+            return self.string(value, depth + 1) or hole(expr.dotted) * bool(expr.on)  # a subclass may fill it
+        return hole(f"{expr.on.dotted if expr.on else 'self'}.{expr.name}" if _names_table(expr) else expr.dotted)
 
     def words(self, expr: Expr | None) -> list[str]:
         """The texts of a list, or the one text."""
@@ -329,6 +336,11 @@ def _calls(outer: Node, inner: Node) -> bool:
 
 def _called(call: Expr) -> str:
     return ".".join(link.name for link in call.chain)
+
+
+def _names_table(expr: Expr) -> bool:
+    """`$class->DB_TABLE`, or `getTableName()`."""
+    return expr.kind == "call" and "table" in expr.name.lower()
 
 
 def _is_comment(node: Node) -> bool:

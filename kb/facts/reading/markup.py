@@ -22,6 +22,9 @@ class Element:
     def text(self) -> str:
         return "".join(piece for _, piece in self.pieces()).strip()
 
+    def child_text(self, *tags: str) -> str:
+        return next((child.text for child in self.children if child.tag in tags), "")
+
     def pieces(self) -> Iterator[tuple[int, str]]:
         """Its text and its children's, each piece with its line."""
         for part in self.content:

@@ -16,7 +16,9 @@ from ..records import HOLE, Access, hole
 from .names import word_set
 
 _PART = r"""(?:"[^"\n]+"|`[^`\n]+`|\[[\w ]+\]|(?:[\w$#]|\x02[^\x03]*\x03|<\w+>|&\w+\.?|\$?\{[\w.]*\}|%\(?\w*\)?s)+)"""
-_TOKEN = re.compile(rf"(--[^\n]*|/\*.*?(?:\*/|\Z))|('(?:[^'\\]|\\.|'')*+')|({_PART}(?:\.{_PART})*)|\S", re.DOTALL)
+_TOKEN = re.compile(
+    rf"(--[^\n]*|/\*.*?(?:\*/|\Z))|('(?:[^'\\]|\\.|'')*+')|({_PART}(?:(?:[.\\]|(?<=Bundle):){_PART})*)|\S", re.DOTALL
+)
 _PLACEHOLDER = re.compile(r"<\w+>|&\w+\.?|\$\{[\w.]*\}|^\{\w*\}(?=.)|^\{\d*\}$|%\(?\w*\)?s|^#__")
 _KEYWORDS = word_set(
     "select from where set values value join inner left right full outer cross natural straight_join on using group "
@@ -44,7 +46,7 @@ class Token:
     @property
     def name(self) -> str:
         """Without quotes, and with a hole for each placeholder."""
-        return re.sub(r'["`\[\]{}]', "", _PLACEHOLDER.sub(hole(), self.text))
+        return re.sub(r'["`\[\]{}]|^\w+Bundle:', "", _PLACEHOLDER.sub(hole(), self.text))
 
     @property
     def is_table(self) -> bool:

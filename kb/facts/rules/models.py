@@ -71,6 +71,11 @@ class ModelCalls:
 
     def _joined(self, code: Code, links: list[Expr], steps: list[str]) -> Iterator[Fact]:
         """`join(User)`, `join(Post.author)`, `with(["tags" => ...])` and `select_related("project__owner")`."""
+        selected = (item for link in links if link.name in ("query", "select") for a in link.args for item in a.each())
+        others = {item.chain[0].name: item.line for item in reversed(list(selected)) if self.takers}
+        yield from (
+            ModelUse(line, (name,), "read") for name, line in others.items() if name[:1].isupper() and name != steps[0]
+        )
         for item in (item for link in links if self._is("joins", link) for arg in link.items for item in arg.each()):
             names = [link.name for link in takewhile(lambda link: link.kind == "name", item.chain)]
             written = item.name if item.kind == "pair" and code.language != "python" else item.literal
@@ -84,8 +89,10 @@ class ModelCalls:
         steps: list[str] = []
         links = expr.chain
         for link in links:
-            first = link.args[0] if link.args else None
-            if link.kind == "text":
+            first = next(iter(link.args[0].each()), None) if link.args else None
+            if link.name == "get_user_model":
+                steps = ["User"]
+            elif link.kind == "text":
                 steps = [last_name(link.literal)]
             elif first and self._is("takers", link) and self._takes(link, first):
                 steps = self.steps(code, first.chain[0] if first.chain[0].name[:1].isupper() else first, depth)
@@ -106,7 +113,7 @@ class ModelCalls:
         """`delete(User)` and `session.delete(user)` do, but not `user.delete(hard)` or `options.get(key)`."""
         receiver = call.on.name if call.on else "session"
         is_session = re.search(
-            r"(?i)session|^(db|sa|s|em|sess|c|select|query)$|manager|schema|sqlalchemy|template", receiver
+            r"(?i)session|^(db|sa|s|em|sess|c|select|query)$|manager|strategy|schema|sqlalchemy|template", receiver
         )
         return (
             bool(is_session)
@@ -119,7 +126,8 @@ class ModelCalls:
         if name.name in _SELF:
             return _own_class(code, name)
         if name.on is None and name.name[:1].isupper() and not name.source.startswith("$"):
-            return [name.name]
+            imported = (last_name(each.name or each.module) for each in code.outline.imports if each.alias == name.name)
+            return [next(imported, name.name)]
         value = code.value(name) if depth < _DEEPEST_ORIGIN else None
         if name.on and value and code.language == "python" and not code.symbol_at(value.line, "function", "method"):
             return []  # a field or relation of the class

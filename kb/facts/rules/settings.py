@@ -32,6 +32,20 @@ class Settings:
                 yield SettingUse(code.line_at(match.start(group)), match[group], self.kind, defines, self.certain)
 
 
+@dataclass(frozen=True)
+class CalledSettings:
+    """Calls whose first argument is a setting's name, or a constant that holds it. The fields are regexes."""
+
+    kind: Literal["environment", "config"]
+    reads: str
+    sets: str = "(?!)"
+
+    def __call__(self, code: Code) -> Iterator[Fact]:
+        for call in code.calls(f"{self.reads}|{self.sets}"):
+            if call.args and (name := code.string(call.args[0])):
+                yield SettingUse(call.args[0].line, name, self.kind, re.fullmatch(self.sets, call.name) is not None)
+
+
 def nested_keys(code: Code, separator: str = ".") -> Iterator[Fact]:
     """The keys of a YAML or JSON file, with a separator between their levels."""
     import yaml

@@ -36,9 +36,21 @@ class QueryBuilder:
                 continue  # its argument is a column or a row
             table = code.string(call.args[0]).partition(" as ")[0].strip()
             if re.fullmatch(r"[\w.]+", HOLE.sub(r"\1", table)):
+                names += [self._finished_by(code, call)] if call.name in starts else []
                 is_written = call.name not in joins and any(name in writes for name in names)
                 is_certain = is_builder and call.name != "get" and (call.name in starts or not HOLE.search(table))
                 yield Access(call.args[0].line, table, "write" if is_written else "read", is_certain)
+
+    def _finished_by(self, code: Code, start: Expr) -> str:
+        """A query may be built over several statements, as in `$db->from("a"); $db->delete()`."""
+        ends = f"{self.reads} {self.writes}".split()
+        function = code.symbol_at(start.line, "function", "method")
+        holder = code.assigned_to(start) or (start.on.name if start.on else "")
+        if function is None or any(link.name in ends for link in code.outermost(start).chain):
+            return ""
+        rest = "\n".join(code.lines[start.line : function.end_line])
+        found = re.search(rf"""\b{re.escape(holder)}(?:->|\.)(?:[^;]*?(?:->|\.))??({"|".join(ends)})\((["'])?""", rest)
+        return found[1] if found and holder and not found[2] else ""
 
 
 @dataclass(frozen=True)

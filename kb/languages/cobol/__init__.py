@@ -1,4 +1,4 @@
-"""The mainframe: COBOL, the JCL that runs it, and the assembler routines that it calls."""
+"""The mainframe: COBOL, the JCL that runs it, the assembler routines that it calls, and its CICS screens."""
 
 from ..language import Language
 
@@ -13,4 +13,5 @@ LANGUAGES = [
     ),
     Language("jcl", ".jcl .job", shared_files=tuple((end, r"\A//") for end in (".prc", ".proc", ".cntl"))),
     Language("hlasm", ".hlasm", family="cobol", shared_files=((".asm", r"^\w+ +(?:CSECT|START)\b"),)),
+    Language("bms", ".bms", family="cobol"),
 ]

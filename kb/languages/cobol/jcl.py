@@ -102,7 +102,7 @@ def _purpose(statements: list[Statement], comments: dict[int, str]) -> str:
     """Where steps have comments, a lone one before the first is that step's. Then the JOB card's words count."""
     steps = [each.first_line for each in statements if each.operation == "EXEC"]
     doc = purpose(comments, steps[0] if steps else 0)
-    above = (comments.get(step - 1, "") for step in steps[1:])
+    above = ("".join(comments.get(step - up, "").strip("*-= ") for up in (1, 2, 3)) for step in steps[1:])
     if not any(comment and " EXEC " not in comment for comment in above) or doc != last_paragraph(comments, steps[0]):
         return doc
     card = next((each.operands for each in statements if each.operation == "JOB"), "")

@@ -21,10 +21,11 @@ class MainframeResolver(Resolver):
 
     def files(self, path: str, found: Import) -> Sequence[str]:
         members = self.index.providers(f"library:{self.family}:{_member_name(found.module)}")
-        # A program and its copybook often share a name.
-        copybooks = [file for file in members if not self._units(file)] or members
-        file = nearest(path, [file for file in copybooks if file != path])
-        return [file] if file else []
+        # A program and its copybook often share a name. A screen's copybook is generated from its map.
+        maps = [file for file in members if self.index.language(file) == "bms"]
+        others = [file for file in members if file != path and file not in maps]
+        copybooks = [file for file in others if not self._units(file)] or ([] if maps else others)
+        return [file for files in (copybooks, maps) if (file := nearest(path, files))]
 
     def callees(self, path: str, call: Call) -> Sequence[Symbol]:
         if " " in call.name and not call.receiver:

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from ...outline import UNKNOWN, Call, Import, Outline, Symbol
 from ...scan.scanner import Scanned, Scanner, SourceFile
-from .assembler import AssemblerScanner
+from .assembler import AssemblerScanner, MapScanner
 from .comments import comment_above, purpose
 from .jcl import JclScanner
 from .source import Source, Word, read_source
@@ -26,7 +26,7 @@ _LEAVES = re.compile(r"(?:GOBACK|STOP RUN|EXIT PROGRAM|GO (?:TO )?\S+|EXEC CICS 
 
 
 def scanner(language: str) -> Scanner:
-    return {"cobol": CobolScanner, "jcl": JclScanner, "hlasm": AssemblerScanner}[language]()
+    return {"cobol": CobolScanner, "jcl": JclScanner, "hlasm": AssemblerScanner, "bms": MapScanner}[language]()
 
 
 class CobolScanner:

@@ -52,7 +52,7 @@ def test_files_saved_on_windows_give_the_same_map(name):
 def test_every_framework_has_a_fixture():
     seen = {each for name in NAMES for each in read_fixture(name)[1][-1].removeprefix("frameworks: ").split(", ")}
     every = {framework.name for language in (*LANGUAGES, "text", "yaml") for framework in frameworks_for(language)}
-    assert every - seen == {"unknown"}  # its facts are only ever unread
+    assert every - seen == {"unknown", "links"}  # no answer lists their facts
 
 
 if __name__ == "__main__":

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from ...reading.code import Code
-from ...reading.markup import Element, elements
+from ...reading.markup import elements
 from ...records import Fact, Handler, Route, Router, SettingUse
 from ...rules.framework import Framework
 from ...rules.routes import AnnotatedRoutes, verbs
 from ...rules.starts import AnnotatedStart, ClassStart
+from .struts import ACTION_SERVLET
 
 _APPLICATION = "*JAX-RS"
 """A router whose name starts with a star is shared by the files around it."""
@@ -27,21 +28,21 @@ def annotated_servlets(code: Code) -> Iterator[Fact]:
 
 def deployment_descriptor(code: Code) -> Iterator[Fact]:
     found = elements(code.text)
-    classes = {_child(e, "servlet-name"): _child(e, "servlet-class") for e in found if e.tag == "servlet"}
+    classes = {
+        e.child_text("servlet-name"): e.child_text("servlet-class", "jsp-file") for e in found if e.tag == "servlet"
+    }
     for element in found:
         if element.tag in ("context-param", "init-param", "env-entry"):
-            yield SettingUse(element.line, _child(element, "param-name", "env-entry-name"), "config", defines=True)
-        name = _child(element, "servlet-name") if element.tag == "servlet-mapping" else ""
+            yield SettingUse(element.line, element.child_text("param-name", "env-entry-name"), "config", defines=True)
+        name = element.child_text("servlet-name") if element.tag == "servlet-mapping" else ""
         for pattern in (child for child in element.children if name and child.tag == "url-pattern"):
             servlet = classes.get(name) or name
             if re.search(r"(?i)jersey|resteasy|ws\.rs\.core|wink", servlet):
                 yield Router(pattern.line, _APPLICATION, pattern.text.rstrip("*"))
+            elif servlet.endswith("ActionServlet"):
+                yield Router(pattern.line, ACTION_SERVLET, pattern.text.rstrip("*"))
             elif not servlet.startswith("org.springframework."):  # its routes are the controllers'
                 yield Route(pattern.line, (), pattern.text, Handler(servlet, by_convention=True))
-
-
-def _child(element: Element, *tags: str) -> str:
-    return next((child.text for child in element.children if child.tag in tags), "")
 
 
 FRAMEWORKS = (

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from ... import Column
 from ...reading.code import Code, Declaration
 from ...reading.expressions import last_name
-from ...reading.markup import elements
+from ...reading.markup import Element, elements
 from ...reading.names import camel, snake
+from ...reading.sql import accesses, tokens
 from ...records import Fact, Model, ModelUse, Relation, Repository
 from ...rules.framework import Framework
 from ...rules.models import ModelCalls
@@ -73,7 +74,7 @@ def mapping_file(code: Code) -> Iterator[Fact]:
         name = last_name(element.attributes.get("name", ""))
         columns = (
             Column(
-                given.get("column") or given.get("name", ""),
+                given.get("column") or _named(child, "column") or given.get("name", ""),
                 given.get("type", ""),
                 child.tag == "id",
                 last_name(given.get("class", "")),
@@ -83,6 +84,33 @@ def mapping_file(code: Code) -> Iterator[Fact]:
             if child.tag in ("id", "property", "many-to-one") and (given := child.attributes)
         )
         yield Model(element.line, name, True, (), element.attributes.get("table", ""), name, columns=tuple(columns))
+
+
+def entity_mappings(code: Code) -> Iterator[Fact]:
+    """JPA's `orm.xml`."""
+    for entity in (found for found in elements(code.text) if found.tag == "entity"):
+        name = last_name(entity.attributes.get("class", ""))
+        fields = (field for child in entity.children if child.tag == "attributes" for field in child.children)
+        columns = tuple(
+            Column(
+                _named(field, "column", "join-column") or field.attributes.get("name", ""),
+                primary=field.tag == "id",
+                references=last_name(field.attributes.get("target-entity", "")),
+                line=field.line,
+            )
+            for field in fields
+            if field.tag in ("id", "basic", "many-to-one")
+        )
+        yield Model(entity.line, name, True, (), _named(entity, "table"), name, "always", columns=columns)
+
+
+def _named(element: Element, *tags: str) -> str:
+    return next((child.attributes.get("name", "") for child in element.children if child.tag in tags), "")
+
+
+def mapped_queries(code: Code) -> Iterator[Fact]:
+    for query in (found for found in elements(code.text) if found.tag in ("query", "sql-query")):
+        yield from accesses(tokens(query.pieces()))
 
 
 def repositories(code: Code) -> Iterator[Fact]:
@@ -109,16 +137,19 @@ def _repository_use(line: int, repository: str, method: str) -> ModelUse:
 
 def named_queries(code: Code) -> Iterator[Fact]:
     """By custom the name is the entity's, a dot, and what it does."""
-    for call in code.calls("createNamedQuery|getNamedQuery"):
+    for call in code.calls(r"(?:create|get)Named(?:Query|Update)"):
         entity, _, action = code.string(call.arg(0)).partition(".")
-        entity = call.args[1].name if len(call.args) > 1 else camel(entity)
-        yield ModelUse(call.line, (entity,), "write" if _WRITING.match(action) else "read")
+        entity = camel(entity) if action or len(call.args) < 2 else call.args[1].name
+        yield ModelUse(
+            call.line, (entity,), "write" if _WRITING.match(action) or call.name.endswith("Update") else "read"
+        )
 
 
-_MANAGER = "persist merge remove save saveOrUpdate update delete"
+_MANAGER = "persist merge remove save saveOrUpdate store update delete"
 FRAMEWORKS = (
     Framework("JPA", "java", (entities,), ("@Entity", "@MappedSuperclass")),
-    Framework("JPA", "xml", (mapping_file,), ("<hibernate-mapping",)),
+    Framework("JPA", "xml", (mapping_file, mapped_queries), ("<hibernate-mapping",)),
+    Framework("JPA", "xml", (entity_mappings, mapped_queries), ("<entity-mappings",)),
     Framework("Spring Data", "java", (repositories,), ("Repository<", "RepositoryBase<")),
     Framework("Spring Data", "java", (repository_calls,), ("Repo", "Dao", "DAO")),
     Framework(
@@ -128,6 +159,14 @@ FRAMEWORKS = (
             ModelCalls("", _MANAGER, takers=f"{_MANAGER} find get load getReference createCriteria refresh from"),
             named_queries,
         ),
-        ("EntityManager", "hibernate.Session", "HibernateTemplate", "getCurrentSession"),
+        (
+            "EntityManager",
+            "hibernate.Session",
+            "HibernateTemplate",
+            "getCurrentSession",
+            "getSession().",
+            "Persistence",
+            ".persistence.",
+        ),
     ),
 )

@@ -1,4 +1,4 @@
-"""DBIx::Class: result classes, also in the style of DBIx::Class::Candy, and result sets."""
+"""The classes and queries of DBIx::Class, also in the style of its Candy, and of Class::DBI."""
 
 import re
 from collections.abc import Iterator
@@ -47,6 +47,20 @@ def result_class(code: Code) -> Iterator[Fact]:
     )
 
 
+def table_class(code: Code) -> Iterator[Fact]:
+    """Of Class::DBI, whose `columns` come after the name of their group."""
+    calls = [call for call in code.calls("table|set_up_table|columns|has_a|has_many") if call.on and call.args]
+    table = next((call for call in calls if "table" in call.name and call.chain[0].kind in ("name", "call")), None)
+    if table and (package := code.symbol_at(table.line, "class", "module")):
+        listed = [(call, item) for call in calls if call.name == "columns" for item in call.args[1:]]
+        links = [(c, last_name(code.string(c.arg(1)))) for c in calls if c.name.startswith("has_")]
+        columns = [Column(item.literal, primary=c.args[0].literal == "Primary", line=c.line) for c, item in listed]
+        columns += [Column(c.args[0].literal, references=to, line=c.line) for c, to in links if c.name == "has_a"]
+        relations = tuple(Relation(call.args[0].literal, target) for call, target in links)
+        name = code.string(table.args[0])
+        yield Model(table.line, last_name(package.name), True, table=name, columns=tuple(columns), relations=relations)
+
+
 def _columns(code: Code, call: Expr) -> Iterator[Column]:
     for item, following in zip(call.args, [*call.args[1:], None], strict=True):
         if item.kind == "text":
@@ -62,7 +76,12 @@ _CALLS = ModelCalls(
     takers="resultset model rs",
     related=r"\w+_related related_resultset",
 )
+_CLASS_DBI = ModelCalls(r"retrieve\w* search\w* count_all", "create insert find_or_create update delete delete_all")
 FRAMEWORKS = (
-    Framework("DBIx::Class", "perl", (result_class,), ("->table", "DBIx::Class")),
+    Framework("DBIx::Class", "perl", (result_class,), ("add_column", "DBIx::Class", "::Result::")),
+    Framework("Class::DBI", "perl", (table_class,), ("set_up_table", "->columns(", "Class::DBI"), unless="DBIx::Class"),
+    Framework(
+        "Class::DBI", "perl", (_CLASS_DBI,), ("->retrieve", "->search", "->create", "->insert", "->update", "->delete")
+    ),
     Framework("DBIx::Class", "perl", (_CALLS,), ("resultset", "ResultSet", "->model(", "DBIx::Class", "_related")),
 )

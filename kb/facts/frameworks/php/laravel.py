@@ -1,4 +1,4 @@
-"""Laravel and Lumen: routes, commands, jobs, settings, migrations and Eloquent's models."""
+"""Laravel, Lumen and Eloquent. Slim and CodeIgniter 4 declare their routes in the same way."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from ...rules.starts import CalledStart, ClassStart
 from ...rules.tables import Migrations
 
 _VERBS = verbs(any=ANY, match="", view="GET", redirect=ANY, permanentRedirect=ANY)
-_ROUTERS = ("Route", "app", "router", "api", "route")
+_ROUTERS = ("Route", "app", "router", "api", "route", "routes", "group")
 _FACADES = ("Route", "DB", "Auth", "Schema", "Str", "Arr", "Log", "Cache", "Config", "Carbon", "Validator")
 _ACTIONS = (
     ("index", "GET", ""), ("create", "GET", "create"), ("store", "POST", ""), ("show", "GET", "{}"),
@@ -50,11 +50,17 @@ def routes(code: Code) -> Iterator[Fact]:
 def _inherited(code: Code, groups: list[Expr], key: str) -> list[str]:
     """From `group(['prefix' => ...])` and from `prefix(...)->group()`, outermost first."""
     given = (
-        link.arg(0) if link.name == key else link.option(key) if link.name == "group" else None
+        link.arg(0) if link.name == key else _group_option(link, key) if link.name == "group" else None
         for group in groups
         for link in group.chain
     )
     return [_class(code, each) if key == "controller" else code.string(each) for each in given if each]
+
+
+def _group_option(group: Expr, key: str) -> Expr | None:
+    """In Slim and CodeIgniter 4, the prefix comes first."""
+    is_first = key == "prefix" and len(group.args) > 1 and group.args[0].kind == "text"
+    return group.args[0] if is_first else group.option(key)
 
 
 def _class(code: Code, given: Expr) -> str:
@@ -67,7 +73,8 @@ def _handler(code: Code, groups: list[Expr], given: Expr, method: str = "") -> H
         return Handler(lines=given.lines)
     parts = [_class(code, item) for item in given.each() if item.kind != "pair"]
     is_imported = any(item.name == "class" for item in given.each())
-    name = ".".join([*_inherited(code, groups[:-1], "controller")[-1:] * (not is_imported), *parts]).replace("@", ".")
+    name = ".".join([*_inherited(code, groups[:-1], "controller")[-1:] * (not is_imported), *parts])
+    name = re.sub(r"@|::?", ".", name.partition("/$")[0])
     name = f"{name}.{method or '__invoke'}" if "." not in name else name
     namespaces = [] if is_imported else _inherited(code, groups, "namespace")
     return Handler(".".join([*namespaces, name]), by_convention=not is_imported)
@@ -176,18 +183,20 @@ _MIGRATIONS = Migrations(
     not_columns="index unique fullText spatialIndex comment renameIndex",
 )
 FRAMEWORKS = (
-    Framework("Laravel", "php", (routes, bootstrap), ("Route::", "$app->", "$router->", "$api->", "withRouting")),
+    Framework(
+        "Laravel",
+        "php",
+        (routes, bootstrap),
+        ("Route::", "$app->", "$router->", "$api->", "withRouting"),
+        unless="Slim",
+    ),
+    Framework("Slim", "php", (routes,), ("Slim",)),
+    Framework("CodeIgniter", "php", (routes,), ("$routes->",), r"Config/Routes\.php$"),
     Framework(
         "Laravel",
         "php",
         (ClassStart("command", "Command", ("handle", "fire"), ("signature", "name")),),
         ("Command",),
-    ),
-    Framework(
-        "Symfony Console",
-        "php",
-        (ClassStart("command", "Command", ("execute",), ("defaultName",), named_by_call="setName"),),
-        ("Symfony\\Component\\Console",),
     ),
     Framework(
         "Laravel", "php", (ClassStart("queued", r"ShouldQueue|\bJob\b", ("handle",)),), ("ShouldQueue", "extends Job")
@@ -196,7 +205,7 @@ FRAMEWORKS = (
         "Laravel", "php", (CalledStart("scheduled", "command|job|call", r"^(\$schedule|Schedule)$"),), ("chedule",)
     ),
     Framework("Laravel", "php", (CalledStart("command", "command", "^Artisan$"),), ("Artisan::command",)),
-    Framework("Laravel", "php", (config_file,), paths=r"(?i)(^|/)config/[\w-]+\.php$"),
+    Framework("Laravel", "php", (config_file,), paths=r"(?i)(^|/)config/(?!bundles)[\w-]+\.php$", unless="BASEPATH"),
     Framework(
         "Laravel",
         "",

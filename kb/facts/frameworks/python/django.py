@@ -145,7 +145,7 @@ def model_classes(code: Code) -> Iterator[Fact]:
         elif form:
             yield from _saves(code, symbol, "serializer|form", form.name)
         if given := shown or form:
-            steps = (given.chain[0].name if given.kind == "call" else given.name,)
+            steps = tuple(_CALLS.steps(code, given.chain[0] if given.kind == "call" else given)[-1:])
             if re.search(_SHOWING, bases):
                 yield ModelUse(given.line, steps, "read", is_implied=shown is None or "get_queryset" in own)
             if re.search(_EDITING, bases):

@@ -16,10 +16,10 @@ def decorated_routes(code: Code) -> Iterator[Fact]:
     for decorator, function in code.annotated("|".join(_VERBS)):
         given = decorator.arg(0, "rule", "path")
         pattern = code.string(given)
-        if decorator.on and given and (pattern[:1] in "/\x02" or decorator.name == "route"):
-            listed = methods_in(code, decorator.option("methods"))
+        if given and (pattern[:1] in "/\x02" or decorator.name == "route") and (decorator.on or "bottle" in code.text):
+            listed = methods_in(code, decorator.option("methods", "method"))
             methods = listed or (() if function.is_class else (_VERBS[decorator.name],))
-            yield Route(decorator.line, methods, pattern, function.handler, decorator.on.dotted)
+            yield Route(decorator.line, methods, pattern, function.handler, decorator.on.dotted if decorator.on else "")
 
 
 def added_routes(code: Code) -> Iterator[Fact]:

@@ -112,6 +112,16 @@ def core_tables(code: Code) -> Iterator[Fact]:
             yield Model(call.line, variable or name, True, table=name, columns=columns)
 
 
+def core_statements(code: Code) -> Iterator[Fact]:
+    """`orders.select()`, `update(orders)` and `select([orders.c.id])`, where `orders` is a `Table`."""
+    for call in code.calls("select|insert|update|delete"):
+        is_function = call.on is None or call.on.name in ("sa", "sqlalchemy", "sql")
+        for given in [item for argument in call.args for item in argument.each()] if is_function else [call.on]:
+            table = given.dotted.partition(".c.")[0].rpartition(".")[2] if given else ""
+            if table[:1].islower():
+                yield ModelUse(call.line, (table,), "read" if call.name == "select" else "write", "core")
+
+
 def migrations(code: Code) -> Iterator[Fact]:
     dated = re.search(r"Create Date: (.*)", code.text)
     order = dated[1] if dated else ""
@@ -147,7 +157,7 @@ _CALLS = ModelCalls(
     "first_or_404 bulk_insert_mappings bulk_update_mappings",
     joins="join outerjoin",
 )
-_USED = ("sqlalchemy", "sqlmodel", "session.", ".query")
+_USED = ("sqlalchemy", "sqlmodel", "session.", ".query", ".select()", ".insert()")
 FRAMEWORKS = (
     Framework(
         "SQLAlchemy",
@@ -159,7 +169,7 @@ FRAMEWORKS = (
     Framework(
         "SQLAlchemy",
         "python",
-        (_CALLS, changed_attributes),
+        (_CALLS, core_statements, changed_attributes),
         _USED,
         unless="django",
     ),
