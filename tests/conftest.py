@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from codeken.app.cli.main import run
+from codeken.kb.child import cores
 from tests.support.projects import build_kb
 
 # No test may reach a hosted model, a tracing service or the developer's own knowledge base.
@@ -15,6 +16,11 @@ for name in list(os.environ):
 
 # A shell's background job inherits an ignored Ctrl-C, and some tests send one.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, as a test spends a third of its time waiting for the disk or a server."""
+    return cores() + 1
 
 
 @pytest.fixture(scope="session")

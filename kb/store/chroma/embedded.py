@@ -109,10 +109,11 @@ class EmbeddedChroma:
 
     def _create(self) -> Chroma:
         self.close()  # an engine that outlived its folder would write to deleted files
-        chroma = self._connect()
+        self._connect()
+        self.close()  # Chroma has its own copy of SQLite, and two copies in one process undo each other's locks
         with closing(sqlite3.connect(self._database)) as database:
             database.executescript(_INDEX_KEYS_ONLY)
-        return chroma
+        return self._connect()
 
     def _erase(self) -> None:
         self.close()
