@@ -20,7 +20,7 @@ Role = Literal["source", "test", "example", "history", "prose", "data", "header"
 
 _TEST = re.compile(
     r"""
-      (?i: (^|/) (tests?|specs?|x?t|__tests__|__mocks__|testdata|testsuite|e2e|[^/]+[._-]tests?) / )
+      (?i: (^|/) (tests?|specs?|x?t|__tests__|__mocks__|testdata|testsuite|e2e|[^/]+[._-]tests?|tests_[^/]+) / )
     | (?i: (^|/) (tests?[_-][^/]*|tests|conftest) \.\w+$ )
     | (?i: [._-] (tests?|spec|unittest|test-d) \.\w+$ )
     | [a-z0-9] (Tests?|TestCase|Spec|IT) \.(java|kt|scala|groovy|cs|php|swift)$

@@ -14,7 +14,7 @@ from ..rules.tables import QueryBuilder
 _SQL = re.compile(
     rb"(?=[SsIiUuDdRrMmTtCcAaFfJjLl])\b(?:(?i:select\s|(?:insert|replace|merge)\s+(?:\w+\s+){0,2}into\s|delete\s+(?:\w+\s+)?from\s"
     rb"|update\s(?=[^;]{0,160}?\bset\b)|truncate\s|(?:create|alter|drop|rename)\s[\w\s]{0,30}?(?:table|view)\s)"
-    rb"|FROM\s|JOIN\s|UPDATE\s|(?:(?<=[\"'])|(?<=[\"'] ))(?:from|join|(?:left|inner) join)\s)"
+    rb"|FROM\s|JOIN\s|INTO\s|UPDATE\s|(?:(?<=[\"'])|(?<=[\"'] ))(?:from|join|(?:left|inner|left outer) join)\s)"
 )
 # Mojolicious, goose, dbmate and Play keep the undoing of a migration in the same script.
 _UNDOING = re.compile(

@@ -1,7 +1,8 @@
 """Tables: the schema that definitions and migrations leave, and the lines that read and write each table."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from .. import Column, Role, Site, Table, Unread
@@ -13,7 +14,7 @@ from .index import FactIndex, Found
 from .inherited import inherited_accesses
 from .models import Models
 
-_MIGRATION = re.compile(r"(?i)migrat|upgrade|versions/|(^|/)V\d[\d._]*__|evolutions|changelog")
+_MIGRATION = re.compile(r"(?i)migrat|upgrade|versions/|(^|/)V\d[\d._]*__|evolutions|changelog|liquibase")
 _OF_WORDPRESS = re.compile(r"\x02wpdb\.(?!\w*prefix)(\w+)\x03")
 _DEFINE_LINKS = ("Django", "JPA", "Doctrine")
 """In these, a relation makes its own table."""
@@ -63,10 +64,12 @@ class Tables:
         self._changers = {p for p, _, _ in facts.of(Schema)} | set(filter(_MIGRATION.search, facts.project.files))
         self._early: list[Found[Schema]] = []
         """Changes that came before their table, as `create_keys.sql` does before `create_tables.sql`."""
-        for found in sorted(facts.of(Schema), key=_migration_order):
+        for found in sorted(_without_uninstalling(facts.of(Schema)), key=_migration_order):
             self._apply(found)
         for found in tuple(self._early):
             self._apply(found)
+        self._prefix = _shared_prefix(self._drafts)
+        """A setting may add it to the names in the code."""
         self._add_models()
         self.touched = list(dict.fromkeys([*self._by_sql(), *self._by_models(), *self._by_files()]))
         sites: dict[tuple[str, Role], dict[tuple[str, int], Site]] = {}
@@ -127,9 +130,7 @@ class Tables:
                     draft.add([replace(column, name=new)])
             for old in change.dropped:
                 draft.columns.pop(old.lower(), None)
-        elif _MIGRATION.search(path) or any(
-            site.path == path for site in draft.defined
-        ):  # and not a script that uninstalls
+        elif _MIGRATION.search(path) or any(site.path == path for site in draft.defined):
             self._drafts[_key(draft.name, draft.kind)].remove(draft)
             self._gone.add(name.lower())
             if change.action == "rename" and (new_name := self._name(path, change.line, change.new_name)):
@@ -163,6 +164,7 @@ class Tables:
             name = self._name(path, access.line, access.table)
             model = self.models.named(path, last_name(name)) if name[:1].isupper() or "." in name else None
             name = self.models.table_of(model) if model else name
+            name = self._prefix + name if self._find(self._prefix + name) and not self._find(name) else name
             is_doubtful = not access.certain or (access.table.startswith(hole()[0]) and not self._find(name))
             if not name or HOLE.search(name):
                 if access.certain:
@@ -199,6 +201,23 @@ class Tables:
 
 def _key(name: str, kind: str) -> str:
     return name.lower().rpartition(".")[2] if kind in ("table", "view") else f"{kind}:{name.lower()}"
+
+
+def _without_uninstalling(changes: list[Found[Schema]]) -> Iterator[Found[Schema]]:
+    """An installer may also hold the statements that remove all its tables."""
+    tables: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    for path, _, change in changes:
+        tables[path, change.action].add(change.table)
+    for found in changes:
+        created = tables[found.path, "create"]
+        if not (found.fact.action == "drop" and len(created) > 1 and created <= tables[found.path, "drop"]):
+            yield found
+
+
+def _shared_prefix(names: Collection[str]) -> str:
+    """Such as `shop_`, if most start with it."""
+    prefix, count = next(iter(Counter(name.partition("_")[0] for name in names).most_common(1)), ("", 0))
+    return f"{prefix}_" if count > max(0.6 * len(names), 2) else ""
 
 
 def _migration_order(found: Found[Schema]) -> tuple[str, list[str]]:

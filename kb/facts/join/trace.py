@@ -1,6 +1,7 @@
 """Follows an entry point through calls, dispatch, mappers and templates to the tables."""
 
 import heapq
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -13,6 +14,7 @@ from ...graph.templates import template_edges
 from ...outline import CallSite, Symbol
 from .. import Entry, Reached, Role, Site, Step, Trace, Unread
 from ..reading.expressions import last_name
+from ..reading.names import camel
 from ..records import Filter
 from .index import FactIndex, Found
 from .tables import Tables, Touched
@@ -61,6 +63,8 @@ class Tracer:
         self._links = cache(self._read_links)
         self._touches = cache(self._read_touches)
         self._uses = cache(facts.graph.uses_in)
+        self._owners = cache(self._guess_owners)
+        self._classes = cache(facts.graph.find)
         self._templates = cache(self._read_templates)
 
     def place_of(self, start: Entry | Symbol) -> Place:
@@ -150,7 +154,7 @@ class Tracer:
             for use in self._uses(path)
             if self._makes(place, use) and self._runs(use)
         ]
-        links += self._on_models(place, {(link.site.line, last_name(link.target.name)) for link in links})
+        links += self._by_names(place, {(link.site.line, last_name(link.target.name)) for link in links})
         files = self._templates(path)
         if project.files[path].language in ("php", "cobol"):  # what these include runs in place
             edges = project.resolution(path).dependencies.edges
@@ -171,14 +175,22 @@ class Tracer:
                 if method and name in (each.only or (name,)) and name not in each.skipped:
                     yield _Link(self._facts.site(path, each.line), "filter", self.place_of(method))
 
-    def _on_models(self, place: Place, known: set[tuple[int, str]]) -> Iterator[_Link]:
-        """In `current_user.follow(other)`, only the name says that a model's method is called."""
-        for call in self._facts.project.outline(place.path).calls if self._models.all else ():
+    def _by_names(self, place: Place, known: set[tuple[int, str]]) -> Iterator[_Link]:
+        """In `current_user.follow(other)` or `$file->delete`, only a name says whose method is called."""
+        for call in self._facts.project.outline(place.path).calls:
             if call.receiver and (call.line, call.name) not in known and self._holds(place, call.line):
-                model = self._models.guessed(place.path, last_name(call.receiver.removesuffix("()")))
-                owner = model and self._facts.holder(model.path, model.fact.line)
-                if owner and (method := self._facts.member(owner, call.name)) and method.kind in CALLABLE:
-                    yield _Link(Site(place.path, call.line, call.caller, False), "call", self.place_of(method))
+                owners = self._owners(place.path, re.split(r"\W+", call.receiver.removesuffix("()"))[-1])
+                methods = [m for owner in owners if (m := self._facts.member(owner, call.name)) and m.kind in CALLABLE]
+                if len(methods) == 1:
+                    yield _Link(Site(place.path, call.line, call.caller, False), "call", self.place_of(methods[0]))
+
+    def _guess_owners(self, path: str, name: str) -> list[Symbol]:
+        if model := self._models.guessed(path, name):
+            return [owner] if (owner := self._facts.holder(model.path, model.fact.line)) else []
+        files = self._facts.project.files
+        is_untyped = name and files[path].language in ("perl", "php")
+        found = {s for each in {camel(name), name.capitalize()} for s in self._classes(each)} if is_untyped else ()
+        return [symbol for symbol in found if files[symbol.path].language == files[path].language]
 
     def _runs(self, use: CallSite) -> bool:
         """A constant counts for the SQL that it holds, or for the templates and functions that it names."""

@@ -27,7 +27,7 @@ _KEYWORDS = word_set(
 )
 _FROM_IN_CALL = ("extract", "trim", "substring", "overlay", "position")
 _NOT_A_STATEMENT = ("for", "on", "key", "do", "or", "after", "before", "then", "of", "grant", "revoke", ",")
-_CATALOG = re.compile(
+CATALOG = re.compile(
     r"(?i)(information_schema|pg_catalog|sysibm|syscat|sys|ctxsys)\.|(pg|sqlite)_\w+$|(dual|inserted|deleted)$"
     r"|(user|all|dba)_(tables|tab_columns|objects|constraints|cons_columns|indexes|sequences|triggers)$"
 )
@@ -92,7 +92,7 @@ def accesses(statement: list[Token]) -> list[Access]:
     found = [
         Access(token.line, token.name, role)
         for token, role in _clauses(statement)
-        if not _CATALOG.match(token.name) and token.word not in common
+        if not CATALOG.match(token.name) and token.word not in common
     ]
     if len(found) > 1 and at(statement, 0).word in ("update", "delete") and (roles := _roles(statement)):
         first = {access.table.lower(): access for access in reversed(found)}

@@ -31,6 +31,8 @@ class ModelCalls:
     joins: str = ""
     """Their arguments are models or relations that are read too."""
     implicit_self: bool = False
+    idle: str = "(?!)"
+    """A regex for a chain of calls that does not go to the database after all."""
 
     @cached_property
     def _patterns(self) -> dict[str, re.Pattern[str]]:
@@ -46,7 +48,7 @@ class ModelCalls:
         seen: set[int] = set()
         for call in code.calls(self._patterns["found"].pattern, members=code.language == "python"):
             whole = code.outermost(call)
-            if whole.node.id in seen:
+            if whole.node.id in seen or re.search(self.idle, whole.source):
                 continue
             seen.add(whole.node.id)
             links = whole.chain

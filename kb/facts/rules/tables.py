@@ -8,6 +8,7 @@ from .. import Column
 from ..reading.code import Code
 from ..reading.expressions import Expr
 from ..reading.names import plural, singular
+from ..reading.sql import CATALOG
 from ..records import HOLE, Access, Fact, Schema
 
 
@@ -34,8 +35,8 @@ class QueryBuilder:
             is_builder = any(re.search(self.receivers, name) for name in names)
             if call.name not in (*starts, *joins) and (not is_builder or any(name in starts for name in names)):
                 continue  # its argument is a column or a row
-            table = code.string(call.args[0]).partition(" as ")[0].strip()
-            if re.fullmatch(r"[\w.]+", HOLE.sub(r"\1", table)):
+            table = re.sub(r"(?i) as \w+$", "", code.string(call.args[0]).strip())
+            if re.fullmatch(r"[\w.]+", HOLE.sub(r"\1", table)) and not CATALOG.match(table):
                 names += [self._finished_by(code, call)] if call.name in starts else []
                 is_written = call.name not in joins and any(name in writes for name in names)
                 is_certain = is_builder and call.name != "get" and (call.name in starts or not HOLE.search(table))

@@ -15,7 +15,7 @@ from ...rules.settings import KEY, Settings, array_keys
 from ...rules.starts import CalledStart, ClassStart
 from ...rules.tables import Migrations
 
-_VERBS = verbs(any=ANY, match="", view="GET", redirect=ANY, permanentRedirect=ANY)
+_VERBS = verbs(any=ANY, add=ANY, match="", view="GET", redirect=ANY, permanentRedirect=ANY)
 _ROUTERS = ("Route", "app", "router", "api", "route", "routes", "group")
 _FACADES = ("Route", "DB", "Auth", "Schema", "Str", "Arr", "Log", "Cache", "Config", "Carbon", "Validator")
 _ACTIONS = (
@@ -39,7 +39,7 @@ def routes(code: Code) -> Iterator[Fact]:
             if len(args) > 1:
                 handler = (
                     _handler(code, groups, args[1])
-                    if call.name in verbs(any="", match="")
+                    if call.name in verbs(any="", add="", match="")
                     else Handler(lines=call.lines)
                 )
                 yield Route(call.line, methods, address(prefix, code.string(args[0]).rstrip("/")), handler)

@@ -53,10 +53,10 @@ def _pattern(code: Code, call: Expr, given: Expr) -> str:
 def view_sets(code: Code) -> Iterator[Fact]:
     for call in code.calls("register"):
         if call.on and len(call.args) > 1 and "router" in code.followed(call.on).source.lower():
-            prefix, handler = readable_regex(code.string(call.args[0])), code.handler(call.args[1])
-            for pattern in (f"{prefix}/", f"{prefix}/<pk>/"):
+            prefix, handler = f"{readable_regex(code.string(call.args[0]))}/".lstrip("/"), code.handler(call.args[1])
+            for pattern in (prefix, f"{prefix}<pk>/"):
                 yield Route(call.line, (ANY,), pattern, handler, call.on.name)
-            yield Mount(call.line, call.on.name, f"{prefix}/", handler.name, may_be_empty=True)
+            yield Mount(call.line, call.on.name, prefix, handler.name, may_be_empty=True)
 
 
 def view_set_actions(code: Code) -> Iterator[Fact]:
@@ -166,6 +166,7 @@ _CALLS = ModelCalls(
     neutral="a?get using only defer distinct select_for_update iterator reverse",
     takers="get_object_or_404 get_list_or_404",
     joins="select_related prefetch_related",
+    idle=r"\.none\(\)|\.save\(commit=False",
 )
 FRAMEWORKS = (
     Framework("Django", "python", (urls, view_sets), ("urlpatterns", "django.urls import path", "Router(")),
