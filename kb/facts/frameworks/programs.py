@@ -79,7 +79,7 @@ def crontab(code: Code) -> Iterator[Fact]:
 
 FRAMEWORKS = (
     Framework("scripts", f"{PROGRAMS} bash c cpp rust", (script,), paths=_NOT_BUILD_TOOLS),
-    Framework("unknown", PROGRAMS, (unknown_routes,), ("oute",)),
+    Framework("unknown", PROGRAMS, (unknown_routes,), ("oute(", "outer.", "outer->", "outers.", "outers->")),
     Framework("PHP pages", "php", (php_page,), paths=_NOT_PARTS),
     Framework("links", "php jsp html", (links,), (".php", ".jsp")),
     Framework("Python packaging", "", (installed_commands,), paths=r"(^|/)(pyproject\.toml|setup\.cfg)$"),

@@ -24,7 +24,7 @@ _PROPERTY = r"(?m)^[ \t]*([A-Za-z][\w.\[\]-]*)[ \t]*[=:](?:.*\\\n)*.*"
 _OF_TOOLS = r"setup|tox|pytest|mypy|alembic|babel|php[\w-]*|php/.*|dist|weaver|desktop|\.\w+"
 _ENVIRONMENT = {
     "python": (
-        ("environ", "getenv", "env"),
+        ("environ", "env(", "env.", "env_"),
         rf"(?:environ(?:\.get\(|\.setdefault\(|\.pop\(|\[)|\b(?:get_?)?env\w*(?:\.\w+)?\()\s*['\"]{_NOT_REQUEST}{_UPPER}['\"]",
     ),
     "javascript typescript tsx vue svelte": ((".env",), rf"(?:process|import\.meta)\.env(?:\.{_NAME}\b(?!\()|\[{KEY})"),
@@ -124,10 +124,15 @@ FRAMEWORKS = (
         Settings("config", rf"(?m)^ {{0,8}}{_UPPER}(?= *[:=])", defines=True),
         paths=r"(^|/)(\w*settings(/\w+)?|\w*config)\.py(\.(example|sample|dist|in))?$",
     ),
-    _in("", Settings("config", rf"\bsettings(?:\.|, ['\"]){_UPPER}"), "settings", paths=r"\.(py|html|txt|jinja2?|j2)$"),
     _in(
         "",
-        Settings("config", rf"\bconfig(?:\[\s*['\"]|\.get\(\s*['\"]|\.){_UPPER}"),
+        Settings("config", rf"settings(?<!\wsettings)(?:\.|, ['\"]){_UPPER}"),
+        "settings",
+        paths=r"\.(py|html|txt|jinja2?|j2)$",
+    ),
+    _in(
+        "",
+        Settings("config", rf"config(?<!\wconfig)(?:\[\s*['\"]|\.get\(\s*['\"]|\.){_UPPER}"),
         "config",
         paths=r"\.(py|html|txt|jinja2?|j2)$",
     ),

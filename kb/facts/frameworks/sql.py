@@ -11,8 +11,11 @@ from ..records import HOLE, Fact, hole
 from ..rules.framework import PROGRAMS, Framework
 from ..rules.tables import QueryBuilder
 
+_FIRST_WORDS = (
+    "(?i:select|insert|replace|merge|delete|update|truncate|create|alter|drop|rename|from|join|into|left|inner)"
+)
 _SQL = re.compile(
-    rb"(?=[SsIiUuDdRrMmTtCcAaFfJjLl])\b(?:(?i:select\s|(?:insert|replace|merge)\s+(?:\w+\s+){0,2}into\s|delete\s+(?:\w+\s+)?from\s"
+    rb"(?:(?i:select\s|(?:insert|replace|merge)\s+(?:\w+\s+){0,2}into\s|delete\s+(?:\w+\s+)?from\s"
     rb"|update\s(?=[^;]{0,160}?\bset\b)|truncate\s|(?:create|alter|drop|rename)\s[\w\s]{0,30}?(?:table|view)\s)"
     rb"|FROM\s|JOIN\s|INTO\s|UPDATE\s|(?:(?<=[\"'])|(?<=[\"'] ))(?:from|join|(?:left|inner|left outer) join)\s)"
 )
@@ -38,7 +41,7 @@ def script(code: Code) -> Iterator[Fact]:
 
 
 def in_strings(code: Code) -> Iterator[Fact]:
-    for string in code.strings(_SQL):
+    for string in code.strings(_FIRST_WORDS, _SQL):
         method = code.symbol_at(string.line, "method", "function")
         is_undoing = method is not None and method.name in ("down", "downgrade")
         for statement in _statements(_pieces(code, string)):

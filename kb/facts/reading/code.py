@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -14,6 +14,7 @@ from ...outline import Outline, Symbol
 from ..records import Handler, hole
 from .expressions import ANNOTATIONS, CALLS, FUNCTIONS, JOINED, MEMBERS, STRINGS, Expr, last_name, read, text_of
 from .names import word_set
+from .words import Words
 
 _ASSIGNMENTS = word_set(
     "assignment assignment_expression operator_assignment variable_declarator short_var_declaration var_spec "
@@ -33,6 +34,7 @@ _BRANCHES = (
     "postfix_conditional_expression",
 )
 _ADDS_PREFIX = re.compile(r"(?i)^(?:get_?)?(?:table_?(?:name|prefix)?|prefix_?(?:table)?|dbprefix)$")
+_BEFORE_VALUE = re.compile(rb"\s*(?:[:|]*=(?!=)|:|in\b|of\b|[()])")
 _DEEPEST_VALUE = 6
 _LONGEST_VALUE = 20_000
 """Constants that double each other would otherwise fill the memory."""
@@ -124,15 +126,18 @@ class Code:
             if not (node and _is_comment(node)):
                 yield line, match
 
-    def nodes(self, pattern: re.Pattern[bytes]) -> Iterator[Node]:
-        """The smallest node at the start of each match."""
-        for match in pattern.finditer(self.source):
-            if self.root and (node := self.root.named_descendant_for_byte_range(match.start(), match.start() + 1)):
+    def nodes(self, offsets: Iterable[int]) -> Iterator[Node]:
+        """The smallest node at each."""
+        for at in offsets:
+            if self.root and (node := self.root.named_descendant_for_byte_range(at, at + 1)):
                 yield node
 
     def words_at(self, names: str) -> Iterator[Node]:
         """The smallest node at each whole word that matches a regex."""
-        return self.nodes(_whole_word(names))
+        whole = _whole_word(names)
+        if self.language == "ruby":  # its names may end in `!` or `?`
+            return self.nodes(match.start() for match in whole.finditer(self.source))
+        return self.nodes(at for at in self._words.matching(names) if whole.match(self.source, at))
 
     def calls(self, names: str, members: bool = False) -> Iterator[Expr]:
         """The calls whose name matches a regex. With `members`, also such names that are read but not called."""
@@ -166,10 +171,10 @@ class Code:
                 lists = ("modifiers", "attribute_list", "attribute_group")
                 yield found, Declaration(next(outer for outer in ancestors(marker) if outer.type not in lists))
 
-    def strings(self, pattern: re.Pattern[bytes]) -> Iterator[Expr]:
-        """The texts, joined with what is concatenated to them, in which a match begins. Docstrings are left out."""
+    def strings(self, words: str, pattern: re.Pattern[bytes]) -> Iterator[Expr]:
+        """The texts in which a match begins at one of some words, with what is joined to them. Not docstrings."""
         done: set[int] = set()
-        for node in self.nodes(pattern):
+        for node in self.nodes(at for at in self._words.matching(words) if pattern.match(self.source, at)):
             near = [node, *(outer for outer, _ in zip(ancestors(node), range(2), strict=False))]
             string = next((each for each in reversed(near) if each.type in STRINGS), None)
             if string is None or string.id in done:
@@ -246,8 +251,9 @@ class Code:
     def assignments(self, name: str) -> list[tuple[Node, Node | None, Expr]]:
         """Each statement that gives `name` a value, with the function that it is in."""
         if name not in self._assignments:
-            pattern = re.compile(re.escape(name).encode() + rb"\b(?=\s*(?:[:|]*=(?!=)|:|in\b|of\b|[()]))")
-            found = (_assignment(node, name) for node in self.nodes(pattern)) if name else ()
+            word = name.encode()
+            offsets = (at for at in self._words.offsets(word) if _BEFORE_VALUE.match(self.source, at + len(word)))
+            found = (_assignment(node, name) for node in self.nodes(offsets))
             self._assignments[name] = [(each[0], _scope_of(each[0]), each[1]) for each in found if each]
         return self._assignments[name]
 
@@ -303,6 +309,10 @@ class Code:
             if scope is None and symbol.start_line <= node.start_point[0] + 1 <= symbol.end_line
         )
         return next(inside, None)
+
+    @cached_property
+    def _words(self) -> Words:
+        return Words(self.source)
 
     @cached_property
     def _class_names(self) -> set[str]:

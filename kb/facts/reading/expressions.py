@@ -137,6 +137,8 @@ def text_of(node: Node | None) -> str:
 
 
 def last_name(written: str) -> str:
+    if written.isidentifier():
+        return written
     return re.split(r"::|[\\.]", written.partition("<")[0])[-1].strip("$@&%*? \t\n")
 
 

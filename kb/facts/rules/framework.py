@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..reading.code import Code
 from ..records import Fact
@@ -27,6 +28,10 @@ class Framework:
     """The marker of a framework that looks like it."""
 
     def applies_to(self, path: str, text: str) -> bool:
-        if (self.paths and not re.search(self.paths, path)) or (self.unless and self.unless in text):
+        if (self.paths and not self._paths.search(path)) or (self.unless and self.unless in text):
             return False
-        return not self.markers or any(marker in text for marker in self.markers)
+        return not self.markers or any(map(text.__contains__, self.markers))
+
+    @cached_property
+    def _paths(self) -> re.Pattern[str]:
+        return re.compile(self.paths)

@@ -14,6 +14,7 @@ from ..records import Fact, ModelUse
 _SELF = ("self", "this", "cls", "static", "__PACKAGE__")
 _DEEPEST_ORIGIN = 4
 _FURTHEST_TYPE = 200
+_TYPE_FIRST = r"\b(?P<type>[A-Z]\w+) (?=\$?(?P<name>\w+))"
 
 
 @dataclass(frozen=True)
@@ -148,11 +149,13 @@ class ModelCalls:
 
 def _declared_types(code: Code, scope: Symbol, name: Expr) -> list[str]:
     """The outline has a variable's type only if something is called on it."""
-    escaped = re.escape(name.name)
-    written = rf"\b{escaped}: ([A-Z]\w+)" if code.language == "python" else rf"\b([A-Z]\w+) \$?{escaped}\b"
-    return re.findall(
-        written, "\n".join(code.lines[max(scope.start_line, name.line - _FURTHEST_TYPE) - 1 : name.line])
-    )[-1:]
+    written = r"\b(?P<name>\w+): (?P<type>[A-Z]\w+)" if code.language == "python" else _TYPE_FIRST
+    lines = (
+        line
+        for line in code.lines[max(scope.start_line, name.line - _FURTHEST_TYPE) - 1 : name.line]
+        if name.name in line
+    )
+    return [found["type"] for line in lines for found in re.finditer(written, line) if found["name"] == name.name][-1:]
 
 
 def _own_class(code: Code, place: Expr) -> list[str]:

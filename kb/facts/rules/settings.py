@@ -50,11 +50,11 @@ def nested_keys(code: Code, separator: str = ".") -> Iterator[Fact]:
     """The keys of a YAML or JSON file, with a separator between their levels."""
     import yaml
 
-    seen: set[int] = set()
+    seen: set[object] = set()
 
     def keys(node: object, above: tuple[str, ...]) -> Iterator[Fact]:
-        if isinstance(node, yaml.MappingNode) and id(node) not in seen and len(above) < _DEEPEST_KEY:
-            seen.add(id(node))  # aliases could repeat it without end
+        if isinstance(node, yaml.MappingNode) and node not in seen and len(above) < _DEEPEST_KEY:
+            seen.add(node)  # aliases could repeat it without end
             for key, value in node.value:
                 if isinstance(key.value, str) and re.fullmatch(r"[\w.-]+", key.value):
                     is_leaf = not isinstance(value, yaml.MappingNode)

@@ -13,7 +13,7 @@ from ...rules.framework import Framework
 from ...rules.models import ModelCalls
 
 _ANNOTATED = re.compile(r"\s+([a-z]\w*): ([\w.\[\]|, ]+?)(?: = [^(]*)?")
-_ASSIGNMENT = re.compile(rb"(?m)(?<=\.)\w+ *[-+]?=(?!=)")
+_ASSIGNMENT = re.compile(rb"\.(\w+) *[-+]?=(?!=)")
 
 
 def models(code: Code) -> Iterator[Fact]:
@@ -83,7 +83,7 @@ def _relation(code: Code, call: Expr) -> Relation:
 
 def changed_attributes(code: Code) -> Iterator[Fact]:
     """The session saves them at its next commit. If the function has none, that happens elsewhere."""
-    for node in code.nodes(_ASSIGNMENT):
+    for node in code.nodes(found.start(1) for found in _ASSIGNMENT.finditer(code.source)):
         statement = next((outer for outer in ancestors(node) if outer.type.endswith("assignment")), None)
         target = statement and read(statement.named_children[0])
         function = code.symbol_at(node.start_point[0] + 1, "function", "method")
