@@ -7,7 +7,8 @@ from ..files.patterns import typed_patterns
 from ..records import Secret, text_hash
 from ..settings import SecretSettings
 from ..text import Lines
-from .find import Finding, find_secrets
+from .find import find_secrets
+from .values import Finding
 
 # Quotes, escapes and braces stay in sight, so that a model can write them as its language needs.
 _HIDDEN = re.compile(r"""\\.|([^\\"'`{}]+)""")

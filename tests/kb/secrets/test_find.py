@@ -52,6 +52,33 @@ PLANTED = [
     ("Dockerfile", "ENV DB_PASSWORD §"),
     (".pgpass", "db:5432:shop:shop:§"),
     (".netrc", "machine db login shop password §"),
+    ("beans.xml", '<property value="§" name="password"/>'),
+    ("web.xml", "<param-name>db.password</param-name>\n<param-value>§</param-value>"),
+    ("db.php", "oci_connect('shop', '§', $host);"),
+    ("db.pl", "my ($user, $password) = ('shop', '§');"),
+    ("db.py", "USER, PASSWORD = 'shop', '§'"),
+    ("db.py", "SECRET_KEY = \\\n    '§'"),
+    ("db.py", "add_argument('--password', help='of the shop', default='§')"),
+    ("db.py", "# old password: §"),
+    ("db.py", "cx_Oracle.connect('scott/§@orcl')"),
+    ("Db.cs", 'new NetworkCredential("shop", "§");'),
+    ("Db.cs", 'public string Password { get; set; } = "§";'),
+    ("db.go", 'sql.Open("mysql", "shop:§@tcp(db)/shop")'),
+    ("deploy.rb", "set :db_password, '§'"),
+    ("db.js", "const db = { password: process.env.DB || '§' }"),
+    ("db.js", "jwt.sign(payload, '§')"),
+    ("backup", "#!/bin/sh\nwget --password § $URL"),
+    ("users.sql", "CREATE USER shop IDENTIFIED BY §;"),
+    ("users.sql", "connect scott/§@orcl"),
+    ("LOGIN.cbl", "           EXEC SQL CONNECT TO DB USER 'SHOP' USING '§' END-EXEC"),
+    ("config.yml", "db: {user: shop, password: §}"),
+    ("config.yml", "password:\n  §"),
+    ("config.yml", ":password: &shared §"),
+    ("config.yml", '"password": §'),
+    ("deploy.yaml", "kind: Secret\ndata:\n  db: §\nmetadata:\n  name: shop2db"),
+    ("main.tf", 'variable "db_password" {\n  default = "§"\n}'),
+    (".htaccess", "SetEnv DB_PASSWORD §"),
+    ("README.md", "The admin password is `§`."),
     ("client.rb", "headers = {'Authorization' => 'Bearer §'}"),
 ]
 
@@ -111,6 +138,11 @@ def test_a_password_in_an_odd_form_is_found(path, text):
     assert values(path, text.format("Zq7madeUp41") + "\n") == ["Zq7madeUp41"]
 
 
+def test_each_part_of_a_long_value_is_found():
+    assert values("a.py", f"SECRET_KEY = (\n    '{VALUE}'\n    'and9more'\n)\n") == [VALUE, "and9more"]
+    assert values("a.properties", f"password={VALUE}\\\n    and9more\nport=1\n") == [VALUE + "\\", "and9more"]
+
+
 def test_each_line_of_a_private_key_is_found():
     text = f"-----BEGIN RSA PRIVATE {'KEY'}-----\n{RANDOM}\n{RANDOM[::-1]}==\n-----END RSA PRIVATE KEY-----\n"
     assert values("id", text) == [RANDOM, RANDOM[::-1] + "=="]
@@ -138,6 +170,9 @@ def test_each_line_of_a_private_key_is_found():
         ("a.html", '<td class="secret">PERCIVAL01</td>'),
         ("a.py", 'cache_key = "a1B2c3D4e5"\npublic_key = "a1B2c3D4e5"'),
         ("a.rst", ".. method:: authenticate(request, password=None):"),
+        ("a.py", "# The password is checked against sha256sums.\n# password: required"),
+        ("a.yml", "password:\n  minimum: 8\nsecrets:\n  - database"),
+        ("a.sh", "mysql --password --host db"),
         ("package.json", '{"parse-passwd": "^1.0.0", "generate-password": "1.7.1"}'),
         ("locale/de.json", '{"password": "Kennwort"}'),
         ("package-lock.json", f'"integrity": "sha512-{RANDOM}{RANDOM}abcdefghijklmn=="'),
@@ -160,6 +195,9 @@ def test_ordinary_code_is_left_alone(path, text):
         "curl -u ",
         "<password> ",
         "auth=(",
+        "a, password, ",
+        "grant identified by ",
+        "# password is ",
     ],
 )
 def test_time_is_linear_in_a_hostile_line(piece):
