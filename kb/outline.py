@@ -3,6 +3,7 @@
 These records are stored by field name, so a new field needs a default.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -53,6 +54,16 @@ class Symbol:
     @property
     def length(self) -> int:
         return self.end_line - self.start_line + 1
+
+
+def holders_by_line(symbols: Iterable[Symbol]) -> dict[int, Symbol]:
+    """The innermost definition at each line. `self.x = 1` defines a property, but the line is its function's."""
+    holders: dict[int, Symbol] = {}
+    for symbol in sorted(symbols, key=lambda symbol: -symbol.length):
+        outer = holders.get(symbol.start_line)
+        if not (outer and outer.kind in FUNCTION_KINDS and symbol.kind not in (*FUNCTION_KINDS, "class")):
+            holders.update(dict.fromkeys(range(symbol.lead_line, symbol.end_line + 1), symbol))
+    return holders
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,18 @@ from functools import lru_cache
 from itertools import islice
 
 from ..kb import InputError, Snapshot
-from ..kb.outline import FUNCTION_KINDS, Affected, CallSite, Coverage, Dependencies, Impact, Mention, Symbol, Unused
+from ..kb.outline import (
+    FUNCTION_KINDS,
+    Affected,
+    CallSite,
+    Coverage,
+    Dependencies,
+    Impact,
+    Mention,
+    Symbol,
+    Unused,
+    holders_by_line,
+)
 from ..kb.paths import role_of
 from ..kb.records import History, Match, Span
 from ..kb.text import counted
@@ -100,14 +111,23 @@ def callers(snapshot: Snapshot, name: str) -> Uses:
     sites, by_place = snapshot.callers(name), dict[tuple[str, int, str], CallSite]()
     for site in sites:
         by_place.setdefault((site.path, site.line, site.caller), site)
-    notes = (*_unnamed_calls(snapshot, name), *limits(snapshot))
+    notes = (*_unnamed_calls(snapshot, name), *(() if sites else _other_ways(snapshot, name)), *limits(snapshot))
     return Uses(tuple(by_place.values()), tuple(snapshot.mentions(name, sites)), notes)
 
 
 def _unnamed_calls(snapshot: Snapshot, name: str) -> Iterator[str]:
     if symbol := next(filter(snapshot.graph.hierarchy.is_implicit, snapshot.graph.find(name)), None):
-        follow = f"; `impact {symbol.qualified_name}` follows what may run it" if symbol.parent else ""
-        yield f"The language or a framework calls {symbol.name} with no line that names it{follow}."
+        made = ", so the lines that make an object of its class are listed" if symbol.kind == "method" else ""
+        yield f"The language or a framework calls {symbol.name} with no line that names it{made}."
+
+
+def _other_ways(snapshot: Snapshot, name: str) -> Iterator[str]:
+    """How a function that no line uses may run all the same."""
+    functions = [symbol for symbol in snapshot.graph.find(name) if symbol.kind in FUNCTION_KINDS]
+    if any(map(snapshot.application.is_handler, functions)):
+        yield "It is an entry point; `entries` says of what."
+    for start, line in snapshot.graph.indirect.starts_of({symbol.name for symbol in functions}):
+        yield f"A name that begins with {start} is put together at {line.path}:{line.line}."
 
 
 def callees(snapshot: Snapshot, name: str) -> Uses:
@@ -129,8 +149,6 @@ def impact(snapshot: Snapshot, name: str) -> Change:
         mentions = tuple(Mention(match.path, match.line) for match in matches if (match.path, match.line) not in listed)
     elif _definitions(snapshot, name):
         mentions = tuple(snapshot.mentions(name))
-    elif name not in snapshot.files and snapshot.application.tables_meant(name):
-        mentions = ()
     else:
         mentions = file_mentions(snapshot, snapshot.resolve(name), besides={each.path for each in found.affected})
     return Change(name, found, mentions, _impact_limits(snapshot, found))
@@ -223,13 +241,7 @@ class Holders:
         return holder.qualified_name if holder else ""
 
     def _holders_in(self, path: str) -> dict[int, Symbol]:
-        holders: dict[int, Symbol] = {}
-        for symbol in sorted(self._snapshot.definitions(path).symbols, key=lambda symbol: -symbol.length):
-            outer = holders.get(symbol.start_line)
-            # `self.x = 1` defines a property, but the line is its function's.
-            if not (outer and outer.kind in FUNCTION_KINDS and symbol.kind not in (*FUNCTION_KINDS, "class")):
-                holders.update(dict.fromkeys(range(symbol.lead_line, symbol.end_line + 1), symbol))
-        return holders
+        return holders_by_line(self._snapshot.definitions(path).symbols)
 
 
 def _definitions(snapshot: Snapshot, name: str) -> list[Symbol]:

@@ -58,8 +58,9 @@ def record(folder: Path, source: str, tests: Sequence[Path], command: str) -> Re
             arguments = [word.replace("{}", test) for word in shlex.split(command)]
             if subprocess.run(arguments, cwd=folder, env=environment, capture_output=True).returncode:
                 print(f"{test} fails; what it ran is kept", file=sys.stderr)
-            for line in set(output.read_text("utf-8").replace(f"{root}/", "").splitlines()):
-                _add(recording, library, test, *line.split("\t"))
+            for line in set(output.read_text("utf-8", "replace").replace(f"{root}/", "").split("\n")):
+                if line.count("\t") == 4:  # a test may change how Perl prints
+                    _add(recording, library, test, *line.split("\t"))
     return recording
 
 

@@ -7,12 +7,14 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from ..outline import UNKNOWN, CallSite, Dependencies, Inheritance, Mention, Symbol, Use
+from ..paths import is_test
 from .hierarchy import Hierarchy
 from .index import files_ending_with, last_part
+from .indirect import IndirectUses
 from .linker import Linker, definition_id, id_of
 from .names import CALLABLE, CONTAINERS, principal
 from .project import LinkedProject
-from .usage import BuiltNames, Namesakes, site_of, uses_of
+from .usage import Namesakes, site_of, uses_of
 
 _SEPARATORS = re.compile(r"::|->|[./\\#]")
 _KIND_ORDER = ("dispatch", "call", "reference", "template")
@@ -25,7 +27,7 @@ class Graph:
     def __init__(self, project: LinkedProject) -> None:
         self.project = project
         self.hierarchy = Hierarchy(project)
-        self._built_names = BuiltNames(project, self.hierarchy)
+        self.indirect = IndirectUses(project, self.hierarchy)
         self._linker = Linker(project)
         self._lock = threading.Lock()
         self._overrides = lru_cache(4096)(self._find_overrides)
@@ -57,7 +59,10 @@ class Graph:
     def callers(self, wanted: str | Symbol | Iterable[Symbol]) -> list[CallSite]:
         """Every use, the certain ones first. A line is listed once for each definition that it uses."""
         symbols = self.find(wanted) if isinstance(wanted, str) else [wanted] if isinstance(wanted, Symbol) else wanted
-        sites = _strongest(self.uses_of(symbols))
+        symbols = list(symbols)
+        sites = list(self.uses_of(symbols))
+        sites += [called for site in sites for called in self.indirect.through_parameter(site)]
+        sites = _strongest([*sites, *(site for symbol in symbols for site in self.indirect.of_special_method(symbol))])
         settled = {(site.path, site.line) for site in sites if site.certain}
         sites = [site for site in sites if site.certain or (site.path, site.line) not in settled]
         return sorted(sites, key=lambda site: (not site.certain, site.path, site.line))
@@ -66,12 +71,16 @@ class Graph:
         """In no order, and perhaps several for one line."""
         symbols = list(symbols)
         yield from uses_of(self.project, self.hierarchy, symbols)
-        yield from (site for symbol in symbols for site in self._built_names.uses(symbol))
+        for symbol in symbols:
+            yield from self.indirect.built(symbol)
+            yield from self.indirect.through_stand_in(symbol)
 
     def callees(self, path: str, symbol: Symbol | None = None) -> list[CallSite]:
         """What a definition uses, with all that it holds, or else what the file's top level does. In source order."""
         if symbol:
-            return self.uses_in(path, symbol.lead_line, symbol.end_line)
+            built = (site for site in self.indirect.built_in(path) if symbol.start_line <= site.line <= symbol.end_line)
+            sites = _strongest([*self.uses_in(path, symbol.lead_line, symbol.end_line), *built])
+            return sorted(sites, key=lambda site: site.line)
         return [site for site in self.uses_in(path) if self._is_top_level(path, site.caller)]
 
     def uses_in(self, path: str, first_line: int = 1, last_line: int = sys.maxsize) -> list[CallSite]:
@@ -107,9 +116,11 @@ class Graph:
         symbols = list(symbols)
         listed = {(site.path, site.line) for site in besides} | {(found.path, found.start_line) for found in symbols}
         found: set[tuple[str, int]] = set()
+        any_case = any(s.kind in CALLABLE and self.hierarchy.rules(s.path).ignores_case for s in symbols)
         for name in {last_part(symbol.name).lstrip("$@%#") for symbol in symbols} - {""}:
-            whole_name = re.compile(rf"{re.escape(name)}(?!\w)(?<!\w{re.escape(name)})")
-            for path in self.project.spelling(max(re.findall(r"\w+", name), key=len, default=name)):
+            whole_name = re.compile(rf"{re.escape(name)}(?!\w)(?<!\w{re.escape(name)})", re.IGNORECASE * any_case)
+            word = max(re.findall(r"\w+", name), key=len, default=name)
+            for path in self.project.files if any_case else self.project.spelling(word):
                 text, line, counted = self.project.text(path), 1, 0
                 for match in whole_name.finditer(text):
                     line, counted = line + text.count("\n", counted, match.start()), match.start()
@@ -130,6 +141,11 @@ class Graph:
             return []
         found = self._overrides(owner, method.name, method.parameters)
         return [override for override in found if id_of(override) != id_of(method)]
+
+    def calls_its_parent(self, method: Symbol) -> bool:
+        supers = self.hierarchy.rules(method.path).super_names
+        calls = (call for call in self.project.outline(method.path).calls if call.caller == method.qualified_name)
+        return any(call.name == method.name and call.receiver.removesuffix("()") in supers for call in calls)
 
     def associations(self, owner: Symbol) -> list[tuple[Symbol, Symbol]]:
         """Each field of a class, with each class of the project that its type names, as in `List<Order>`."""
@@ -199,16 +215,18 @@ class Graph:
         if use.on and use.name in self.hierarchy.rules(path).library_methods:
             return []
         meant = self._namesakes(self.hierarchy.family(path), use.name).meant_by(path, use)
-        if len({id_of(symbol) for symbol in meant}) != 1 or (use.on and self._extends_a_library(meant[0])):
+        if len({id_of(symbol) for symbol in meant}) != 1 or self._is_unlikely(path, use, meant[0]):
             return []
         return [site_of(path, use, self.hierarchy.symbols(id_of(meant[0])))]
 
-    def _extends_a_library(self, method: Symbol) -> bool:
-        """Whether it passes the call on to a parent from outside, whose own objects then have this method too."""
-        supers = self.hierarchy.rules(method.path).super_names
-        calls = (call for call in self.project.outline(method.path).calls if call.caller == method.qualified_name)
-        passes_on = any(call.name == method.name and call.receiver.removesuffix("()") in supers for call in calls)
-        return passes_on and self.hierarchy.has_outside_parent(self.hierarchy.owner(method))
+    def _is_unlikely(self, path: str, use: Use, namesake: Symbol) -> bool:
+        """Too much so to draw an arrow: it is a test's, a library's too, or of a class that the caller is not in."""
+        if is_test(namesake.path) and not is_test(path):
+            return True
+        if use.on:
+            return self.calls_its_parent(namesake) and self.hierarchy.has_outside_parent(self.hierarchy.owner(namesake))
+        owner = self._symbol(self.hierarchy.owner(namesake)) if namesake.kind == "method" else None
+        return owner is not None and owner.kind == "class" and self.hierarchy.rules(path).duck_typed
 
     def _read_namesakes(self, family: str, name: str) -> Namesakes:
         namesakes = Namesakes(self.hierarchy)

@@ -66,13 +66,13 @@ class Hierarchy:
         """With the class itself, nearest first."""
         return _reach([parent], self._children)
 
-    def receivers(self, member: Symbol) -> list[str]:
-        """The types on which a call may reach `member`: the ancestors of every class that has it."""
+    def heirs(self, member: Symbol) -> list[str]:
+        """Every class that has `member`, as its own or inherited."""
 
-        def heirs(parent: str) -> list[str]:
+        def inheriting(parent: str) -> list[str]:
             return [child for child in self._children(parent) if not self._members(child, member.name)]
 
-        return self.ancestors(*_reach([self.owner(member)], heirs))
+        return _reach([self.owner(member)], inheriting)
 
     def has_outside_parent(self, child: str) -> bool:
         """Then a library may call any of its methods."""

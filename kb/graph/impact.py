@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ..outline import MOST_AFFECTED, Affected, CallSite, EntryPoint, Impact, Symbol
+from ..outline import MOST_AFFECTED, Affected, CallSite, EntryPoint, Impact, Symbol, holders_by_line
 from ..paths import is_test
 from ..records import Span
 from .graph import Graph
@@ -192,12 +192,12 @@ class _Walk:
         )
 
     def _tests_naming(self, changed: list[_Node]) -> Iterator[str]:
-        """Tests that have a changed function's name in a string or a table, to call it by that name."""
+        """Tests that have a changed function's name in a string, a table or a template, to call it by that name."""
         for symbol in (node.symbol for node in changed if node.symbol and node.symbol.kind in CALLABLE):
             if not self._hierarchy.rules(symbol.path).duck_typed or not symbol.name.isidentifier():
                 continue
             name = symbol.name
-            quoted = re.compile(rf"""['"]{name}['"]|\bqw\W[\w\s]{{0,500}}\b{name}\b|\b{name}\s*=>""")
+            quoted = re.compile(rf"""['"]{name}['"]|\bqw\W[\w\s]{{0,500}}\b{name}\b|\b{name}\s*=>|\w\.{name}\b""")
             for path in sorted(filter(is_test, self._project.spelling(symbol.name))):
                 if self._hierarchy.family(path) == self._hierarchy.family(symbol.path):
                     yield from [path] if quoted.search(self._project.text(path)) else []
@@ -208,11 +208,6 @@ class _Walk:
                 yield EntryPoint("script", node.path, node.name, node.path, line)
 
     def _holders_by_line(self, path: str) -> dict[int, Symbol]:
-        """The innermost definition at each line. A package is none, nor is `self.x = ...` in a function."""
-        holders: dict[int, Symbol] = {}
-        for symbol in sorted(self._project.definitions(path).symbols, key=lambda symbol: -symbol.length):
-            outer = holders.get(symbol.start_line)
-            is_assignment = outer and outer.kind in CALLABLE and symbol.kind not in (*CALLABLE, "class")
-            if symbol.kind not in ("module", "section") and not is_assignment:
-                holders.update(dict.fromkeys(range(symbol.lead_line, symbol.end_line + 1), symbol))
-        return holders
+        return holders_by_line(
+            s for s in self._project.definitions(path).symbols if s.kind not in ("module", "section")
+        )

@@ -247,6 +247,8 @@ class _FileLinks:
             yield _Meaning(added, certain=True) if isinstance(added, Symbol) else _Meaning(None, UNKNOWN)
         elif target is None and (calling or (call.receiver and not isinstance(receiver, Module))):
             yield from self._unsettled(call, receiver)
+        elif target is None and not call.receiver and resolver.shares_globals(path):
+            yield _Meaning(None)
 
     def _settled(self, call: Call, target: Symbol, receiver: Target | None, calling: bool) -> Iterator[_Meaning]:
         names, resolver = self._names, self._resolver
@@ -260,7 +262,8 @@ class _FileLinks:
         yield from (_Meaning(each, on, certain=len(found) == 1) for each in found)
         if not found:
             yield _Meaning(None, on or (call.receiver and UNKNOWN))
-        if owner and call.receiver and resolver.is_structural(owner):
+        typed = owner or (receiver if call.receiver in resolver.self_names else None)
+        if isinstance(typed, Symbol) and call.receiver and resolver.is_structural(typed):
             yield _Meaning(None, UNKNOWN)
         if calling and len(found) == 1:
             yield from self._implied(found[0])
@@ -299,7 +302,7 @@ class _FileLinks:
 
     def _constructors(self, made: Symbol, on: str = "") -> Iterator[_Meaning]:
         names, resolver = self._names, self._names.resolver(made.path)
-        for name in resolver.initializers:
+        for name in resolver.initializers_of(made):
             found = names.member(made.path, made, name)
             is_certain = isinstance(found, Symbol)
             for method in [found] if isinstance(found, Symbol) else names.inherited(made, name)[:1]:
@@ -341,6 +344,7 @@ class _FileLinks:
             made_by = receiver.type if isinstance(receiver, Value) and receiver.type.endswith(")") else ""
             spelled = made_by or (call.receiver if receiver == owner else "")
             is_named = owner and last_part(spelled.removesuffix("()").removesuffix(".new")) == last_part(owner.name)
+            is_named = is_named and owner and (owner.role != "interface" or resolver.duck_typed)  # `Trait::f(x)`
             if owner and is_named and not (spelled.removesuffix("()").endswith(".new") and self._has_factory(owner)):
                 return None  # the class is named, or the object was made right here
         return owner if owner and resolver.dispatches(owner) else None

@@ -255,7 +255,7 @@ class Names:
         found = self.resolve(value.path, scope if isinstance(value, Value) else value.parent, value.type)
         if isinstance(found, Symbol) and found.kind not in CONTAINERS and (found.type or found.kind != "type"):
             return self.type_of(found)
-        if found is OUTSIDE and last_part(value.type) in ("Any", "object", "Union", "Annotated"):
+        if found is OUTSIDE and last_part(value.type) in self.resolver(value.path).open_types:
             return None
         return found
 

@@ -80,6 +80,8 @@ class Resolver:
     """Names that, where nothing else binds them, are the language's own."""
     inert_bases: ClassVar[frozenset[str]] = frozenset()
     """Parents outside the project that cannot hide a later parent's method."""
+    open_types: ClassVar[tuple[str, ...]] = ()
+    """Declared types from outside that the project's own objects often stand for."""
     implicit_self: ClassVar[bool] = False
     """A bare name inside a method can be a member of its class."""
     open_classes: ClassVar[bool] = False
@@ -106,6 +108,8 @@ class Resolver:
     """A definition may run only because the one above it did, and a whole program can be called."""
     initializers: ClassVar[tuple[str, ...]] = ()
     """Methods that run when an object is made, besides one that bears the name of its class."""
+    catch_all: ClassVar[str] = ""
+    """The method that gets the calls for which a class has none, so that its objects can stand in for any other."""
     implicit_names: ClassVar[str] = "main"
     """A pattern for the functions that the language or its runtime calls by itself."""
     library_methods: ClassVar[frozenset[str]] = frozenset()
@@ -188,7 +192,12 @@ class Resolver:
 
     def ambient(self, path: str, scope: str, name: str) -> Target | None:
         """A name that no enclosing scope and no import binds, such as one from another file of a Go package."""
-        return None
+        is_foreign = self.global_names and name[:1].isupper() and not self.index.providers(f"name:{name}")
+        return OUTSIDE if is_foreign else None
+
+    def shares_globals(self, path: str) -> bool:
+        """Whether a name that nothing binds may be another file's, as among the scripts of a page."""
+        return False
 
     def first_name(self, path: str, scope: str, name: str) -> Target | None:
         """The start of a chain, up to its first dot. It may be qualified, as `a::b` is."""
@@ -244,6 +253,9 @@ class Resolver:
 
     def _imported_files(self, path: str) -> frozenset[str]:
         return frozenset(file for found in self.index.outline(path).imports for file in self.files(path, found) or ())
+
+    def initializers_of(self, made: Symbol) -> Sequence[str]:
+        return self.initializers
 
     def is_constructor(self, symbol: Symbol) -> bool:
         """One that bears its class's name, and so must not hide the class."""

@@ -12,10 +12,11 @@ from ..records import FileRecord
 from ..text import counted
 from .graph import Graph
 from .index import last_part
+from .indirect import fragments, fragments_of
 from .linker import id_of
 from .names import CONTAINERS
 from .project import LinkedProject
-from .usage import fragments, fragments_of, uses_of
+from .usage import uses_of
 
 _OTHER_CODE = frozenset(
     """.ada .adb .ads .asm .asp .aspx .awk .bas .bat .cbl .cfc .cfm .cl .clj .cls .cmd .cob .coffee .cpy .cshtml .dart
@@ -25,6 +26,7 @@ _OTHER_CODE = frozenset(
     .vue .xaml .xs .xsl .zig""".split()  # noqa: SIM905
 )
 """The endings of code and templates, for those that have no scanner."""
+_FEWEST_UNCALLED = 4
 _WORD = re.compile(r"\w+")
 _DECORATOR = re.compile(
     r"(?m)^[ \t]*(?:@|#?\[)(?!staticmethod|classmethod|property|Deprecated|Suppress|Nullable|inline)\w"
@@ -81,7 +83,10 @@ def unused(graph: Graph, skipped: int) -> Unused:
         for site in uses_of(project, graph.hierarchy, candidates)
         if site.path != site.callee.path or not site.caller.startswith(site.callee.qualified_name)
     }
-    found = tuple(symbol for symbol in candidates if id_of(symbol) not in used)
+    dead = {id_of(symbol) for symbol in candidates} - used
+    owners = {id_of(s): graph.hierarchy.owner(s) for s in candidates if s.public and id_of(s) in dead}
+    serving = {owner for owner in set(owners.values()) - dead if _serves_others(graph, owner)}
+    found = tuple(symbol for symbol in candidates if id_of(symbol) in dead and owners.get(id_of(symbol)) not in serving)
     return Unused(found, examined, tuple(_limits(coverage(project), skipped)))
 
 
@@ -104,7 +109,7 @@ class _Spellings:
         if not 0 < count <= text.count(name) or count != _WORD.findall(text).count(name):
             return False
         accessor = _ACCESSOR.fullmatch(name)  # a template reads `order.total` for `getTotal`
-        if accessor and accessor[1].lower() + accessor[2] in self._words:
+        if accessor and any(first + accessor[2] in self._words for first in (accessor[1], accessor[1].lower())):
             return False
         return self._fragments.isdisjoint(fragments_of(name))
 
@@ -112,17 +117,21 @@ class _Spellings:
 def _is_reached_otherwise(graph: Graph, symbol: Symbol, neighbours: list[Symbol], text: str) -> bool:
     """Whether it is an entry point, an export, or a method that a language or a library calls."""
     hierarchy, outline = graph.hierarchy, graph.project.definitions(symbol.path)
-    rules = hierarchy.rules(symbol.path)
+    rules, owner = hierarchy.rules(symbol.path), hierarchy.owner(symbol)
     if symbol.role in ("test", "around", "before", "after") or rules.is_exported(symbol, outline):
         return True
     if any(symbol.start_line <= line <= symbol.end_line for line in outline.entry_points if line > 1):
         return True
     if symbol.kind == "class":  # frameworks find classes by their parents and annotations
         members = [found for found in neighbours if found.parent == symbol.qualified_name]
-        return bool(symbol.bases or _DECORATOR.search(text) or any(graph.callers(members)))
+        is_inner = symbol.parent and hierarchy.has_outside_parent(owner)  # as Django's `Meta`
+        return bool(symbol.bases or is_inner or _DECORATOR.search(text) or any(graph.callers(members)))
     if hierarchy.is_implicit(symbol) or symbol.name in (*rules.initializers, *rules.constructors):
         return True
-    owner = hierarchy.owner(symbol)
+    if graph.calls_its_parent(symbol):
+        return True  # it overrides something, though the parent is given at run time
+    if symbol.kind == "method" and rules.duck_typed and symbol.name in rules.library_methods:
+        return True  # a library takes any object with such methods for one of its own
     classes = hierarchy.symbols(owner)
     if rules.is_private(symbol) or (symbol.kind == "function" and not (classes and classes[0].kind == "class")):
         return False
@@ -133,12 +142,24 @@ def _is_reached_otherwise(graph: Graph, symbol: Symbol, neighbours: list[Symbol]
     )
 
 
+def _serves_others(graph: Graph, owner: str) -> bool:
+    """Whether a framework or a client calls a class's methods: no code names the class, or it calls few of them."""
+    classes = [found for found in graph.hierarchy.symbols(owner) if found.kind == "class"]
+    if not classes or not graph.hierarchy.rules(classes[0].path).duck_typed:
+        return False
+    members = (s for s in graph.project.definitions(classes[0].path).symbols if s.parent == classes[0].qualified_name)
+    offered = [s for s in members if s.kind == "method" and s.public and not graph.hierarchy.is_implicit(s)]
+    sites = uses_of(graph.project, graph.hierarchy, [*classes, *offered])
+    used = {site.callee for site in sites if role_of(site.path) != "test"}
+    return not used or len(set(offered) - used) >= max(_FEWEST_UNCALLED, len(offered) / 2)
+
+
 def _limits(covered: Coverage, skipped: int) -> Iterable[str]:
     yield "Uses from outside the project, such as a plugin's, a client's or a library's users', cannot be seen."
     yield "Nor can a name that is read from data or put together at run time."
     yield (
-        "Tests, vendored code, exports, decorated definitions, COBOL's paragraphs and the methods that a library may"
-        " call are never listed."
+        "Tests, vendored code, exports, decorated definitions, COBOL's paragraphs and the methods that a library, a"
+        " framework or a client may call are never listed."
     )
     if covered.dynamic:
         yield f"Code is chosen at run time on {counted(len(covered.dynamic), 'line')}."

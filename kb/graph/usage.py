@@ -1,25 +1,17 @@
-"""Finds the uses of definitions: those that were resolved, those that match by name, and names that are built."""
+"""Finds the uses of definitions: those that were resolved, and those that match by name."""
 
-import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
-from ..outline import FUNCTION_KINDS, UNKNOWN, CallSite, Symbol, Use
+from ..outline import UNKNOWN, CallSite, Symbol, Use
 from .hierarchy import Hierarchy
-from .index import TABLES_KEPT, last_part
+from .index import last_part
 from .linker import definition_id, id_of, member_key, unsettled_key
 from .names import CALLABLE, principal
 from .overloads import best_overload
 from .project import LinkedProject
 
 _MEMBERS = ("method", "property", "constant", "declaration")
-_FREE = "function of no class or package"
-_NAME_START = re.compile(r"""["'](\w{2,})["']\s*[+.]\s*\$?\w|\b(\w{2,}_)(?:["'${%#*]|\[%)|["'`](\w{2,})[$#]?\{""")
-_NAME_END = re.compile(r"""(?:\}|%s|[+.]\s*["'])(\w{3,})["'`]""")
-_CALL_BY_NAME = re.compile(
-    r"getattr\(|globals\(\)|\bthis\[|->(?:\$|\{\W*[a-z]\w*['\"] ?\.|can\()|&\{?\$|\b(?:public_)?send\b|call_user_func"
-)
-_SEAM = re.compile(r"(?=[A-Z_])|(?<=_)(?=.)|(?<=\D)(?=\d)")
+_FREE, _GLOBAL = "function that is no member", "value that is no member"
 
 
 def uses_of(project: LinkedProject, hierarchy: Hierarchy, symbols: Iterable[Symbol]) -> Iterator[CallSite]:
@@ -34,7 +26,7 @@ def uses_of(project: LinkedProject, hierarchy: Hierarchy, symbols: Iterable[Symb
         for name in (last_part(symbol.name), *hierarchy.aliases(symbol)):
             by_name.setdefault(unsettled_key(hierarchy.family(symbol.path), name), Namesakes(hierarchy)).add(symbol)
         if symbol.kind in _MEMBERS and symbol.parent and not hierarchy.rules(symbol.path).is_private(symbol):
-            for receiver in hierarchy.receivers(symbol):
+            for receiver in hierarchy.ancestors(*hierarchy.heirs(symbol)):
                 overriding.setdefault(member_key(receiver, symbol.name), {}).setdefault(symbol.parameters, symbol)
 
     for path in sorted({path for key in (*settled, *overriding, *by_name) for path in project.users(key)}):
@@ -72,10 +64,12 @@ class Namesakes:
     def add(self, symbol: Symbol) -> None:
         holders = self._hierarchy.symbols(definition_id(symbol.path, symbol.parent))
         is_local = symbol.kind != "method" and bool(holders) and principal(holders).kind in CALLABLE
-        is_hidden = is_local or self._hierarchy.rules(symbol.path).is_private(symbol)
-        groups = self._groups.setdefault(symbol.path if is_hidden else "", {})
-        kind = _FREE if symbol.kind == "function" and not symbol.parent else symbol.kind
-        if symbol.alias and symbol.parent and self._hierarchy.rules(symbol.path).methods_are_values:
+        rules = self._hierarchy.rules(symbol.path)
+        groups = self._groups.setdefault(symbol.path if is_local or rules.is_private(symbol) else "", {})
+        kind = _FREE if symbol.kind == "function" and not (symbol.parent and rules.open_classes) else symbol.kind
+        if symbol.kind in ("constant", "variable") and not symbol.parent:
+            kind = _GLOBAL
+        if symbol.alias and symbol.parent and rules.methods_are_values:
             kind = "method"  # it holds a function or a class, so it may be called
         group = groups.setdefault((kind, symbol.parameters, symbol.parent if is_local else ""), {})
         if len(group) < 2:
@@ -92,7 +86,9 @@ class Namesakes:
         if use.on and rules.constructors:
             kinds |= {"property", "constant"}  # where objects are made by a method, attributes are read by one too
         if use.kind == "read":
-            kinds = {"property", "constant", "method"} if rules.methods_are_values else {"property", "constant"}
+            kinds = {"property", "constant"} if use.on else {_FREE, _GLOBAL, "class"}
+            kinds |= {"method"} if use.on and rules.methods_are_values else set()
+            kinds |= {_GLOBAL} if rules.modules_are_values else set()
         return [
             symbol
             for place in (path, "")
@@ -106,47 +102,3 @@ class Namesakes:
 
 def _fits(parameters: int, use: Use) -> bool:
     return parameters == use.arguments or parameters < 0 or use.arguments < 0
-
-
-def fragments(text: str) -> set[str]:
-    """The written starts of built names, as `visit_*`, and their written ends, as `*_count`."""
-    return {f"{''.join(start)}*" for start in _NAME_START.findall(text)} | {
-        f"*{end}" for end in _NAME_END.findall(text)
-    }
-
-
-def fragments_of(name: str) -> list[str]:
-    """Those from which it could be built: it can be cut between any two of its words, and before a number."""
-    seams = [seam.start() for seam in _SEAM.finditer(name, 1)]
-    return [fragment for at in seams for fragment in (f"{name[:at]}*", f"*{name[at:]}")]
-
-
-class BuiltNames:
-    """Names that code puts together at run time, as in `getattr(self, f"visit_{kind}")` or `"_check_$field"`."""
-
-    def __init__(self, project: LinkedProject, hierarchy: Hierarchy) -> None:
-        self._project, self._hierarchy = project, hierarchy
-        self._builders = lru_cache(TABLES_KEPT)(self._read_builders)
-
-    def uses(self, symbol: Symbol) -> Iterator[CallSite]:
-        """The lines that may build a function's name to call it, in its own file and those of its class's ancestors."""
-        if symbol.kind not in FUNCTION_KINDS or not self._hierarchy.rules(symbol.path).duck_typed:
-            return
-        classes = self._hierarchy.ancestors(self._hierarchy.owner(symbol))
-        for path in dict.fromkeys([symbol.path, *(each.partition("\0")[0] for each in classes)]):
-            for fragment in fragments_of(last_part(symbol.name)):
-                for line, caller in self._builders(path).get(fragment, ()):
-                    yield CallSite(path, line, caller, symbol, False, "reference")
-
-    def _read_builders(self, path: str) -> dict[str, list[tuple[int, str]]]:
-        """Only a function that also calls something by its name counts. Others build keys and messages."""
-        builders: dict[str, list[tuple[int, str]]] = {}
-        text = self._project.text(path)
-        lines = text.split("\n") if _CALL_BY_NAME.search(text) else []
-        for function in self._project.definitions(path).symbols if lines else ():
-            body = lines[function.start_line - 1 : function.end_line] if function.kind in FUNCTION_KINDS else []
-            if any(map(_CALL_BY_NAME.search, body)):
-                for number, line in enumerate(body, function.start_line):
-                    for fragment in fragments(line):
-                        builders.setdefault(fragment, []).append((number, function.qualified_name))
-        return builders

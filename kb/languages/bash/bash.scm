@@ -14,15 +14,18 @@
 (command name: (command_name (word) @call.name))
 (command name: (command_name) @_runs . argument: (word) @call.name (#any-of? @_runs "trap" "run" "time"))
 
-(command name: (command_name) @_trap . argument: [(string) (raw_string)] @handler (#eq? @_trap "trap"))
+(command name: (command_name) @_runs . argument: [(string) (raw_string)] @handler (#any-of? @_runs "trap" "eval"))
+(command argument: (word) @_flag . argument: [(string) (raw_string)] @handler (#eq? @_flag "-c"))
+[(command name: (_) argument: (word) @word) (variable_assignment value: (word) @word)]
 (command argument: (word) @_flag . argument: (word) @call.name (#eq? @_flag "-F") (#set! kind "reference"))
 (declaration_command (word) @_flag (variable_name) @call.name (#eq? @_flag "-f") (#set! kind "reference"))
 
 [(simple_expansion (variable_name) @read.name) (expansion (variable_name) @read.name) (subscript name: (_) @read.name)]
+[(binary_expression (variable_name) @read.name) (arithmetic_expansion (variable_name) @read.name)]
 (declaration_command "local" [(variable_name) @variable (variable_assignment name: (_) @variable)])
 
 (variable_assignment) @assignment
 (comment) @comment
 
-((command name: (command_name) @dynamic) (#eq? @dynamic "eval"))
+((command name: (command_name) @dynamic) (#match? @dynamic "^(eval$|\"?[\\w:-]+[$])"))
 (program (command name: (command_name) @entry (#eq? @entry "main")))

@@ -21,3 +21,6 @@ class BashResolver(Resolver):
         if file is None and found.module.startswith("$/"):
             file = nearest(path, [file for tail in tails for file in self.index.ending_with(join(tail).lstrip("./"))])
         return [file] if file else None if found.kind == "run" else ()
+
+    def shares_globals(self, path: str) -> bool:
+        return not self.index.outline(path).entry_points  # it is sourced

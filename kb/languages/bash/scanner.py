@@ -6,7 +6,7 @@ from dataclasses import replace
 import tree_sitter_bash
 
 from ...scan.treesitter.dialect import words_in
-from ...scan.treesitter.draft import Draft
+from ...scan.treesitter.draft import Draft, Mention, line_of
 from ...scan.treesitter.scanner import TreeSitterScanner
 
 _BATS_TEST = re.compile(rb"^@test[ \t][^\n]*(?=[ \t]\{[ \t]*$)", re.MULTILINE)
@@ -34,6 +34,7 @@ def refine(draft: Draft) -> None:
             found.kind = "constant"
     for handler in draft.nodes("handler"):
         draft.calls += [word._replace(is_reference=True) for word in words_in(handler, _FIRST_WORD, draft.source)]
+    _read_callbacks(draft)
     draft.calls = [call for call in draft.calls if _COMMAND.fullmatch(call.name) and not _BUILT_IN.fullmatch(call.name)]
 
     assignments = (draft.text(node).partition("=") for node in draft.nodes("assignment"))
@@ -44,6 +45,17 @@ def refine(draft: Draft) -> None:
             draft.imports.append((at, replace(found, module=path)))
         elif found.kind != "run":
             draft.mark("dynamic", at)
+
+
+def _read_callbacks(draft: Draft) -> None:
+    """A function's name that is assigned, or handed to another function, as in `retry fetch`."""
+    functions = {found.name for found in draft.definitions if found.kind == "function"}
+    taken = {call.at for call in draft.calls}
+    for word in draft.nodes("word"):
+        if draft.text(word) in functions and word.start_byte not in taken and word.parent:
+            taker = word.parent.child_by_field_name("name")
+            if taker and (taker.type == "variable_name" or draft.text(taker) in functions):
+                draft.calls.append(Mention(word.start_byte, draft.text(word), line_of(word), is_reference=True))
 
 
 def _literal_part(word: str, values: dict[str, str]) -> str:

@@ -12,6 +12,7 @@
 (struct_specifier name: (_) @name body: (_)) @definition.class
 (union_specifier name: (_) @name body: (_) (#set! role "data")) @definition.class
 (enum_specifier name: (_) @name body: (_) (#set! role "enum")) @definition.class
+(type_definition type: (_ name: (_) @type body: (_)) declarator: (_) @name) @definition.type
 (type_definition type: (_) @type declarator: (_) @name) @definition.type
 (enumerator name: (_) @name) @definition.constant
 
@@ -32,7 +33,8 @@
 (assignment_expression left: (identifier) @read.name)
 (field_expression argument: (_) @read.receiver field: (field_identifier) @read.name)
 (field_designator (field_identifier) @read.name (#set! receiver "?"))
-[(preproc_ifdef name: (_) @read.name) (preproc_defined (identifier) @read.name) (preproc_if condition: (identifier) @read.name)]
+(preproc_ifdef name: (_) @read.name)
+[(preproc_if condition: (_) @condition) (preproc_elif condition: (_) @condition)]
 [(preproc_def) (preproc_function_def)] @macro
 
 (parameter_declaration type: (_) @variable.type declarator: (_) @variable)

@@ -7,6 +7,8 @@
 (struct_specifier
   name: (_) @name (base_class_clause [(type_identifier) (qualified_identifier) (template_type)] @base) body: (_)) @definition.class
 (alias_declaration name: (_) @name type: (_) @type) @definition.type
+(namespace_definition
+  !name body: (_ (function_definition declarator: (_) @name) @definition.function) (#set! visibility "private"))
 (lambda_expression) @definition.local
 
 (using_declaration "namespace" (_) @import.module (#set! kind "using") (#set! name "*"))
@@ -15,6 +17,7 @@
 
 (call_expression function: [(qualified_identifier) (template_function)] @call.name arguments: (_) @call.arguments)
 (new_expression type: [(type_identifier) (qualified_identifier) (template_type)] @call.name)
+(compound_literal_expression type: [(type_identifier) (qualified_identifier) (template_type)] @call.name)
 (declaration
   type: [(type_identifier) (qualified_identifier) (template_type)] @call.name
   declarator: (init_declarator value: (argument_list)))

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from ...graph.index import join, last_part, nearest, remembered
 from ...graph.resolver import OUTSIDE, Namespace, Resolver, Target
-from ...outline import Import, Symbol
+from ...outline import Import, Outline, Symbol
 from ...paths import folder_of, folders_above
 
 _INCLUDE_FOLDERS = ("include", "inc", "src", "lib", "")
@@ -16,6 +16,7 @@ _STANDARD_HEADER = re.compile(
     r"|paths|poll|process|pthread|pwd|regex|sched|search|semaphore|setjmp|signal|spawn|strings?|syslog|termios|threads"
     r"|time|unistd|util|utime|wchar|wctype|windows|winsock2?)\.h"
 )
+_CALLED_BY_LINKER = re.compile(r"__attribute__.*\b(?:constructor|destructor|used|section|interrupt)\b|dllexport")
 
 
 class CResolver(Resolver):
@@ -25,6 +26,7 @@ class CResolver(Resolver):
         pop_back push_back release reserve reset resize size str substr swap""".split()  # noqa: SIM905
     )
     super_names = ()
+    modules_are_values = False
     builtins = frozenset({"std"})
     inert_bases = frozenset({"enable_shared_from_this", "noncopyable"})
     implicit_self = True
@@ -35,6 +37,23 @@ class CResolver(Resolver):
     def is_private(cls, symbol: Symbol) -> bool:
         """A `static` function, unless it stands in a header, which any file may include."""
         return symbol.kind == "function" and not symbol.public and ".h" not in PurePosixPath(symbol.path).suffix
+
+    @classmethod
+    def is_exported(cls, symbol: Symbol, outline: Outline) -> bool:
+        return symbol.name.startswith(("Java_", "PyInit_", "luaopen_")) or bool(
+            _CALLED_BY_LINKER.search(symbol.signature)
+        )
+
+    @classmethod
+    def keys(cls, family: str, path: str, outline: Outline) -> set[str]:
+        return super().keys(family, path, outline) | {f"c:enumerator:{found.name}" for found in _enumerators(outline)}
+
+    def ambient(self, path: str, scope: str, name: str) -> Target | None:
+        """The members of a plain enum are seen outside it."""
+        files = self.index.providers(f"c:enumerator:{name}")
+        unit = self._included_by(path) if files else ()
+        found = [s for file in files if file in unit for s in _enumerators(self.index.outline(file)) if s.name == name]
+        return found[0] if len(found) == 1 else None
 
     def files(self, path: str, found: Import) -> Sequence[str] | None:
         if found.kind == "using":
@@ -106,3 +125,8 @@ class CResolver(Resolver):
             seen |= fresh
             waiting += fresh
         return seen
+
+
+def _enumerators(outline: Outline) -> list[Symbol]:
+    enums = {s.qualified_name for s in outline.symbols if s.role == "enum" and "enum class" not in s.signature}
+    return [symbol for symbol in outline.symbols if symbol.parent in enums]

@@ -51,6 +51,7 @@ def refine(draft: Draft) -> None:
     drop_type_parameters(draft)
     for macro in draft.nodes("macro"):
         _read_macro(draft, macro)
+    draft.reads += [word for node in draft.nodes("condition") for word in words_in(node, _MACRO_WORD, draft.source)]
 
     named = ((found, _VARIABLE.match(found.name)) for found in draft.variables)
     draft.variables = [found._replace(name=name[1]) for found, name in named if name]

@@ -48,6 +48,9 @@
   condition: (_) @call.receiver
   (invocation_expression
     function: (member_binding_expression name: (identifier) @call.name) arguments: (_) @call.arguments))
+(using_statement (variable_declaration (variable_declarator name: (_) @call.name @call.receiver)) (#set! name "Dispose"))
+(local_declaration_statement
+  "using" (variable_declaration (variable_declarator name: (_) @call.name @call.receiver)) (#set! name "Dispose"))
 (constructor_initializer ["base" "this"] @call.name (argument_list) @call.arguments)
 (variable_declaration
   type: [(identifier) @call.name (generic_name (identifier) @call.name)]
@@ -65,6 +68,7 @@
 (conditional_access_expression condition: (_) @read.receiver (member_binding_expression name: (identifier) @read.name))
 (object_creation_expression
   type: (_) @read.receiver (initializer_expression (assignment_expression left: (identifier) @read.name)))
+(with_expression . (_) @read.receiver (with_initializer . (identifier) @read.name))
 
 ; Variables
 

@@ -16,14 +16,17 @@ _EXTENDED_TYPE = re.compile(r"\bthis\s+(?:ref\s+|in\s+)?([\w.]+)")
 
 class CSharpResolver(Resolver):
     virtual_properties = True
+    modules_are_values = False
     implicit_names = (
         r"Main|Finalize|Deconstruct|GetEnumerator|GetAwaiter|Configure\w*|Invoke(Async)?|Page_\w+|operator .*"
+        r"|ShouldSerialize\w+"
     )
     library_methods = frozenset(
         """Add Any Append Clear Contains Count Dispose Equals First Remove Select ToArray ToList ToString
         TryGetValue Where""".split()  # noqa: SIM905
     )
     super_names = ("base",)
+    open_types = ("IComparable", "IComparer", "ICommand", "IDisposable")
     implicit_self = True
     global_names = True
     exact_arity = True
@@ -77,7 +80,7 @@ class CSharpResolver(Resolver):
             member = None if found.alias else self.names.member(path, self.target(file, found), name)
             if isinstance(member, Symbol):
                 return member
-        return None
+        return super().ambient(path, scope, name)
 
     def visible(self, path: str, qualified_name: str, files: Sequence[str]) -> Sequence[str]:
         """Of the files of a partial class, the one named after it stands for all."""

@@ -35,6 +35,8 @@ def refine(draft: Draft) -> None:
     for node in draft.nodes("mention"):
         if draft.source[node.start_byte : node.start_byte + 1].isupper() and (name := _type_mentioned(draft, node)):
             draft.references.append(Mention(node.start_byte, name, line_of(node), arguments=_type_arguments(node)))
+            if node.parent and node.parent.type == "attribute":  # it runs the attribute's constructor
+                draft.calls.append(Mention(node.start_byte, name, line_of(node), is_reference=True))
     drop_type_parameters(draft)
     values = {found.at for found in draft.reads}
     draft.reads += [found._replace(name=TYPE + found.name) for found in draft.references if found.at not in values]

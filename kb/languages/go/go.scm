@@ -52,7 +52,10 @@
 (composite_literal
   type: [(type_identifier) (qualified_type)] @read.receiver
   body: (_ (keyed_element key: (literal_element (identifier) @read.name))))
-(composite_literal type: (map_type) body: (_ (keyed_element key: (literal_element (identifier) @read.name))))
+(composite_literal
+  type: [(map_type) (slice_type) (array_type) (implicit_length_array_type)]
+  body: (_ (keyed_element key: (literal_element (identifier) @read.name))))
+(literal_element (literal_value (keyed_element key: (literal_element (identifier) @read.name))) (#set! receiver "?"))
 
 ; Variables
 

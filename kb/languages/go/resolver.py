@@ -15,9 +15,11 @@ _REPLACEMENT = re.compile(r"^\s*(?:replace\s+)?(\S+)(?:\s+v\S+)?\s*=>\s*(\.\S*)"
 
 class GoResolver(Resolver):
     implicit_names = "main|init"
+    modules_are_values = False
     library_methods = frozenset(
         """Add Close Done Err Error Get Len Lock Read Set String Unlock Wait Write""".split()  # noqa: SIM905
     )
+    open_types = ("Closer", "Handler", "ReadCloser", "Reader", "Stringer", "WriteCloser", "Writer")
     self_names = ()
     super_names = ()
     builtins = frozenset(
@@ -40,7 +42,7 @@ class GoResolver(Resolver):
     def is_exported(cls, symbol: Symbol, outline: Outline) -> bool:
         """A method with a capital letter may also satisfy an interface of another module."""
         is_closed = symbol.qualified_name.startswith("main.") or "/internal/" in f"/{symbol.path}"
-        return symbol.public and (symbol.kind == "method" or not is_closed)
+        return (symbol.public and (symbol.kind == "method" or not is_closed)) or symbol.doc.startswith("export ")
 
     def files(self, path: str, found: Import) -> Sequence[str] | None:
         package = self._package(path, found.module)

@@ -46,6 +46,9 @@
 (method_reference . (_) @call.receiver (identifier) @call.name . (#set! kind "reference"))
 (method_reference . (identifier) @call.name "new" (#set! kind "reference"))
 (explicit_constructor_invocation constructor: (_) @call.name arguments: (_) @call.arguments)
+(enum_constant arguments: (_) @call.name @call.arguments (#set! name "this"))
+(resource name: (_) @call.name @call.receiver (#set! name "close"))
+(annotation name: (_) @call.receiver arguments: (_ (element_value_pair key: (_) @call.name)) (#set! kind "reference"))
 (object_creation_expression
   type: [(type_identifier) @call.name (generic_type (type_identifier) @call.name)] arguments: (_) @call.arguments)
 (object_creation_expression
@@ -58,6 +61,7 @@
 (primary_expression/identifier) @read.name
 (assignment_expression left: (identifier) @read.name)
 (field_access object: (_) @read.receiver field: (identifier) @read.name)
+(switch_label (identifier) @case)
 
 ; Variables
 

@@ -2,6 +2,7 @@
 
 import tree_sitter_java
 
+from ...outline import UNKNOWN
 from ...scan.treesitter.dialect import apply_modifiers, drop_type_parameters, modifiers_of, node_of
 from ...scan.treesitter.draft import Draft
 from ...scan.treesitter.scanner import TreeSitterScanner
@@ -29,3 +30,13 @@ def refine(draft: Draft) -> None:
     draft.references = [found for found in draft.references if draft.source[found.at - 1 : found.at] != b"."]
     drop_type_parameters(draft)
     draft.reads += draft.references
+    _read_cases(draft)
+
+
+def _read_cases(draft: Draft) -> None:
+    """`case RED` names a member of the enum that is switched on, unless the file has a constant by that name."""
+    cases = {node.start_byte for node in draft.nodes("case")}
+    if cases:
+        own = {found.name for found in draft.definitions if found.kind == "constant" and found.type}
+        own.update(found.module.rpartition(".")[2] for _, found in draft.imports)
+        draft.reads = [r._replace(detail=UNKNOWN) if r.at in cases and r.name not in own else r for r in draft.reads]

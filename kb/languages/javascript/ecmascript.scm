@@ -55,7 +55,7 @@
 
 (call_expression function: [(identifier) (super)] @call.name)
 (call_expression function: (member_expression object: (_) @call.receiver property: (_) @call.name))
-(new_expression constructor: (identifier) @call.name)
+(new_expression constructor: [(identifier) (this)] @call.name)
 (new_expression constructor: (member_expression object: (_) @call.receiver property: (_) @call.name))
 (decorator (identifier) @call.name)
 
@@ -65,7 +65,7 @@
 (member_expression object: (_) @read.receiver property: (_) @read.name)
 (subscript_expression object: (_) @read.receiver index: (string (string_fragment) @read.name))
 (variable_declarator
-  name: (object_pattern (shorthand_property_identifier_pattern) @read.name)
+  name: (object_pattern [(shorthand_property_identifier_pattern) @read.name (pair_pattern key: (_) @read.name)])
   value: [(identifier) (this) (member_expression)] @read.receiver)
 
 ; Variables

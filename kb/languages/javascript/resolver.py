@@ -11,7 +11,7 @@ from .specifiers import ModuleFinder
 class JavaScriptResolver(Resolver):
     duck_typed = True
     initializers = ("constructor",)
-    implicit_names = r"constructor|default|toString|toJSON|valueOf|then|\[.*|ng[A-Z]\w+"
+    implicit_names = r"constructor|default|toString|toJSON|valueOf|then|next|handleEvent|\[.*|ng[A-Z]\w+"
     library_methods = frozenset(
         """add apply bind call catch concat delete every filter find forEach get has includes indexOf join keys map
         match on pop push reduce replace set shift slice some sort splice split test then toString trim
@@ -63,8 +63,13 @@ class JavaScriptResolver(Resolver):
         added = (self.index.files_defining(self.family, f"{kind}.{call.name}") for kind in ("Array", "Date", "String"))
         return None if any(added) else OUTSIDE
 
+    def shares_globals(self, path: str) -> bool:
+        outline = self.index.outline(path)
+        return not outline.exports and not any(found.name or found.alias for found in outline.imports)
+
     def is_structural(self, owner: Symbol) -> bool:
-        return owner.role == "interface"
+        """Who inherits from a prototype is not known, so any namesake may override its methods."""
+        return owner.role in ("interface", "constructor")
 
     @cached_property
     def _finder(self) -> ModuleFinder:

@@ -24,6 +24,7 @@ from .callbacks import unsettle_callback_names
 
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 _EXPORTS = ("exports", "module.exports")
+_GLOBAL_OBJECTS = ("window", "global", "globalThis")
 _LONGEST_TITLE = 60
 _REFERENCE = re.compile(r"""///\s*<reference\s+path=["']([^"']+)""")
 
@@ -179,7 +180,7 @@ def _read_assignment(draft: Draft, node: Node) -> None:
         draft.definitions.append(Definition("scope", owner, value.start_byte, value.end_byte))
     elif value.type in _FUNCTIONS and (".prototype" in owner or _is_top_level(node)):
         found = _define(draft, name, node, value) if last == left else _define_alias(draft, name, node, last)
-        found.owner = owner.removesuffix(".prototype")
+        found.owner = "" if owner in _GLOBAL_OBJECTS else owner.removesuffix(".prototype")
     elif owner.endswith(".prototype") and value.type in ("identifier", "member_expression"):
         _define_alias(draft, name, node, chain(draft.text(value))).owner = owner.removesuffix(".prototype")
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from ...graph.index import Index, join, nearest, remembered
-from ...graph.manifests import Table, read_manifest, strings, table
 from ...paths import folder_of, folders_above
+from ..manifests import Table, read_manifest, strings, table
 
 _TYPESCRIPT = (".ts", ".tsx", ".d.ts", ".mts", ".cts")
 _JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs")

@@ -42,13 +42,15 @@
 (function_call_expression function: (function) @call.name)
 (ambiguous_function_call_expression function: (function) @call.name)
 (method_call_expression invocant: (_) @call.receiver method: (method) @call.name)
+(method_call_expression method: (method (scalar)) @by_name)
 (sort_expression callback: (function) @call.name (#set! kind "reference"))
 (refgen_expression (function) @call.name (#set! kind "reference"))
 (assignment_expression right: (glob (varname) @call.name) (#set! kind "reference"))
 (method_call_expression
   invocant: (_) @call.receiver method: (method) @_can arguments: (_ . (string_content) @call.name .)
   (#eq? @_can "can") (#set! kind "reference"))
-((string_literal . (string_content) @private_name .) (#match? @private_name "^_\\w+$"))
+([(string_literal . (string_content) @quoted .) (interpolated_string_literal . (string_content) @quoted .)]
+  (#match? @quoted "^[A-Za-z_]\\w*(::\\w+)*$"))
 (substitution_regexp (replacement) @replacement modifiers: (_) @_flags (#match? @_flags "e"))
 
 ; A bare word is a call, unless it names a class or is being defined.

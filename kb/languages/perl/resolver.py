@@ -1,10 +1,11 @@
 """Perl: `@INC` as `use lib` and the project's layout suggest it, packages by name, and Exporter."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ...graph.index import join, nearest
 from ...graph.resolver import OUTSIDE, Module, Namespace, Resolver, Target
-from ...outline import Import, Symbol
+from ...outline import Import, Outline, Symbol
 from ...paths import folders_above
 
 _PRAGMAS = frozenset(
@@ -20,6 +21,7 @@ class PerlResolver(Resolver):
     implicit_names = (
         r"AUTOLOAD|BUILD\w*|CLEAR|CLONE\w*|CLOSE|DELETE|DEMOLISH|DESTROY|EXISTS|FETCH\w*|(FIRST|NEXT)KEY|PRINTF?"
         r"|READ\w*|STOR\w+|TIE\w+|TO_JSON|UNTIE|WRITE|(un)?import|handler|_(build|trigger|coerce)_\w+"
+        r"|BINMODE|EOF|EXTEND|FILENO|FREEZE|GETC|MODIFY_\w+|OPEN|POP|PUSH|SCALAR|SEEK|(UN)?SHIFT|SPLICE|TELL|THAW"
     )
     library_methods = frozenset(
         """begin_work bind_param can close commit connect disconnect do errstr execute fetch fetchall_arrayref
@@ -32,6 +34,11 @@ class PerlResolver(Resolver):
     constructors = ("new",)
     inert_bases = frozenset({"Exporter", "DynaLoader"})
     open_classes = True
+
+    @classmethod
+    def is_exported(cls, symbol: Symbol, outline: Outline) -> bool:
+        """An attribute such as Catalyst's `:Path` hands a sub to a framework."""
+        return super().is_exported(symbol, outline) or bool(re.search(r"(?<!:):\s*[A-Z]\w", symbol.signature))
 
     def files(self, path: str, found: Import) -> Sequence[str] | None:
         if found.kind == "path" or found.module in _PRAGMAS:

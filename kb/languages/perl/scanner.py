@@ -7,6 +7,7 @@ import tree_sitter_perl
 from tree_sitter import Node
 
 from ...outline import UNKNOWN
+from ...scan.treesitter.dialect import read_quoted_members
 from ...scan.treesitter.draft import CALLABLE, Definition, Draft, Mention, Scopes, line_of
 from ...scan.treesitter.scanner import TreeSitterScanner
 from .calls import name_calls, read_variables
@@ -21,10 +22,14 @@ _ROLE = re.compile(rb"use\s+(?:(?:Moo|Moose|Mouse)::Role\b|Role::Tiny\s*;|Mojo::
 _ATTRIBUTE_TYPE = re.compile(
     r"""\bisa\s*=>\s*(?:InstanceOf\s*\[\s*)?['"]([\w:]+)['"]|=>\s*sub\s*\{\s*([A-Z][\w:]*)->new(?:\([^()]*\))?\s*\}"""
 )
+_BUILT_LAZILY = re.compile(r"""\bis\s*=>\s*['"]lazy|\b(?:lazy_build|builder)\s*=>\s*1""")
 _UNPACKING = re.compile(
     rb"(?:\s|#[^\n]*)*+(?:my|local)\s*(\([^()]*\)|[$@%]\w+)\s*=\s*"
     rb"(?:@_|\(\s*(?:shift\s*,?\s*|@_\s*)+\)|shift(?:\s*\(\s*(?:@_)?\s*\)|\s+@_)?(?:\s*(?:\|\||//|or\b)[^;]*)?)\s*;"
 )
+_ENDS_KEY = re.compile(rb"\}|\s*=>")
+_TAKES_SUB = re.compile(rb"(?:\$SIG\{.*\}\s*=|\b(?:builder|trigger|initializer)\s*=>|::can\s*\(.*,)\s*$")
+_TAKES_CLASS = re.compile(rb"(?:\b(?:bless|tie)\b.*,|\bisa\s*(?:\(|=>))\s*$")
 _ACCESSOR_MAKERS = ("attr", "mk_accessors", "mk_ro_accessors", "mk_wo_accessors", "mk_classdata")
 _MODIFIERS = ("around", "before", "after", "override", "augment")
 _KEYWORDS = ("has", "extends", "with", "push", "unshift", "Readonly", "const", *_MODIFIERS, *TEST_LOADERS)
@@ -40,7 +45,7 @@ def refine(draft: Draft) -> None:
         _add_code(draft, scanner("perl").read_part(draft, replacement))
     _call_barewords(draft)
     _name_subs(draft)
-    _read_method_names(draft)
+    _read_quoted_names(draft)
     read_loading(draft)
     draft.calls = [call for call in sorted(draft.calls) if not _declares(draft, call)]
     _end_at_data(draft)
@@ -48,6 +53,7 @@ def refine(draft: Draft) -> None:
     name_calls(draft)
     read_variables(draft)
     _classify_packages(draft)
+    read_quoted_members(draft)
     cut_at_pod(draft)
     for node in draft.nodes("caller"):
         if _is_top_level(node):
@@ -84,14 +90,19 @@ def _name_subs(draft: Draft) -> None:
     draft.definitions = [found for found in draft.definitions if _is_named(found)]
 
 
-def _read_method_names(draft: Draft) -> None:
-    """A string such as `'_check_title'` names a method, if the file has one by that name and it is no hash key."""
+def _read_quoted_names(draft: Draft) -> None:
+    """A string can name a package, or a sub of this file, as `'_check_title'` and `builder => 'title'` do."""
     subs = {found.name for found in draft.definitions if found.kind in CALLABLE}
     taken = {call.at for call in draft.calls}
-    for node in draft.nodes("private_name"):
-        is_key = re.match(rb"\}|\s*=>", draft.source[node.end_byte + 1 : node.end_byte + 20])
-        if draft.text(node) in subs and node.start_byte not in taken and not is_key:
-            draft.calls.append(Mention(node.start_byte, draft.text(node), line_of(node), "$self", is_reference=True))
+    for node in draft.nodes("quoted"):
+        at, name = node.start_byte, draft.text(node)
+        if at in taken or _ENDS_KEY.match(draft.source, node.end_byte + 1):
+            continue
+        before = draft.source[max(0, at - 60) : at - 1]
+        if name in subs and (name.startswith("_") or _TAKES_SUB.search(before)):
+            draft.calls.append(Mention(at, name, line_of(node), "$self", is_reference=True))
+        elif name[0].isupper() and ("::" in name or _TAKES_CLASS.search(before)):
+            draft.reads.append(Mention(at, name, line_of(node)))
 
 
 def _signature(source: bytes, sub: Definition) -> str:
@@ -152,6 +163,8 @@ def _declare(draft: Draft, keyword: str, node: Node, arguments: list[Node]) -> b
         holds = (typed[1] or typed[2]) if typed else ""
         for name in words(draft, arguments) if keyword.endswith("accessors") else names:
             draft.definitions.append(Definition("property", name.lstrip("+"), start, end, type=holds))
+            if _BUILT_LAZILY.search(draft.text(node)):
+                draft.reads.append(Mention(end - 1, f"_build_{name}", line_of(node), "$self"))
     return True
 
 

@@ -56,13 +56,23 @@
 (scoped_call_expression
   scope: (_) @call.receiver name: (_) @call.name arguments: (_ (variadic_placeholder)) (#set! kind "reference"))
 (array_creation_expression
-  . (array_element_initializer . [(variable_name) @call.receiver (class_constant_access_expression . (_) @call.receiver)] .)
+  . (array_element_initializer . [
+    (variable_name) @call.receiver (member_access_expression) @call.receiver (name) @call.receiver
+    (class_constant_access_expression . (_) @call.receiver)] .)
   . (array_element_initializer . [(string . (_) @call.name .) (encapsed_string . (string_content) @call.name .)] .) .
   (#match? @call.name "^\\w+$") (#set! kind "reference"))
 (function_call_expression
   function: (name) @_taker arguments: (_ (argument [(string . (_) @call.name .) (encapsed_string . (string_content) @call.name .)]))
-  (#match? @_taker "^(array_(map|filter|reduce|walk)|call_user_func|u[ak]?sort|register_|set_\\w+_handler|spl_autoload_|add_(action|filter))|_callback$")
-  (#match? @call.name "^\\w+$") (#set! kind "reference"))
+  (#match? @_taker "^(array_(map|filter|reduce|walk)|call_user_func|u[ak]?sort|register_|set_\\w+_handler|spl_autoload_|ob_start|add_(action|filter))|_callback$")
+  (#match? @call.name "^[\\w\\\\]+(::\\w+)?$") (#set! kind "reference"))
+(function_call_expression
+  function: (name) @_asks arguments: (_ . (argument (_) @call.receiver) . (argument (_ . (string_content) @call.name .)))
+  (#eq? @_asks "method_exists") (#set! kind "reference"))
+(array_creation_expression
+  . (array_element_initializer . (string . (_) @call.receiver .) .) . (array_element_initializer . (string . (_) @call.name .) .) .
+  (#match? @call.receiver "^\\\\?[A-Z][\\w\\\\]+$") (#match? @call.name "^[a-z_]\\w*$") (#set! kind "reference"))
+(use_as_clause . (name) @call.name (#set! receiver "$this") (#set! kind "reference"))
+(member_call_expression name: (variable_name) @by_name)
 
 ; Reads. The dialect adds the classes.
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from ...graph.index import join, last_part, nearest, remembered
-from ...graph.manifests import read_manifest, strings, table
 from ...graph.resolver import OUTSIDE, Namespace, Resolver, Target
 from ...outline import Import, Symbol
 from ...paths import folder_of, folders_above
+from ..manifests import read_manifest, strings, table
 
 
 class PhpResolver(Resolver):
@@ -16,11 +16,11 @@ class PhpResolver(Resolver):
     closed_classes = True
     methods_are_values = False
     initializers = ("__construct",)
-    implicit_names = r"__\w+|jsonSerialize|offset[A-Z]\w+|getIterator|count"
+    implicit_names = r"__\w+|jsonSerialize|offset[A-Z]\w+|getIterator|count|(stream|dir)_\w+|url_stat"
     library_methods = frozenset(
         {"bindParam", "bindValue", "execute", "fetch", "fetchAll", "format", "prepare", "query"}
     )
-    self_names = ("$this", "self", "static")
+    self_names = ("$this", "self", "static", "__CLASS__")
     super_names = ("parent",)
     global_names = True
     inert_bases = frozenset({"Countable", "Stringable", "JsonSerializable", "ArrayAccess", "IteratorAggregate"})
@@ -42,12 +42,15 @@ class PhpResolver(Resolver):
     def first_name(self, path: str, scope: str, name: str) -> Target | None:
         owner, *members = name.split("::")
         target = self.names.qualified_in_scope(path, scope, owner)
+        if target is None and "\\" in owner:  # a string's name is full, though it has no `\` in front
+            target = self.names.global_name(path, owner) or self.ambient(path, scope, last_part(owner))
         for member in members:
             target = self.names.member(path, target, member.lstrip("$"))
         return target
 
-    def ambient(self, path: str, scope: str, name: str) -> Target | None:
-        return OUTSIDE if name[:1].isupper() and not self.index.providers(f"name:{name}") else None
+    def initializers_of(self, made: Symbol) -> Sequence[str]:
+        """Until PHP 8, a method with the name of its class was the constructor, outside namespaces."""
+        return self.initializers if made.parent else (*self.initializers, made.name)
 
     def _declaring(self, path: str, name: str) -> str | None:
         for prefix, folder in self._autoloaded():

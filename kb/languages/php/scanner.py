@@ -6,8 +6,8 @@ import tree_sitter_php
 from tree_sitter import Node
 
 from ...outline import Import
-from ...scan.treesitter.dialect import apply_modifiers, modifiers_of, node_of
-from ...scan.treesitter.draft import Draft, line_of
+from ...scan.treesitter.dialect import apply_modifiers, modifiers_of, node_of, read_quoted_members
+from ...scan.treesitter.draft import Draft, Mention, line_of
 from ...scan.treesitter.scanner import TreeSitterScanner
 
 _INCLUDED = re.compile(
@@ -33,13 +33,27 @@ def refine(draft: Draft) -> None:
             if found.kind == "property" and not found.type and comment and comment.type == "comment":
                 documented = _DOCUMENTED_TYPE.search(draft.text(comment))
                 found.type = documented[1] if documented else ""
+    draft.calls = [_in_string(call) if draft.source[call.at - 1] in b"'\"" else call for call in draft.calls]
     draft.reads += draft.references
+    read_quoted_members(draft)
     draft.imports += [(node.start_byte, _use(draft, node)) for node in draft.nodes("use")]
     for node in draft.nodes("include"):
         if included := _include(draft, node):
             draft.imports.append((node.start_byte, included))
         else:
             draft.marked["dynamic"].append(node)
+
+
+def _in_string(call: Mention) -> Mention:
+    """A string such as `'Shop\\Cart::total'` knows no namespace and no `use`, so its name is a full one."""
+    owner, _, name = call.name.rpartition("::")
+    if owner:
+        return call._replace(name=name, detail=owner if owner in ("self", "static", "parent") else _full(owner))
+    return call._replace(name=_full(name)) if "\\" in name else call
+
+
+def _full(name: str) -> str:
+    return "\\" + name.lstrip("\\")
 
 
 def _use(draft: Draft, clause: Node) -> Import:

@@ -5,7 +5,7 @@
 (class_definition name: (identifier) @name) @definition.class
 (class_definition
   name: (identifier) @name
-  superclasses: (argument_list [(identifier) (attribute) (subscript) (call)] @base)) @definition.class
+  superclasses: (argument_list [(identifier) @base (attribute) @base (subscript value: (_) @base) (call) @base])) @definition.class
 (class_definition name: (identifier) @name body: (block . (expression_statement . (string) @doc))) @definition.class
 
 (function_definition name: (identifier) @name return_type: (_)? @type) @definition.function
@@ -53,6 +53,7 @@
 
 (call function: (identifier) @call.name)
 (call function: (attribute object: (_) @call.receiver attribute: (identifier) @call.name))
+(call function: (call) @call.name (#eq? @call.name "type(self)") (#set! name "__class__") (#set! receiver "self"))
 (decorator (identifier) @call.name)
 (decorator (attribute object: (_) @call.receiver attribute: (identifier) @call.name))
 (keyword_argument
@@ -64,10 +65,11 @@
 
 (primary_expression/identifier) @read.name
 (attribute object: (_) @read.receiver attribute: (identifier) @read.name)
-(type (string (string_content) @read.name))
+(type (string (string_content) @quoted_type))
+(global_statement (identifier) @global)
 (call
   function: (identifier) @_getter arguments: (argument_list . (_) @read.receiver . (string (string_content) @read.name))
-  (#any-of? @_getter "getattr" "hasattr"))
+  (#any-of? @_getter "getattr" "hasattr" "setattr"))
 (case_pattern (dotted_name) @read.name)
 (class_pattern (dotted_name) @read.name)
 
@@ -90,6 +92,7 @@
 (for_statement left: (identifier) @variable)
 (for_in_clause left: (identifier) @variable)
 (as_pattern_target (identifier) @variable)
+(as_pattern . (call function: (identifier) @_open) @variable.value alias: (_ (identifier) @variable) (#eq? @_open "open"))
 (named_expression name: (identifier) @variable)
 
 (comment) @comment

@@ -1,6 +1,7 @@
 """Python: relative imports, packages with or without `__init__.py`, and the folders that can be on its path."""
 
 import builtins
+import io
 import re
 import sys
 from collections import Counter
@@ -16,7 +17,9 @@ FIXTURES = "<fixtures>"
 
 _SOURCE_FOLDERS = ("", "src", "lib")
 _BUILT_IN_TYPES = (bytes, dict, list, set, str, tuple)
-_MAKERS = {"defaultdict", "deque", "open", "re.compile", "sorted", *(kind.__name__ for kind in _BUILT_IN_TYPES)}
+_MAKERS = {"defaultdict", "deque", "open", "re.compile", "sorted", "getLogger", "logging.getLogger"}.union(
+    kind.__name__ for kind in _BUILT_IN_TYPES
+)
 _STAND_IN = re.compile(r"Proxy|Lazy|Mock|TypeVar|NewType|Depends|Field|ForeignKey")
 """Classes whose objects pass for those of another."""
 
@@ -26,8 +29,10 @@ class PythonResolver(Resolver):
     closed_classes = True
     initializers = ("__new__", "__init__", "__post_init__")
     implicit_names = r"__\w+__|_\w+_|main|pytest_\w+"
-    library_methods = frozenset(name for kind in _BUILT_IN_TYPES for name in vars(kind))
+    library_methods = frozenset(name for kind in (*_BUILT_IN_TYPES, io.TextIOWrapper) for name in dir(kind))
     self_names = ("self",)
+    catch_all = "__getattr__"
+    open_types = ("Any", "object", "Union", "Annotated", "IO", "TextIO", "BinaryIO", "BytesIO", "StringIO")
     builtins = frozenset(vars(builtins))
     inert_bases = frozenset({"object", "ABC", "Generic", "Protocol"})
 

@@ -6,8 +6,8 @@ import tree_sitter_python
 from tree_sitter import Node
 
 from ...paths import is_test
-from ...scan.treesitter.dialect import above, limit_shadows
-from ...scan.treesitter.draft import CALLABLE, Draft, Mention, line_of
+from ...scan.treesitter.dialect import above, limit_shadows, read_quoted_members, words_in
+from ...scan.treesitter.draft import CALLABLE, Definition, Draft, Mention, line_of
 from ...scan.treesitter.expressions import type_name
 from ...scan.treesitter.scanner import TreeSitterScanner
 from .resolver import FIXTURES
@@ -18,6 +18,8 @@ _ONLY_DESCRIBES = re.compile(
 )
 _CLASS_NAME = re.compile(r"(?!None$|True$|False$)[A-Z].*[a-z].*")
 """Unlike a constant, which is often a stand-in until the real object is assigned."""
+_DOTTED_NAME = re.compile(rb"([A-Za-z_][\w.]*)")
+_NAME_IN_VARIABLE = re.compile(rb"getattr\([^,]+,\s*\w+\s*[,)\[]")
 _LOADERS = frozenset({"eval", "exec", "__import__", "import_module", "spec_from_file_location", "run_path"})
 
 
@@ -28,10 +30,14 @@ def scanner(language: str) -> TreeSitterScanner:
 def refine(draft: Draft) -> None:
     draft.definitions = [found for found in draft.definitions if found.name not in ("__all__", "__slots__", "_")]
     _classify_assignments(draft)
+    _drop_set_properties(draft)
     _end_before_comments(draft)
     _type_attributes(draft)
     limit_shadows(draft, _reach)
     _read_decorated(draft)
+    _drop_globals(draft)
+    for quoted in draft.nodes("quoted_type"):
+        draft.reads += words_in(quoted, _DOTTED_NAME, draft.source)
     if is_test(draft.path):
         _read_fixtures(draft)
     for found in draft.definitions:
@@ -41,9 +47,28 @@ def refine(draft: Draft) -> None:
         if found.name == "cls" and draft.source[max(0, found.at - 40) : found.at].rstrip().endswith(b"("):
             draft.variables[index] = found._replace(detail="Self")
     draft.calls = [call for call in draft.calls if call.detail or call.name != "super"]  # it runs no constructor
+    draft.calls = [_on_self(call) if "self" in (call.name, call.detail) else call for call in draft.calls]
     for call in draft.calls:
-        if call.name in _LOADERS and (not call.detail or call.name not in ("eval", "exec")):
+        if call.name == "getattr" and _NAME_IN_VARIABLE.match(draft.source, call.at):
+            draft.mark("by_name", call.at)
+        elif call.name in _LOADERS and (not call.detail or call.name not in ("eval", "exec")):
             draft.mark("dynamic", call.at)
+    read_quoted_members(draft)
+
+
+def _on_self(call: Mention) -> Mention:
+    """To the linker, `self` stands for the class. So `self.__class__()` calls that, and `self()` does not."""
+    if call.name == "__class__":
+        return call._replace(name="self", detail="")
+    return call if call.detail else call._replace(name="__call__", detail="self")
+
+
+def _drop_globals(draft: Draft) -> None:
+    """After `global count`, an assignment makes no local."""
+    for name in draft.nodes("global"):
+        if function := above(name, ("function_definition",)):
+            text, inside = draft.text(name), range(function.start_byte, function.end_byte)
+            draft.variables = [found for found in draft.variables if found.name != text or found.at not in inside]
 
 
 def _read_decorated(draft: Draft) -> None:
@@ -107,6 +132,20 @@ def _classify_assignments(draft: Draft) -> None:
             class_end = max(class_end, found.end)
         elif found.kind == "variable":
             found.kind = "constant" if found.name.isupper() else "property" if found.start < class_end else "variable"
+
+
+def _drop_set_properties(draft: Draft) -> None:
+    """`self.size = 1` defines nothing where the class has a property `size`: it runs the setter."""
+    properties = [found for found in draft.definitions if found.role == "property"]
+    names = {found.name for found in properties}
+
+    def place(found: Definition) -> tuple[str, Node | None]:
+        return found.name, found.name_node and above(found.name_node, ("class_definition",))
+
+    if setters := [found for found in draft.definitions if found.scope == "class" and found.name in names]:
+        places = set(map(place, properties))
+        dropped = {found for found in setters if place(found) in places}
+        draft.definitions = [found for found in draft.definitions if found not in dropped]
 
 
 def _end_before_comments(draft: Draft) -> None:

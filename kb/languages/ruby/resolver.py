@@ -1,13 +1,14 @@
 """Ruby: `require` on the load path, and constants, which every loaded file shares."""
 
+import re
 from collections.abc import Sequence
 
 from ...graph.index import join, nearest
 from ...graph.resolver import OUTSIDE, Resolver, Target
-from ...outline import Call, Import
+from ...outline import Call, Import, Outline
 from ...paths import folder_of, folders_above
 
-_CORE_CLASSES = ("Array", "Hash", "Object", "String")
+_ADDED_TO_OTHERS = re.compile(r"Array|Hash|Object|String|.*::(?:Class|Instance)Methods")
 _LOAD_PATH = ("lib", "test", "spec", "app", "")
 
 
@@ -33,6 +34,11 @@ class RubyResolver(Resolver):
     nested_namespaces = True
     variables_hide_functions = False
 
+    @classmethod
+    def keys(cls, family: str, path: str, outline: Outline) -> set[str]:
+        added = {f"?ruby:added:{s.name}" for s in outline.symbols if _ADDED_TO_OTHERS.fullmatch(s.parent)}
+        return super().keys(family, path, outline) | added
+
     def files(self, path: str, found: Import) -> Sequence[str] | None:
         tail = found.module if found.module.endswith((".rb", ".rake", ".ru")) else f"{found.module}.rb"
         if found.kind == "relative":
@@ -47,13 +53,9 @@ class RubyResolver(Resolver):
         file = self.index.first_file(candidate for candidate in candidates if candidate != path)
         return [file] if file else ()
 
-    def ambient(self, path: str, scope: str, name: str) -> Target | None:
-        return OUTSIDE if name[:1].isupper() and not self.index.providers(f"name:{name}") else None
-
     def extension(self, path: str, call: Call) -> Target | None:
-        """The project may reopen a class of Ruby's own."""
-        added = (self.index.files_defining(self.family, f"{kind}::{call.name}") for kind in _CORE_CLASSES)
-        return None if any(added) else OUTSIDE
+        """The project may reopen a class of Ruby's own, or mix methods into any class at run time."""
+        return None if self.index.is_provided(f"?ruby:added:{call.name}") else OUTSIDE
 
     def visible(self, path: str, qualified_name: str, files: Sequence[str]) -> Sequence[str]:
         """A constant can be loaded on demand. A method outside any class is there only if its file was required."""

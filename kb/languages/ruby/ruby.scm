@@ -38,17 +38,28 @@
 (call !receiver method: (_) @call.name)
 (call receiver: (_) @call.receiver method: (_) @call.name)
 (super) @call.name
-(assignment left: (call method: (identifier) @setter))
+[(assignment left: (call method: (identifier) @setter)) (operator_assignment left: (call method: (identifier) @setter))]
+(left_assignment_list (call method: (identifier) @setter))
+(pair key: (hash_key_symbol) @word !value)
+(call
+  !receiver method: (identifier) @call.name arguments: (_ . [(constant) (scope_resolution)] @call.receiver)
+  (#eq? @call.name "raise") (#set! name "new"))
 
 ; A symbol that names a method
 (block_argument (simple_symbol) @call.name (#set! receiver "?") (#set! kind "reference"))
 (call
   !receiver method: (identifier) @_taker arguments: (argument_list (simple_symbol) @call.name)
   (#match? @_taker "^((before|after|around)_\\w+|validate|helper_method|rescue_from)$") (#set! kind "reference"))
-(pair key: (hash_key_symbol) @_key value: (simple_symbol) @call.name (#any-of? @_key "if" "unless" "with") (#set! kind "reference"))
+(pair
+  key: [(hash_key_symbol) (simple_symbol)] @_key value: (simple_symbol) @call.name
+  (#match? @_key "^:?(if|unless|with|to|(before|after)_\\w+)$") (#set! kind "reference"))
 (call
-  receiver: (_)? @call.receiver method: (identifier) @_taker arguments: (argument_list . (simple_symbol) @call.name)
-  (#any-of? @_taker "method" "instance_method" "send" "public_send" "__send__" "try") (#set! kind "reference"))
+  receiver: (_)? @call.receiver method: (identifier) @_taker arguments: (_ . [(simple_symbol) @call.name (string . (string_content) @call.name .)])
+  (#any-of? @_taker "method" "instance_method" "send" "public_send" "__send__" "try" "respond_to?") (#set! kind "reference"))
+(call
+  !receiver method: (identifier) @_taker arguments: (argument_list (simple_symbol) @call.name)
+  (#match? @_taker "^(delegate|def_delegators?)$") (#set! receiver "?") (#set! kind "reference"))
+(call method: (identifier) @by_name arguments: (_ . (identifier)) (#any-of? @by_name "send" "public_send"))
 (alias alias: (simple_symbol) @call.name (#set! kind "reference"))
 (call
   !receiver method: (identifier) @_taker arguments: (argument_list (simple_symbol) @call.name .)

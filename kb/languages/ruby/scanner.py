@@ -6,6 +6,7 @@ from dataclasses import replace
 import tree_sitter_ruby
 
 from ...outline import Import
+from ...scan.treesitter.dialect import read_quoted_members
 from ...scan.treesitter.draft import CALLABLE, Definition, Draft, Mention, Scopes, line_of
 from ...scan.treesitter.scanner import TreeSitterScanner
 
@@ -44,6 +45,7 @@ def refine(draft: Draft) -> None:
     draft.marked["comment"] = [node for node in draft.nodes("comment") if not _MAGIC_COMMENT.match(draft.text(node))]
     _drop_inner_references(draft)
     draft.reads += draft.references
+    read_quoted_members(draft)
 
 
 def _read_words(draft: Draft, scopes: Scopes) -> None:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...graph.index import join, nearest, remembered
-from ...graph.manifests import read_manifest, strings, table
 from ...graph.resolver import OUTSIDE, Module, Resolver, Target
 from ...outline import Call, Import, Outline, Symbol
 from ...paths import folder_of, folders_above
+from ..manifests import read_manifest, strings, table
 
 _CRATE_ROOT = re.compile(r"(?:^|/)(?:lib|main|build|(?:bin|tests|examples|benches)/[^/]+)\.rs$")
 _OWNS_ITS_FOLDER = ("mod.rs", "lib.rs", "main.rs")

@@ -25,6 +25,7 @@
 (mod_item !body) @mod
 (extern_crate_declaration name: (_) @import.module alias: (_)? @import.alias)
 (macro_invocation (token_tree) @tokens)
+(macro_rule right: (_) @expansion)
 [(scoped_identifier) (scoped_type_identifier)] @path
 
 ; Calls
@@ -47,6 +48,7 @@
 [(match_pattern (identifier) @read.name) (shorthand_field_initializer (identifier) @read.name)]
 (field_expression value: (_) @read.receiver field: (field_identifier) @read.name)
 (struct_expression name: (_) @read.receiver body: (_ (field_initializer field: (_) @read.name)))
+(struct_pattern type: (_) @read.receiver (field_pattern name: (_) @read.name))
 (type_parameter name: (_) @generic)
 
 ; Variables

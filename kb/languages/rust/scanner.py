@@ -7,7 +7,7 @@ from functools import cache
 import tree_sitter_rust
 from tree_sitter import Node
 
-from ...outline import Import
+from ...outline import UNKNOWN, Import
 from ...scan.treesitter.dialect import drop_type_parameters, limit_shadows, node_of, rest_of_block, words_in
 from ...scan.treesitter.draft import Definition, Draft, Mention, line_of
 from ...scan.treesitter.expressions import type_name
@@ -16,7 +16,8 @@ from ...scan.treesitter.scanner import TreeSitterScanner
 DEEPEST_MACRO = 6
 _BLOCKS = ("block", "closure_expression", "match_arm", "let_condition")
 _ITEM = re.compile(rb"\b(?:mod|use|fn|struct|enum|trait|impl|type|static|const)\b")
-_USE = re.compile(rb"\w!?\(|::|,\s*[A-Z]|\w\.[a-z]")
+_USE = re.compile(rb"\w!?\(|::|[(\[,]\s*[A-Z]|\w\.[a-z]|\[\s*[a-z_]+\s*[,\]]")
+_CALLED = re.compile(rb"(?<![$\w])(?<!fn )([a-z_]\w*)!?\(")
 _PLACEHOLDER = re.compile(rb"\{([A-Z][A-Z_\d]*)[}:]")
 _PATH_ATTRIBUTE = re.compile(r'#\[\s*path\s*=\s*"([^"]+)"')
 
@@ -40,6 +41,9 @@ def refine(draft: Draft, depth: int = 0) -> None:
         call._replace(detail="") if call.detail == "self" and draft.source[call.at - 1] == ord(":") else call
         for call in draft.calls
     ]
+    for expansion in draft.nodes("expansion"):  # a `macro_rules!` body is no code yet, so only its calls are read
+        for call in words_in(expansion, _CALLED, draft.source):
+            draft.calls.append(call._replace(detail=UNKNOWN) if draft.source[call.at - 1] in b".:" else call)
     if depth < DEEPEST_MACRO:
         functions = [(found.start, found.end) for found in draft.definitions if found.kind == "function"]
         for tokens in draft.nodes("tokens"):

@@ -128,7 +128,9 @@ class _Reader:
             on = self._chain(receiver[0]) if receiver else settings.get("receiver", "")
             count = _count(arguments[0]) if arguments else -1
             is_reference = is_reference or bool(earlier and earlier.is_reference)
-            self.calls[at] = Mention(at, self.text(node), line_of(node), on, count, is_reference)
+            self.calls[at] = Mention(
+                at, settings.get("name") or self.text(node), line_of(node), on, count, is_reference
+            )
 
     def _read(self, captures: Captures, settings: Settings, _: int) -> None:
         receiver = captures.get("read.receiver")
@@ -176,7 +178,7 @@ class _Reader:
 
     def _type(self, declared: list[Node] | None, value: list[Node] | None) -> str:
         if declared and (name := type_name(self.text(declared[0]))) not in ("var", "auto"):
-            return name
+            return BUILT_IN if not name and declared[0].type == "array_type" else name
         made_by = self._chain(value[0]) if value else UNKNOWN
         return "" if made_by == UNKNOWN else f"{made_by}()" if made_by.endswith(".new") else made_by
 

@@ -7,10 +7,15 @@ from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
-from .draft import Definition, Draft, Mention, line_of
+from ...outline import UNKNOWN
+from .draft import CALLABLE, Definition, Draft, Mention, line_of
 
 _WORDS = frozenset({"public", "protected", "private", "static", "final", "const", "readonly", "get", "set"})
 _LISTS = ("modifiers", "modifier", "_modifier")
+_QUOTED = re.compile(
+    rb"""[\[{]['"]\w+['"][\]}]|(?:['"](?=\w+['"](?!\s*(?:=>|:)))|(?:\bqw|%[wi])[(/\[]|\s:(?=\w+[,)\]]))([\w\s]+)"""
+)
+"""A quoted word or a list of them, but no key of a hash."""
 
 
 def node_of(draft: Draft, found: Definition) -> Node:
@@ -79,6 +84,24 @@ def limit_shadows(draft: Draft, reach: Callable[[Node], range | None]) -> None:
             seen = reach(node) if node else None
             if seen is not None and bisect_left(calls, seen.start) == bisect_left(calls, seen.stop):
                 draft.uncalled.add(variable.at)
+
+
+def read_quoted_members(draft: Draft) -> None:
+    """Where a function calls a member by a name in a variable (`@by_name`), any of its strings may be that name."""
+    places = sorted(node.start_byte for node in draft.nodes("by_name"))
+    taken = {found.at for found in (*draft.calls, *draft.reads)} if places else set[int]()
+    for function in draft.definitions if places else ():
+        if function.kind in CALLABLE and bisect(places, function.start) < bisect(places, function.end):
+            node = node_of(draft, function)
+            words = (word for listed in words_in(node, _QUOTED, draft.source) for word in _each_word(listed))
+            found = [word._replace(detail=UNKNOWN, is_reference=True) for word in words if word.at not in taken]
+            draft.calls += found
+            taken.update(word.at for word in found)
+
+
+def _each_word(listed: Mention) -> Iterator[Mention]:
+    for word in re.finditer(r"[^\W\d]\w*", listed.name):
+        yield Mention(listed.at + word.start(), word[0], listed.line + listed.name.count("\n", 0, word.start()))
 
 
 def above(node: Node, types: tuple[str, ...]) -> Node | None:

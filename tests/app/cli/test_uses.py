@@ -198,3 +198,13 @@ def test_an_impact_that_is_cut_short_says_so(project, cli, monkeypatch):
         monkeypatch.setattr(f"codeken.kb.{module}.MOST_AFFECTED", 2)
     found = cli("impact", "rate", "--json").json
     assert found["tests"] == [] and "stopped after 2 steps" in found["limits"][0]
+
+
+def test_an_empty_answer_names_the_entry_point_and_the_line_that_builds_the_name(project, cli):
+    write(project, {"steps.sh": "step_two() { :; }\n", "go.sh": '"step_$1"\n'})
+    write(
+        project,
+        {"A.java": 'import org.springframework.web.*; @Controller class A { @GetMapping("/a") void listed() {} }\n'},
+    )
+    assert "put together at go.sh:1" in cli("callers", "step_two").stderr
+    assert "It is an entry point" in cli("callers", "listed").stderr

@@ -6,7 +6,7 @@ import re
 import tomllib
 from typing import cast
 
-from .index import Index
+from ..graph.index import Index
 
 Table = dict[str, object]
 
