@@ -73,7 +73,7 @@ class Indexing:
             raise self._nothing_to_index()
         self._store.check_chroma()
         with EarlyEmbedding(self._store, embedders) as early:
-            if self._store.is_remote or not self._is_current():
+            if self._store.is_remote or not self._is_sound() or not self._is_current():
                 self._write_in_turn(progress, early.add if embedders else None)
             with closing(self._store.read()) as catalog:
                 contents = Contents(catalog, catalog.headers()[self.header.key])
@@ -102,10 +102,15 @@ class Indexing:
 
     def follow(self, earlier: Header) -> None:
         """Take in what has changed since an earlier run, without waiting."""
-        if self._is_as_observed():
+        is_sound = self._is_sound()
+        if is_sound and self._is_as_observed():
             return
-        if not self._is_current():
-            self._write_now(earlier)
+        try:
+            if not is_sound or not self._is_current():
+                self._write_now(earlier)
+        except BusyError:
+            if not self._is_current():  # a writer that only adds vectors leaves no answer out of date
+                raise
         self._keep_observed()
 
     def _write_now(self, earlier: Header) -> None:
@@ -177,6 +182,9 @@ class Indexing:
     def _repeats(self, stored: Header | None) -> bool:
         return stored is not None and (stored.root, stored.selection) == (self.header.root, self.header.selection)
 
+    def _is_sound(self) -> bool:
+        return not self._store.needs_healing and not is_outdated(self._store)
+
     def _is_as_observed(self) -> bool:
         """Whether neither the folder nor its snapshot has changed since they were last found to agree."""
         kept = read_cache(self._observed_file, tuple[str, str, Observed])
@@ -184,14 +192,14 @@ class Indexing:
             return False
         digest, setting, observed = kept
         with closing(self._store.read()) as catalog:
-            is_same = (digest, setting) == (self._sound_digest(catalog), self._source.setting)
+            is_same = (digest, setting) == (self._stored_digest(catalog), self._source.setting)
         return is_same and observed.is_unchanged()
 
     def _keep_observed(self) -> None:
         tree = self._source
         if isinstance(tree, WorkingTree) and len(self._listing.candidates) >= MANY_FILES:
             with closing(self._store.read()) as catalog:
-                if (digest := self._sound_digest(catalog)) and self._agrees(catalog):
+                if (digest := self._stored_digest(catalog)) and self._agrees(catalog):
                     write_cache(self._observed_file, (digest, tree.setting, tree.observed))
 
     @property
@@ -203,14 +211,12 @@ class Indexing:
         if not self._store.catalog_file.exists():
             return False
         with closing(self._store.read()) as catalog:
-            return self._sound_digest(catalog) is not None and self._agrees(catalog)
+            return self._stored_digest(catalog) is not None and self._agrees(catalog)
 
-    def _sound_digest(self, catalog: Catalog) -> str | None:
-        """Of the stored snapshot, if it has this run's settings and the store needs no healing or upgrade."""
+    def _stored_digest(self, catalog: Catalog) -> str | None:
+        """Of the stored snapshot, if it has this run's settings."""
         stored = catalog.headers().get(self.header.key)
-        if stored is None or replace(stored, digest="", written_at=0.0) != self.header:
-            return None
-        return None if self._store.needs_healing or is_outdated(self._store) else stored.digest
+        return stored.digest if stored and replace(stored, digest="", written_at=0.0) == self.header else None
 
     def _agrees(self, catalog: Catalog) -> bool:
         entries = catalog.entries(self.header.key)

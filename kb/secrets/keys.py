@@ -73,7 +73,7 @@ _IN_BRACES = re.compile(r""": +(?P<value>[^\s"',}]{1,500}) *[,}]""")
 _ON_NEXT_LINE = re.compile(r""":[ ]*\n[ ]+(?P<value>[^\s"'#-]\S{0,500})(?<!:)[ ]*$""", re.MULTILINE)
 # The password is …
 _IN_PROSE = re.compile(r"""(?: is:?| ?[:=]) ?[`"'*]*+(?P<value>[^\s`"'*(]{8,200}?)[`"'*]*[.,;)]?(?!\S)""")
-_COMMENT = re.compile(r"(?:^|\s)(?:#|//|/?\*|--|<!--|REM)\s")
+_PROSE_BEFORE = re.compile(r"(?:^|\s)(?:#|//|/?\*|--|<!--|REM)\s|\"{3}|'{3}|\b[Tt]he (?:\w+ ){0,2}$")
 _AFTER_SPACE = re.compile(r"""[ \t]+(?P<value>[^\s"'=:]\S{0,500})[ \t]*$""", re.MULTILINE)
 _AFTER_OPTION = re.compile(r"""[ ]+(?P<value>[^\s"'=:\\-][^\s"';]{0,500})""")
 _YAML_VALUE = re.compile(rf"""["']?[ ]*\n[ -]*value:[ ]*{LITERAL}""")
@@ -149,7 +149,7 @@ def _rules_after(path: str, before: str, key: str, is_shell: bool) -> Iterator[r
         yield _IN_BRACES if "{" in before else _ON_NEXT_LINE
     if before.strip() in ("ENV", "SetEnv") or (path.endswith((".conf", ".properties")) and not before.strip()):
         yield _AFTER_SPACE
-    if _COMMENT.search(before) or path.endswith((".md", ".rst", ".txt")):
+    if _PROSE_BEFORE.search(before) or path.endswith((".md", ".rst", ".txt")):
         yield _IN_PROSE
 
 

@@ -59,6 +59,8 @@ PLANTED = [
     ("db.py", "USER, PASSWORD = 'shop', '§'"),
     ("db.py", "SECRET_KEY = \\\n    '§'"),
     ("db.py", "add_argument('--password', help='of the shop', default='§')"),
+    ("db.py", '"""Connects. password: §"""'),
+    ("db.py", "    The admin password is §."),
     ("db.py", "# old password: §"),
     ("db.py", "cx_Oracle.connect('scott/§@orcl')"),
     ("Db.cs", 'new NetworkCredential("shop", "§");'),

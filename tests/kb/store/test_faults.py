@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 import threading
+import time
 from contextlib import closing
 
 import chromadb
@@ -233,6 +234,17 @@ def test_a_second_writer_waits_and_a_reader_does_not(kb, root, caplog):
     second.join()
     assert "waiting" in caplog.text
     assert "newer.py" in kb.snapshot().files
+
+
+def test_an_unchanged_folder_is_not_called_stale_while_another_process_writes(kb, root, monkeypatch):
+    later = time.time_ns() + 60 * 10**9
+    monkeypatch.setattr(time, "time_ns", lambda: later)
+    kb.index(root)
+    store = Store(kb.directory)
+    with store.locked(wait=True), store.chroma.writing():
+        assert kb.refresh()
+        (root / "new.py").touch()
+        assert not kb.refresh()
 
 
 def test_a_reader_searches_by_words_while_chroma_is_written(kb, caplog):
