@@ -205,7 +205,7 @@ class Graph:
         calls = [use for use in self.project.resolution(path).uses if use.kind == "call"]
         settled = {(use.line, use.name) for use in calls if use.certain}
         calls = [use for use in calls if use.certain or (use.line, use.name) not in settled]
-        return [site for use in calls for site in self._sites(path, use)]
+        return list(dict.fromkeys(site for use in calls for site in self._sites(path, use)))
 
     def _sites(self, path: str, use: Use) -> list[CallSite]:
         if use.target:

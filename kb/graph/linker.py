@@ -324,6 +324,10 @@ class _FileLinks:
             return
         owner = _container(names.type_of(receiver)) if call.receiver else self._dispatched_on(call, None)
         if owner is None or owner.kind == "module":
+            if isinstance(
+                likely := names.member(self._path, self._resolver.likely_class(call.receiver), call.name), Symbol
+            ):
+                yield _Meaning(likely)
             yield _Meaning(None, call.receiver and UNKNOWN)
             return
         # A parent from outside may define it first, or only a subclass may.

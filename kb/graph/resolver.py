@@ -248,6 +248,10 @@ class Resolver:
         """A method that is added to a type from elsewhere. `OUTSIDE` if there is none with the call's name."""
         return OUTSIDE
 
+    def likely_class(self, receiver: str) -> Symbol | None:
+        """The class that an object of unknown type is named after."""
+        return None
+
     def imported_files(self, path: str) -> frozenset[str]:
         return self.index.once(self._imported_files, path) or frozenset()
 

@@ -1,6 +1,7 @@
 """How a snapshot differs from a commit. `git diff` is not used, because it runs the repository's filter programs."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -39,7 +40,7 @@ def diff(contents: Contents, root: Path | None, rev: str) -> Diff:
     """From where the snapshot's branch left `rev`, as a pull request shows it, and with what is not committed."""
     if root is None or not root.is_dir() or git_root(root) is None:
         raise InputError("a diff comes from git, and the project's folder is not in a git checkout on this machine")
-    base = _merge_base(root, rev, contents.header.commit or "HEAD")
+    base = _merge_base(root, re.sub(r"\.\.\.?(?:HEAD)?$", "", rev), contents.header.commit or "HEAD")
     old_files, unchanged = _read_changed(contents, root, base)
     added = contents.files.keys() - unchanged - {file.path for file in old_files}
     spans = [Span(path, 1, max(contents.files[path].lines, 1)) for path in sorted(added)]

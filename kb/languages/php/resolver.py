@@ -52,6 +52,15 @@ class PhpResolver(Resolver):
         """Until PHP 8, a method with the name of its class was the constructor, outside namespaces."""
         return self.initializers if made.parent else (*self.initializers, made.name)
 
+    @remembered
+    def likely_class(self, receiver: str) -> Symbol | None:
+        """A container or a loader hands out `$this->orderModel` by the name of its class."""
+        _, is_property, name = receiver.rpartition(".")
+        name = name[:1].upper() + name[1:]
+        files = self.index.providers(f"name:{name}") if is_property else ()
+        classes = [s for file in files for s in self.index.outline(file).symbols if (s.name, s.kind) == (name, "class")]
+        return classes[0] if len(classes) == 1 else None
+
     def _declaring(self, path: str, name: str) -> str | None:
         for prefix, folder in self._autoloaded():
             file = join(folder, name.removeprefix(prefix).replace("\\", "/") + ".php")

@@ -29,6 +29,7 @@ def scanner(language: str) -> TreeSitterScanner:
 
 def refine(draft: Draft) -> None:
     draft.definitions = [found for found in draft.definitions if found.name not in ("__all__", "__slots__", "_")]
+    _drop_rewrapped(draft)
     _classify_assignments(draft)
     _drop_set_properties(draft)
     _end_before_comments(draft)
@@ -132,6 +133,18 @@ def _classify_assignments(draft: Draft) -> None:
             class_end = max(class_end, found.end)
         elif found.kind == "variable":
             found.kind = "constant" if found.name.isupper() else "property" if found.start < class_end else "variable"
+
+
+def _drop_rewrapped(draft: Draft) -> None:
+    """`view = login_required(view)` is a decorator by another spelling, and defines nothing."""
+    defined = {found.name for found in draft.definitions if found.kind in ("function", "class")}
+
+    def wraps_itself(found: Definition) -> bool:
+        return bool(re.search(rf"[(,]\s*{found.name}\s*[,)]".encode(), draft.source[found.start : found.end]))
+
+    draft.definitions = [
+        d for d in draft.definitions if not (d.kind == "variable" and d.name in defined and wraps_itself(d))
+    ]
 
 
 def _drop_set_properties(draft: Draft) -> None:

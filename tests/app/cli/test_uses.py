@@ -123,6 +123,7 @@ def test_a_branch_is_compared_with_where_it_began(project, cli):
     commit(project, {"tax.py": TAX.replace("19", "20")})
     assert cli("impact", "--diff", "--json").json["changed"] == []
     assert [each["name"] for each in cli("impact", "--diff", "trunk", "--json").json["changed"]] == ["rate"]
+    assert cli("impact", "--diff", "trunk...HEAD").stdout == cli("impact", "--diff", "trunk").stdout != ""
     assert cli("impact", "--diff", "nowhere").status == cli("impact").status == 2
 
 

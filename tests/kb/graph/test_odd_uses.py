@@ -141,6 +141,17 @@ def test_callees_hold_the_targets_of_a_built_name():
     assert [site.callee.name for site in graph.callees("a.py", *graph.find("visit"))] == ["visit_a", "visit_b"]
 
 
+def test_a_wrapped_function_keeps_its_calls():
+    graph = scan({"a.py": "def f(): ...\nf = wrap(f)\nf()"}).graph
+    assert [site.callee.kind for site in graph.calls_in("a.py")] == ["function"]
+
+
+def test_a_php_property_that_is_named_after_a_class_picks_it_among_namesakes():
+    text = "<?php class Cart { function m() {} } class Shop { function m() {} function f() { $this->cart->m(); } }"
+    [site] = scan({"a.php": text}).graph.calls_in("a.php")
+    assert (site.callee.parent, site.certain) == ("Cart", False)
+
+
 def test_no_arrow_is_guessed_to_a_test_or_to_a_class_that_the_caller_is_not_in():
     files = {
         "a.rb": "module H; def f; link_to; x.stub; label; end; end",
