@@ -4,7 +4,7 @@ import dataclasses
 import hashlib
 import logging
 from collections.abc import Callable, Generator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -44,9 +44,12 @@ def writer(store: Store, *, wait: bool = True, sync: bool = True) -> Generator[T
             store.check_chroma()
             if store.needs_healing and (store.is_unsynced or catalog.headers() or store.is_dirty):
                 _heal(store, catalog)
-            for header in catalog.headers().values():
-                if not header.is_scanned_by(SCAN_VERSION):
-                    _upgrade(store, catalog, header)
+            outdated = [header for header in catalog.headers().values() if not header.is_scanned_by(SCAN_VERSION)]
+            for header in outdated:
+                _upgrade(store, catalog, header)
+            if outdated and not store.is_remote:  # format 1's indexes can crash Chroma after many deletions
+                check_whole(catalog)
+                sync_chroma(store, catalog, afresh=True)
             yield catalog
 
 
@@ -107,19 +110,21 @@ def _upgrade(store: Store, catalog: Transaction, header: Header) -> None:
     manifest, old = catalog.manifest(header), Contents(catalog, header)
     log.warning("Scanning %s again, once, for this version of codeken.", counted(len(manifest.files), "stored file"))
     paths = {sha256: path for path, sha256 in manifest.files.items()}
-    is_ours = header.root is not None or not store.is_remote  # only a project's owner rewrites it on a server
-    with changing(store, len(paths)) as chroma:
-        update = Update(catalog, chroma if is_ours else None, header.for_scanner(SCAN_VERSION))
+    is_published = store.is_remote and header.root is not None  # only a project's owner rewrites it on a server
+    with changing(store) if is_published else nullcontext() as chroma:
+        update = Update(catalog, chroma, header.for_scanner(SCAN_VERSION))
         source = StoredFiles(manifest, lambda sha256: old.data(paths[sha256]))
         scan(update, source, source.list())
         update.inherit_vectors()
         link(update)
-        if is_ours:
-            publish(catalog, chroma, update.finish())
-        else:
-            update.finish()
-            catalog.sweep()
-            catalog.commit()
+        upgraded = update.finish()
+        if chroma is not None:
+            publish(catalog, chroma, upgraded)
+            return
+    if not store.is_remote:
+        store.mark_unsynced()
+    catalog.sweep()
+    catalog.commit()
 
 
 def _restore(

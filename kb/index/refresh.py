@@ -36,7 +36,7 @@ def try_upgrade(store: Store) -> None:
         try:
             _catch_up(store)
         except StoreError as error:
-            log.warning("The knowledge base is read as an earlier version left it: %s.", error)
+            log.warning("The upgrade of the knowledge base did not finish, and it is read as it is: %s.", error)
 
 
 def last_indexed(store: Store, is_target: bool) -> Header | None:

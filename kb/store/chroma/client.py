@@ -120,8 +120,8 @@ class Chroma:
             if collection == "vectors":
                 fields = {"embeddings": np.array([record.vector for record in batch], np.float32)}
             else:
-                spread = [[hash(record.id) % 1_000_003] for record in batch]  # equal points degrade its graph
-                fields = {"embeddings": np.array(spread, np.float32), "metadatas": [r.metadata for r in batch]}
+                # Chroma crashes if a search for neighbours ends among deleted points. Among equal ones, none moves.
+                fields = {"embeddings": np.zeros((len(batch), 1), np.float32), "metadatas": [r.metadata for r in batch]}
             self._attempt(functools.partial(self._created(collection).upsert, [each.id for each in batch], **fields))
 
         self._send(records, _request_bytes, upsert)

@@ -273,3 +273,24 @@ def test_two_writers_and_four_readers(tmp_path):
     assert outcome.problems == ()
     assert outcome.writes >= 2
     assert outcome.reads >= 4
+
+
+_REPLACE_ALL = """
+import sys
+from pathlib import Path
+from codeken.kb.store.chroma.client import Record
+from codeken.kb.store.chroma.embedded import EmbeddedChroma
+
+with EmbeddedChroma(Path(sys.argv[1])).writing() as chroma:
+    for collection in ("chunks", "files"):
+        for version in range(7):
+            chroma.put(collection, [Record(f"{version}-{number}") for number in range(1000)])
+            chroma.delete(collection, [f"{version - 1}-{number}" for number in range(1000)])
+        print(len(chroma.ids(collection)))
+"""
+
+
+def test_chroma_outlives_all_its_records_being_replaced_again_and_again(tmp_path):
+    """It crashes if the search for a new record's neighbours ends among deleted ones."""
+    done = subprocess.run([sys.executable, "-c", _REPLACE_ALL, tmp_path], capture_output=True, text=True)
+    assert (done.returncode, done.stdout.split()) == (0, ["1000", "1000"])

@@ -77,9 +77,9 @@ def test_a_read_only_store_answers_and_verifies_as_it_is(old, monkeypatch):
     assert ask(old, "PRAGMA user_version") == [(1,)]
 
 
-@pytest.mark.parametrize("step", ["link", "publish"])
+@pytest.mark.parametrize("step", ["link", "sync_chroma"])
 def test_an_upgrade_that_fails_loses_nothing_and_is_finished_later(old, monkeypatch, caplog, step):
-    def full(*_):
+    def full(*_, **__):
         raise StoreError("the disk is full")
 
     monkeypatch.setattr(recovery, step, full)
@@ -88,5 +88,6 @@ def test_an_upgrade_that_fails_loses_nothing_and_is_finished_later(old, monkeypa
     assert "the disk is full" in caplog.text
     monkeypatch.undo()
     with KnowledgeBase(old.directory, embedder=HashedWords()) as later:
+        later.refresh()
         assert_whole(later)
         assert later.verify().problems == ()
