@@ -91,10 +91,17 @@ def scratch(files: Mapping[str, bytes], copy_of: Path | None = None) -> Generato
             if (copy_of / "node_modules").is_dir():
                 with suppress(OSError):
                     (folder / "node_modules").symlink_to(copy_of / "node_modules", target_is_directory=True)
-        for path, data in files.items():
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(data)
+        write_files(files, folder)
         yield folder
+
+
+def write_files(files: Mapping[str, bytes], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, data in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(data)
+        if data.startswith(b"#!"):
+            (folder / path).chmod(0o755)
 
 
 def run_limited(command: Sequence[str] | str, folder: Path, seconds: float, **variables: str) -> Finished:

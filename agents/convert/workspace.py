@@ -19,6 +19,7 @@ from .plan.estimate import MAX_CONTEXT_TOKENS
 from .plan.plan import FilePlan, make_plan
 from .plan.runtime import Runtime, choose_runtime
 from .plan.units import Unit
+from .secrecy import Secrets
 from .sources.source import bare_name
 from .targets.target import Block
 
@@ -154,6 +155,10 @@ class Workspace:
         chosen = self.plan.conventions
         counterparts = list(filter(None, map(chosen.counterpart, file.external)))
         return text_hash(repr((chosen.rules, counterparts)))[:16]
+
+    @cached_property
+    def secrets(self) -> Secrets:
+        return Secrets(self.snapshot)
 
     @cached_property
     def runtime(self) -> Runtime | None:

@@ -81,7 +81,8 @@ class Comparison:
     def counterparts(self, instead: Mapping[str, bytes] | None = None) -> Counterparts:
         library = self.original.library
         steps = (step for trial in self.suite.trials for step in trial.case.steps)
-        variables = {*library.variables, *(name[1:] for step in steps for name in step.variables if "::" in name)}
+        variables = {name[1:] for step in steps for name in step.variables if "::" in name}
+        variables |= {*library.variables, *library.shown_variables}
         finder = Finder(self.folder.name, {**python_files(self.folder), **(instead or {})}, self._planned)
         return finder.find(self.original.functions, library.packages, sorted(variables), self.settings.names)
 

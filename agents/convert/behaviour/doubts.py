@@ -13,11 +13,12 @@ from .port.replay.matching import Seen
 
 TRIED_CASES = 40
 """For each function, without its call."""
-EFFECTS = ("error", "output", "warned", "after", "calls", "files")
+EFFECTS = ("error", "output", "warned", "after", "calls", "files", "variables")
 UNSEEN_EFFECT = re.compile(
     r"(?<![\w$@%>:{])(system|exec|fork|kill|chmod|chown|chdir|utime|symlink|flock|sleep|syslog|socket)\b(?!\s*=>)"
     r"(?=\s*[($@\"\d]|\s*;)|(?<![\w$@%>])(qx)\b|(`)[^`\n]+`"
 )
+RETURNS_A_VALUE = re.compile(r"\breturn\s+(?!(?:1|undef|\(\))\s*[;}]|(?:if|unless)\b)[^\s;}]")
 LOOP = re.compile(r"\b(?:map|grep|for|foreach|while|until)\b")
 ASSIGNED = re.compile(
     r"(?<!local )[$@%]([A-Za-z][\w:]*)(?:\s*(?:->)?[{\[][^;=]*?[}\]])*\s*(?:(?:[-+*.]|\|\||//)?=(?![=~>])|\+\+|--)"
@@ -59,11 +60,16 @@ def find_doubts(original: Original, cases: Sequence[Observed]) -> dict[str, str]
     silent = {function: own for function, own in calls.items() if _only_changes_state(code[function], own)}
     doubts = dict.fromkeys(_never_read_back(original, silent), "no case reads back what it makes or changes")
     for function, own in calls.items():
+        if all(call.step.void for call in own) and RETURNS_A_VALUE.search(code[function]):
+            doubts.setdefault(function, "no case uses its result")
         if LOOP.search(code[function]) and _had_nothing_to_loop_over(own):
             doubts[function] = "every case gave it nothing to loop over"
     for function, text in code.items():
         if found := UNSEEN_EFFECT.search(re.sub(r"(?<![$\\])#.*", "", text)):
             doubts[function] = f"it uses {found[1] or found[2] or 'backticks'}, whose effect is not compared"
+    for function, text in code.items():
+        if name := next((each for each in original.library.load_time_names if re.search(rf"\b{each}\b", text)), ""):
+            doubts[function] = f"{name} is set from the environment as its module loads, and no case varies that"
     return {function.name: reason for function, reason in doubts.items()}
 
 
@@ -79,8 +85,9 @@ def _only_changes_state(code: str, calls: Sequence[_Call]) -> bool:
     sets_global = any((one or other) not in declared for one, other in ASSIGNED.findall(code))
     changes_object = any(call.seen.get("mutates") for call in calls)
     makes_object = any(
-        call.step.args and call.step.form != "method" and any(map(_is_blank_object, call.seen.get("value", [])))
+        any(map(_is_blank_object, call.seen.get("value", [])))
         for call in calls
+        if (call.seen.get("pure") if call.step.form == "method" else call.step.args)
     )
     return (sets_global or changes_object or makes_object) and all(map(is_silent, calls))
 

@@ -11,9 +11,9 @@ from ..application.entry_point import AS_PORT, ENTRY_POINT
 from ..job import Job
 from ..outside import compare_port as compare_from_outside
 from ..outside import export_programs, read_suite, run_original
-from ..outside.suite import write_files
 from ..plan.plan import Plan, make_plan
-from ..process import sandbox
+from ..process import sandbox, write_files
+from ..secrecy import Secrets
 from .comparison import Comparison
 from .export import export_tests
 from .inputs.case_file import CaseFile, read_case_file
@@ -22,7 +22,6 @@ from .original.library import Library
 from .original.oracle import open_original
 from .port.counterparts import Planned, python_files
 from .results import Report
-from .secrecy import Secrets
 from .suite import collect
 
 STAGES = 3

@@ -95,6 +95,7 @@ def collect(
         collector.ask(propose)
         dropped = [replace(each, cases=each.cases + collector.drop(Drop(each.case, "")).cases) for each in dropped]
     trials = tuple(collector.worth_keeping())
+    _spread_disorder(trials)
     doubts = find_doubts(original, [(each.case, each.expected, each.reached) for each in trials])
     discarded = dict(collector.discarded.most_common())
     return Suite(trials, tuple(original.points), discarded, tuple(dropped), recording, doubts)
@@ -207,6 +208,15 @@ class _Collector:
                 yield trial
             elif trial.origin != "varied":
                 self.discarded[f"{ONLY_CRASHES}: {crashes[0][1].get('error')}" if crashes else NOTHING_TO_COMPARE] += 1
+
+
+def _spread_disorder(trials: Sequence[Trial]) -> None:
+    """A small hash may keep its order by chance. A call that took the same path as one that did not is unordered."""
+    steps = [pair for trial in trials for pair in zip(trial.reached, trial.expected, strict=True) if pair[0]]
+    depths = {path: seen["unordered"] for path, seen in steps if "unordered" in seen}
+    for path, seen in steps:
+        if path in depths:
+            seen.setdefault("unordered", depths[path])
 
 
 def is_crash(seen: Seen) -> bool:

@@ -9,17 +9,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from ....kb import Snapshot
-from ..process import NOT_COPIED, run_program, sandbox, scratch
+from ..process import NOT_COPIED, run_program, sandbox, scratch, write_files
 from ..targets.python import interpreter
 from .harness.cases import Case, Observation
 from .harness.compare import differences
 from .harness.run import BUILD_SECONDS
 from .results import Baseline, ProgramCase, ProgramResults
-from .suite import ProgramSuite, write_files
+from .suite import ProgramSuite
 
 Code = Snapshot | Mapping[str, bytes] | Path
 """A side's files, or the folder that has them."""
 SPARE_SECONDS = 60
+ORIGINAL_RUNS = 2
+"""A case says nothing if the original disagrees with itself."""
 
 
 def compare_programs(suite: ProgramSuite, original: Code, port: Path) -> ProgramResults:
@@ -28,9 +30,8 @@ def compare_programs(suite: ProgramSuite, original: Code, port: Path) -> Program
 
 
 def run_original(suite: ProgramSuite, original: Code) -> Baseline:
-    """Twice, because a case says nothing if the original disagrees with itself."""
-    first, second = (_observe(suite, "original", original) for _ in range(2))
-    observations = tuple(map(_as_evidence, suite.suite.cases, first, second))
+    runs = [_observe(suite, "original", original) for _ in range(ORIGINAL_RUNS)]
+    observations = tuple(map(_as_evidence, suite.suite.cases, runs[0], runs[-1]))
     if not any(map(_shows_something, observations)):
         silent = Observation(broken="the original showed nothing in any case, as an empty program would")
         observations = tuple(each if each.broken else silent for each in observations)

@@ -18,6 +18,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from ....kb import InputError
 from ....kb.text import detect_encoding, to_text
+from ..process import write_files
 from .harness.cases import Case, Request, Rules, Side, Suite, as_bytes, as_text
 
 NAMED_MASKS = {
@@ -158,28 +159,29 @@ class ProgramSuite:
                 write_files(files, folder / "fixtures" / name)
 
 
-def write_files(files: Mapping[str, bytes], folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for path, data in files.items():
-        (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_bytes(data)
-        if data.startswith(b"#!"):
-            (folder / path).chmod(0o755)
-
-
 def read_cases_file(path: Path) -> dict[str, Any]:
-    """TOML, or JSON with the same keys. JSON that is not one object holds only cases for functions."""
-    is_json = path.suffix.lower() in (".json", ".jsonl")
+    """TOML, or JSON with the same keys. JSON may also be a list of cases for functions, or have one on each line."""
+    text = read_text(path)
     try:
-        data: Any = (json if is_json else tomllib).loads(read_text(path))
-    except InputError:
-        raise
+        return _json_table(text) if path.suffix.lower() in (".json", ".jsonl") else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        if is_json and str(error).startswith("Extra data"):
-            return {}
         raise InputError(f"{path.name} could not be read: {error}") from error
-    table = cast("dict[str, Any]", data) if isinstance(data, dict) else {}
-    return {} if "call" in table or "steps" in table else table
+
+
+def _json_table(text: str) -> Any:
+    try:
+        found: Any = json.loads(text)
+    except json.JSONDecodeError as error:
+        if not error.msg.startswith("Extra data"):
+            raise
+        return {"case": [json.loads(line) for line in text.split("\n") if line.strip()]}
+    if isinstance(found, dict) and not {"call", "steps"} & cast("dict[str, Any]", found).keys():
+        return cast("Any", found)
+    # A list of steps in which one saves its result is one case.
+    is_one = not isinstance(found, list) or any(
+        isinstance(each, dict) and "save" in each for each in cast("Any", found)
+    )
+    return cast("Any", {"case": [found] if is_one else found})
 
 
 def read_suite(path: Path) -> ProgramSuite | None:
@@ -296,4 +298,4 @@ def read_text(file: Path) -> str:
         data = file.read_bytes()
     except OSError as error:
         raise InputError(f"{file} could not be read: {error.strerror}") from error
-    return to_text(data, detect_encoding(data))
+    return to_text(data, detect_encoding(data)).lstrip("\ufeff")

@@ -120,8 +120,7 @@ class Behaviour:
                 return ""
             pairs = zip(part.suite.trials, before, after, strict=True)
             broken = (f"{t.case}: {new.difference}" for t, old, new in pairs if failing([new]) > failing([old]))
-            example = self._original.library.secrets.conceal(next(broken, ""))
-            return f"it broke {example}" if example else "no more cases matched with it"
+            return next((f"it broke {each}" for each in broken), "no more cases matched with it")
 
         return try_patch(self._work, patch, objection)
 

@@ -52,8 +52,8 @@ def can_mend(work: Workspace, file: FilePlan, unit: Unit) -> bool:
 
 def propose_patch(work: Workspace, fault: Fault, rejections: Sequence[str], round_: int) -> Patch:
     """`rejections` say why earlier patches for this file were not kept."""
-    fault = replace(fault, problems=work.snapshot.conceal(fault.problems))
-    rejections = [work.snapshot.conceal(reason) for reason in rejections]
+    fault = replace(fault, problems=work.secrets.conceal(fault.problems))
+    rejections = [work.secrets.conceal(reason) for reason in rejections]
     if not fault.suspects:
         text, problem = mended_template(work, fault.source, fault.problems, round_)
         return Patch(fault.source, problem=problem, template=text)

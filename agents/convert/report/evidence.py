@@ -89,6 +89,7 @@ def outcome(
     result = planned(work.plan, work.job, work.caller, work.files)
     ok = result.ok and all(file.status == "converted" for file in files) and (tested is None or tested.passed)
     ok &= outside is None or outside.ok
+    tested, report, outside = work.secrets.concealed((tested, report, outside))
     return replace(result, files=files, test_command=tested, comparison=report, programs=outside, ok=ok)
 
 

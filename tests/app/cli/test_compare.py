@@ -2,8 +2,8 @@ import re
 from pathlib import Path
 
 from codeken.agents.convert.behaviour.inputs.case_file import read_case_file
-from codeken.agents.convert.behaviour.secrecy import Secrets
 from codeken.agents.convert.outside import read_suite
+from codeken.agents.convert.secrecy import Secrets
 from tests.support.projects import write_files
 
 PASSWORD = "Xk29-fjq7Lm0pW"

@@ -3,9 +3,8 @@
 import json
 import math
 import re
-import tomllib
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from datetime import date, time
 from pathlib import Path, PurePosixPath
 from typing import Any, cast
@@ -13,7 +12,7 @@ from typing import Any, cast
 import msgspec
 
 from .....kb import InputError
-from .....kb.text import detect_encoding, to_text
+from ...outside.suite import read_cases_file
 from ..case import Case, File, StandIn, Step, mapped, tag_of
 
 CASE_OPENING = re.compile(r'\[\s*\{\s*"(?:call|args|save|void|stdin|context|variables)"')
@@ -35,19 +34,10 @@ class Drop:
 class CaseFile:
     cases: tuple[Case, ...] = ()
     drops: tuple[Drop, ...] = ()
-    table: Mapping[str, Any] = field(default_factory=dict[str, Any])
-    """All of the file, which may also hold cases for whole programs."""
 
 
 def read_case_file(path: Path, packages: Collection[str], programs: Collection[str]) -> CaseFile:
-    """TOML, or JSON with the same keys. JSON may also be a list of cases, or have one case on each line."""
-    data = path.read_bytes()
-    text = to_text(data, detect_encoding(data)).lstrip("\ufeff")
-    try:
-        table: Any = _json_table(text) if path.suffix.lower() in (".json", ".jsonl") else tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} could not be read: {error}") from error
-    cases: list[Case] = []
+    table, cases = read_cases_file(path), list[Case]()
     listed: Any = table.get("case", [])
     for number, entry in enumerate(cast("list[Any]", listed if isinstance(listed, list) else [listed]), 1):
         try:
@@ -60,23 +50,7 @@ def read_case_file(path: Path, packages: Collection[str], programs: Collection[s
         raise InputError(f"{path}: each [[drop]] needs a `case` and a `reason`: {error}") from error
     if unexplained := [drop.case for drop in drops if not drop.reason.strip()]:
         raise InputError(f"{path}: give a reason for dropping {unexplained[0]}")
-    return CaseFile(tuple(cases), drops, table)
-
-
-def _json_table(text: str) -> Any:
-    try:
-        found: Any = json.loads(text)
-    except json.JSONDecodeError as error:
-        if not error.msg.startswith("Extra data"):
-            raise
-        return {"case": [json.loads(line) for line in text.split("\n") if line.strip()]}
-    if isinstance(found, dict) and not {"call", "steps"} & cast("dict[str, Any]", found).keys():
-        return cast("Any", found)
-    # A list of steps in which one saves its result is one case.
-    is_one = not isinstance(found, list) or any(
-        isinstance(each, dict) and "save" in each for each in cast("Any", found)
-    )
-    return cast("Any", {"case": [found] if is_one else found})
+    return CaseFile(tuple(cases), drops)
 
 
 def read_reply(reply: str, packages: Collection[str], program: str = "") -> Iterator[Case]:

@@ -13,8 +13,8 @@ MAX_TEXT = 40
 NUMBER = re.compile(r"(?<![\w$.\\])(?:0x[\da-fA-F]+|\d[\d_]*(?:\.\d+)?)(?![\w])")
 KEY = re.compile(r"""(?<=[\w>}\]])\{\s*['"]?([A-Za-z_]\w*)['"]?\s*\}""")
 PATTERN = re.compile(r"(?:[=!]~\s*(?:[ms]|tr)?|\b(?:qr|split|if|unless|grep|m|s)\s*\(?\s*)/((?:[^/\\\n]|\\.)+)/")
-PIECE = re.compile(r"\\x\{?[\da-fA-F]{2,4}\}?|\\.|\(\?\S|\$\w+|\w+|[^\w()\[\]{}*+?|^$.]")
-ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "s": " ", "d": "7", "w": "w", "f": "\f", "e": "\x1b"}
+PIECE = re.compile(r"\\x\{?[\da-fA-F]{2,4}\}?|\\0[0-7]*|\\.|\(\?\S|\$\w+|\w+|[^\w()\[\]{}*+?|^$.]")
+ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "s": " ", "d": "7", "w": "w", "f": "\f", "e": "\x1b"}
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,8 @@ def _constants(numbers: Iterable[float], texts: Iterable[str], keys: Iterable[st
 
 def _unescaped(text: str) -> str:
     def character(found: re.Match[str]) -> str:
-        return chr(int(found[1], 16) % 128) if found[1] else ESCAPES.get(found[2], found[2])
+        if found[3]:
+            return ESCAPES.get(found[3], found[3])
+        return chr((int(found[1], 16) if found[1] else int(found[2], 8)) % 128)
 
-    return re.sub(r"\\x\{?([\da-fA-F]{2,4})\}?|\\(.)", character, text)
+    return re.sub(r"\\x\{?([\da-fA-F]{2,4})\}?|\\(0[0-7]{,2})|\\(.)", character, text)

@@ -45,16 +45,10 @@ def is_ordinary(observed: Observed, parent: Observed) -> bool:
 
     def complaints(each: Observed) -> set[str]:
         crashes = {seen.get("error", "")[:12] for seen in each.steps if PERLS_OWN.match(seen.get("error", ""))}
-        return crashes | {seen.get("warning", "") for seen in each.steps if _is_perls_warning(seen.get("warning", ""))}
+        return crashes | {seen["warning"] for seen in each.steps if "warning" in seen}
 
     is_quick = sum(count for hits in observed.hits for count in hits.values()) <= MAX_STATEMENTS
     return not observed.broken and is_quick and complaints(observed) <= complaints(parent)
-
-
-def _is_perls_warning(text: str) -> bool:
-    return bool(
-        re.match(r"Use of |Argument |Odd number|Illegal|Wide char|Negative|Invalid|Redundant|Missing arg", text)
-    ) or (bool(re.search(r"outside of|wrapped in|overflow|non-portable|uninitialized|past end|ignored|unopened", text)))
 
 
 class Variation:
@@ -162,8 +156,9 @@ class Variation:
             ordered = sorted(ran, key=lambda each: each.name)
             own = perl_constants("\n".join(map(library.text_of, ordered)))
             self._constants[ran] = own + perl_constants(library.definitions_used_by(ordered)) + self._more
-        constants = self._constants[ran]
-        return Mutator(self._random, self._pool, constants, {*run.case.files, *run.case.classes, *library.packages})
+        written = (name for seen in run.observed.steps for name in seen.get("files", ()))
+        names = {*run.case.files, *written, *run.case.classes, *library.packages}
+        return Mutator(self._random, self._pool, self._constants[ran], names)
 
     def _boundaries(self, size: int) -> list[tuple[Case, Run]]:
         found: list[tuple[Case, Run]] = []

@@ -112,7 +112,7 @@ sub survey {
     while ( my $value = pop @pending ) {
         next if $seen{ refaddr $value }++;
         my $type = reftype $value;
-        push @pending, grep { ref } $type eq 'ARRAY' ? @$value : $type eq 'HASH' ? values %$value : () if $type =~ /ARRAY|HASH/ && !tied_up($value);
+        push @pending, grep { ref } $type eq 'ARRAY' ? @$value : $type eq 'HASH' ? values %$value : () if $type =~ /ARRAY|HASH/ && !Codeken::Values::is_tied($value);
         push @pending, $$value if $type eq 'REF';
         next if $type ne 'CODE';
         my $cv = B::svref_2object($value);
@@ -126,27 +126,22 @@ sub survey {
     for ( sort { $a->[1] cmp $b->[1] || $a->[2] <=> $b->[2] || $a->[3] <=> $b->[3] } values %found ) {
         add_points( $_->[0], $_->[1], "$_->[2]." . $on_line{"@$_[1, 2]"}++, $_->[4] );
     }
-    $Devel::Cover::Files{$_} //= 0 for grep { defined } values %INC;    # or each case would ask about each file anew
+    $Devel::Cover::Files{$_} //= 0 for 'cases', grep { defined } values %INC;    # or each case would ask about each file anew
 }
-
-sub tied_up { reftype $_[0] eq 'ARRAY' ? tied @{ $_[0] } : tied %{ $_[0] } }
 
 # How often each point was reached since the last call, by its number.
 sub take {
     my $counters = Devel::Cover::coverage(1);
     my %hits;
-    my $add = sub {
-        my ( $key, %counts ) = @_;
-        my $points = $index{$key} or return;
-        $counts{$_} and $hits{ $points->{$_} } = $counts{$_} for grep { exists $points->{$_} } keys %counts;
-    };
     my ( $statements, $branches, $conditions ) = map { $counters->{$_} || {} } qw(statement branch condition);
-    $add->( $_, statement => $statements->{$_} ) for keys %$statements;
-    $add->( $_, true => $branches->{$_}[0], false => $branches->{$_}[1] ) for keys %$branches;
-    for my $key ( keys %$conditions ) {
-        my ( $false, $true, $short ) = map { $_ || 0 } @{ $conditions->{$key} }[ 1 .. 3 ];
-        $add->( $key, short => $short, long => $false + $true, right_false => $false, right_true => $true );
+    no warnings 'uninitialized';    # a way that is no point goes under ''
+    $hits{ $index{$_}{statement} } = $statements->{$_} for grep { $index{$_} } keys %$statements;
+    @hits{ @{ $index{$_} }{qw(true false)} } = @{ $branches->{$_} } for grep { $index{$_} } keys %$branches;
+    for my $key ( grep { $index{$_} } keys %$conditions ) {
+        my ( undef, $false, $true, $short ) = @{ $conditions->{$key} };
+        @hits{ @{ $index{$key} }{qw(short long right_false right_true)} } = ( $short, $false + $true, $false, $true );
     }
+    delete @hits{ '', grep { !$hits{$_} } keys %hits };
     %$_ = () for $statements, $branches, $conditions;
     return \%hits;
 }

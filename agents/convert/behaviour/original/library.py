@@ -8,8 +8,8 @@ from functools import cached_property
 from .....kb import Snapshot
 from .....kb.outline import FUNCTION_KINDS
 from .....kb.paths import role_of
+from ...secrecy import Secrets
 from ..case import File
-from ..secrecy import Secrets
 
 MAX_DATA_BYTES = 200_000
 BUILD_FILE = re.compile(r"^(?:inc|blib|local)/|(?:^|/)(?:Makefile|Build)\.PL$")
@@ -20,7 +20,7 @@ OVERLOADED = re.compile(r"""(?:'([^'\s]+)'|"([^"\s]+)"|\b(\w+))\s*=>\s*(?:\\&|['
 MENTION = re.compile(r"(?<![\w:$@%>])([A-Z]\w*(?:::\w+)*?)(?:->\w|::\w+\s*\()")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # hashed millions of times
 class Function:
     name: str
     """Qualified. A program's top level goes by the program's path."""
@@ -111,13 +111,30 @@ class Library:
     @cached_property
     def variables(self) -> list[str]:
         """The library's package variables that its callers assign to."""
-        pattern = re.compile(r"\$((?:\w+::)+\w+)\s*(?:=(?![=~])|\+\+|--)|\blocal\s*\(?\s*\$((?:\w+::)+\w+)")
+        pattern = re.compile(r"\$([\w:]+)\s*(?:=(?![=~])|\+\+|--)|\blocal\s*\(?\s*\$([\w:]+)")
         names = {one or other for path in self._callers for one, other in pattern.findall(_code(self.snapshot, path))}
+        for package, path in self.packages.items():
+            exported = re.findall(r"\$(\w+)", " ".join(re.findall(r"@EXPORT\w*\s*=([^;]*);", self.code[path])))
+            names |= {f"{package}::{name}" for name in names.intersection(exported)}
+        return sorted(name for name in names if name.rpartition("::")[0] in self.packages)
+
+    @cached_property
+    def shown_variables(self) -> list[str]:
+        """Those that its callers or its documentation name, and so may read."""
+        texts = [_code(self.snapshot, path) for path in self._callers]
+        texts += [found for path in self.modules for found in POD.findall(self.snapshot.text(path))]
+        names = {name for text in texts for name in re.findall(r"\$((?:\w+::)+\w+)(?![\w{[])", text)}
         return sorted(name for name in names if name.rpartition("::")[0] in self.packages)
 
     @cached_property
     def environment(self) -> list[str]:
         return sorted({name for code in self.code.values() for name in re.findall(r"\$ENV\{\W?(\w+)", code)})
+
+    @cached_property
+    def load_time_names(self) -> list[str]:
+        """Constants and variables that are set from the environment. Perl drops the code that a constant rules out."""
+        found = (each for path in self.modules for each in DEFINITION.finditer(self.code[path]))
+        return sorted({each[1] for each in found if each[1] and "$ENV{" in each[0]} - {"ENV"})
 
     @cached_property
     def data(self) -> dict[str, File]:

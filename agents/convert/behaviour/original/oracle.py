@@ -1,20 +1,25 @@
 """Runs cases in the original Perl, which supplies their expected results and the points of its code that they reach."""
 
+import hashlib
 import json
 import os
 import re
 import shutil
 from collections.abc import Collection, Generator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate, chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, cast
 
 import msgspec
 
 from .....kb import CodekenError, InputError, Snapshot
-from ...process import run_limited, scratch
+from .....kb.child import cores
+from ...process import run_limited, scratch, write_files
 from ..case import Case
 from ..port.replay.matching import Seen
 from ..port.replay.session import ZONE
@@ -22,7 +27,9 @@ from .library import Function, Library
 
 CASE_SECONDS = 5
 """Of processor time. A case may wait six times as long."""
-BATCH_CASES = 4_000
+BATCH_CASES = 500
+"""Batches run side by side. Their size is fixed, so that the results do not depend on the number of cores."""
+OVERTIME = "it ran too long, or ended the process"
 HOME = ".codeken-replay"
 SCRIPTS = {
     "values.pl": "values.pl",
@@ -31,6 +38,10 @@ SCRIPTS = {
     "program.pl": "Codeken/Program.pm",
     "recorder.pl": "Codeken/Recorder.pm",
 }
+INSIDE_OUT = re.compile(
+    r"\b(?:refaddr|ident|fieldhash\w*|StrVal|FieldHash)\b|\$\w+(?:->)?\{[\s0+\"]*(?:id\W*)?\$(?:self|this|obj|_\[0\])[\s\")]*\}"
+)
+"""Code that keeps an object's state outside it, by its address."""
 NOT_INSTALLED = re.compile(r"Can't locate (\S+?)\.p[ml] in @INC")
 CANNOT_RUN = re.compile(
     r"Undefined subroutine &?\S+ called|Can't locate (?:object|class) method .*|Can't locate auto/.*|Can't load '.*"
@@ -38,7 +49,7 @@ CANNOT_RUN = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # hashed millions of times
 class Point:
     """A statement, or one way that a branch or condition can go."""
 
@@ -75,12 +86,11 @@ class Survey:
 class Original:
     def __init__(self, library: Library, chosen: Collection[str], folder: Path, seconds: float) -> None:
         self.library, self.chosen, self.seconds = library, chosen, seconds
-        self._folder, self._home = folder, folder / HOME
+        self._folder, self._settings = folder, perl_literal(self.settings(folder)).encode()
         self._skipped: dict[str, str] = {}
         self._numbers: dict[str, int] = {}
         self.points: list[Point] = []
         """By number. Running a program can add to them."""
-        (self._home / "library.pl").write_text(perl_literal(self.settings(folder)))
 
     def settings(self, root: Path) -> dict[str, object]:
         """What the Perl scripts need to know of the library, when its copy is at `root`."""
@@ -93,6 +103,8 @@ class Original:
             "packages": sorted(library.packages),
             "mentioned": library.mentioned,
             "variables": library.variables,
+            "shown_variables": library.shown_variables,
+            "inside_out": any(map(INSIDE_OUT.search, library.code.values())),
             "environment": library.environment,
             "data": msgspec.to_builtins(library.data),
         }
@@ -168,27 +180,37 @@ class Original:
             "shared": shared,
             "seconds": seconds or CASE_SECONDS,
         }
-        observed: list[Observed] = []
-        while len(observed) < len(cases):
-            batch = cases[len(observed) : len(observed) + BATCH_CASES]
-            results = self._drive(batch, task, seed)[1:] or [{"broken": "it ran too long, or ended the process"}]
-            observed += [self._read(case, result, failed) for case, result in zip(batch, results, strict=False)]
-        return observed
+
+        def results_of(batch: Sequence[Case]) -> list[Any]:
+            found: list[Any] = []
+            while len(found) < len(batch):
+                found += self._drive(batch[len(found) :], task, seed)[1:] or [{"broken": OVERTIME}]
+            return found
+
+        batches = [cases[start : start + BATCH_CASES] for start in range(0, len(cases), BATCH_CASES)]
+        pool = ThreadPoolExecutor(cores())
+        try:
+            results = chain.from_iterable(pool.map(results_of, batches))
+            return [self._read(case, result, failed) for case, result in zip(cases, results, strict=True)]
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C need not wait for them
 
     def _drive(self, cases: Sequence[Case], task: Mapping[str, object], seed: int = 0) -> list[Any]:
         """A module that takes the process down as it loads is left out, and the process starts again."""
-        results, loading = self._home / "results.jsonl", self._home / "loading"
         data = [_for_perl(case) for case in cases]
+        task = {**task, "offsets": [0, *accumulate(map(len, data))][:-1], "skipped": self._skipped}
+        files = {**scripts(), "library.pl": self._settings, "cases.txt": b"".join(data), "results.jsonl": b""}
         while True:
-            results.write_bytes(b"")
-            (self._home / "task.pl").write_text(perl_literal({**task, "skipped": self._skipped, "cases": data}))
-            command = [perl(), str(self._home / "replay.pl"), str(self._home)]
-            finished = run_limited(command, self._folder, self.seconds, PERL_HASH_SEED=str(seed + 1), TZ=ZONE)
-            if lines := results.read_bytes().split(b"\n")[:-1]:
-                return [json.loads(line) for line in lines]
-            if not loading.exists() or loading.read_text() in self._skipped:
+            with TemporaryDirectory(prefix=HOME, dir=self._folder, ignore_cleanup_errors=True) as name:
+                write_files(files | {"task.pl": perl_literal(task).encode()}, home := Path(name))
+                command = [perl(), str(home / "replay.pl"), name]
+                finished = run_limited(command, self._folder, self.seconds, **environment(seed))
+                if lines := (home / "results.jsonl").read_bytes().split(b"\n")[:-1]:
+                    return [json.loads(line) for line in lines]
+                loading = (home / "loading").read_text() if (home / "loading").exists() else ""
+            if not loading or loading in self._skipped:
                 raise CodekenError(f"perl could not load the original ({finished.summary}): {finished.output[-300:]}")
-            self._skipped[loading.read_text()] = "loading it hangs, or ends the process"
+            self._skipped[loading] = "loading it hangs, or ends the process"
 
     def _read(self, case: Case, result: dict[str, Any], failed: Mapping[str, str]) -> Observed:
         for step in case.steps:
@@ -223,12 +245,18 @@ def open_original(snapshot: Snapshot, files: Collection[str] = (), seconds: floa
     """`files` are the files or folders to judge, by default all. `seconds` limits each process."""
     library = Library(snapshot)
     contents = {path: snapshot.data(path) for path in snapshot.files} if library.code else {}
-    with scratch({**contents, **scripts()}) as folder:
+    with scratch(contents) as folder:
         yield Original(library, library.select(files), folder, seconds)
 
 
 def scripts() -> dict[str, bytes]:
-    return {f"{HOME}/{copy}": Path(__file__).with_name(name).read_bytes() for name, copy in SCRIPTS.items()}
+    return {copy: Path(__file__).with_name(name).read_bytes() for name, copy in SCRIPTS.items()}
+
+
+def environment(seed: int = 0) -> dict[str, str]:
+    """With it, the order of a hash's keys follows from the seed, and not from what else the process has done."""
+    digits = hashlib.sha256(bytes([seed])).hexdigest()  # short seeds all give much the same order
+    return {"PERL_HASH_SEED": digits, "PERL_PERTURB_KEYS": "0", "TZ": ZONE}
 
 
 def perl() -> str:
@@ -245,11 +273,11 @@ def explained(error: str) -> str:
     return re.sub(r"\S*/codeken-\w+/", "", error.strip().partition("\n")[0])[:200]
 
 
-def _for_perl(case: Case) -> dict[str, Any]:
+def _for_perl(case: Case) -> bytes:
     data = case.as_data()
     for step in data["steps"]:
         step["context"] = "void" if step["void"] else "scalar" if step["scalar"] else "list"
-    return data
+    return f"{perl_literal(data)}\n".encode()
 
 
 def perl_literal(value: object) -> str:

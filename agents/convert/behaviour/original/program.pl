@@ -9,10 +9,9 @@ my $folder;
 BEGIN {
     $folder = $ENV{CODEKEN_REPLAY};
     require "$folder/$_.pl" for qw(values coverage);
-    my $work = do "$folder/library.pl";
-    $Codeken::Values::ROOT     = $work->{root};
-    %Codeken::Values::PACKAGES = map { $_ => 1 } 'main', @{ $work->{packages} };
-    %Codeken::Values::FILES    = ( $0 => $ENV{CODEKEN_PROGRAM}, map { ( "$work->{root}/$_" => $_ ) } @{ $work->{modules} } );
+    Codeken::Values::set_up( do "$folder/library.pl" );
+    $Codeken::Values::PACKAGES{main} = 1;
+    $Codeken::Values::FILES{$0}      = $ENV{CODEKEN_PROGRAM};
     Codeken::Coverage::start($folder);
 }
 

@@ -13,9 +13,7 @@ my ( $MAX_CALLS, $MAX_LOG_BYTES, $MAX_CALL_BYTES, $MAX_ANSWERS ) = ( 10_000, 16 
 my ($folder) = $ENV{CODEKEN_RECORDING} =~ /(.*)/s;    # the match lets it pass under -T
 require "$folder/values.pl";
 my $work = do "$folder/recording.pl" or die "the recorder cannot read its settings: $@$!";
-$Codeken::Values::ROOT     = $work->{root};
-%Codeken::Values::PACKAGES = map { $_ => 1 } @{ $work->{packages} };
-%Codeken::Values::FILES    = map { ( "$work->{root}/$_" => $_ ) } @{ $work->{modules} };
+Codeken::Values::set_up($work);
 
 my $json = JSON::PP->new->ascii;
 my ( $pid, $calls, $written, %first_environment ) = ( $$, 0, 0, %ENV );
@@ -72,7 +70,7 @@ sub is_callers_class {
 
 sub note_file {
     my ($name) = @_;
-    return if length $name > 300 || $name =~ /[\0\n]|\.\.|\A\/|\A\.?\z/;
+    return if length $name > 300 || $name =~ /[\0\n]|\.\.|\A\/|\A[.\/]*\z/;
     my $path = -e $name ? $name : "$work->{root}/$name";
     if ( -d $path ) {
         opendir my $entries, $path or return;
@@ -81,7 +79,7 @@ sub note_file {
         $call->{files}{"$name/"} = { data => '', time => 0 };
         note_file("$name/$_") for grep { -f "$path/$_" } @entries;
     }
-    elsif ( -f _ && open my $in, '<:raw', $path ) {
+    elsif ( -f _ && -s _ < $room - 1_000 && open my $in, '<:raw', $path ) {    # the text may only look like its name
         spend( -s $in );
         local $/;
         $call->{files}{$name} = { data => scalar(<$in>) // '', time => ( stat $in )[9] };
@@ -275,6 +273,9 @@ sub Codeken::Recorder::Guard::DESTROY { $_[0][0] && $_[0][0]->($@) }
 
 package DB;
 
+# A sub written in C runs with the pragmas of the line that calls it.
+use overloading;
+no warnings;
 no strict 'refs';
 our $sub;
 

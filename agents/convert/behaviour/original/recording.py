@@ -10,10 +10,9 @@ from typing import Any
 
 import msgspec
 
-from ...process import Finished, run_limited, scratch
+from ...process import Finished, run_limited, scratch, write_files
 from ..case import Case, File, StandIn, Step, mapped, tag_of, walk
-from ..port.replay.session import ZONE
-from .oracle import HOME, Observed, Original, perl_literal, scripts
+from .oracle import HOME, Observed, Original, environment, perl_literal, scripts
 
 MAX_STEPS = 80
 RECENT_CALLS = 30
@@ -214,11 +213,11 @@ def record(original: Original, command: str) -> tuple[Recording, list[tuple[Case
 def _run(original: Original, command: str, is_recorded: bool) -> tuple[Finished, list[_Log]]:
     """In a copy of its own, with the files that are not indexed, since tests read and write what they like."""
     library, snapshot = original.library, original.library.snapshot
-    files = {path: snapshot.data(path) for path in snapshot.files} | scripts()
+    files = {path: snapshot.data(path) for path in snapshot.files}
     with scratch(files, snapshot.root if snapshot.root and snapshot.root.is_dir() else None) as folder:
-        home = folder / HOME
+        write_files(scripts(), home := folder / HOME)
         roots = [*(str(folder / root) for root in library.roots), *filter(None, [os.environ.get("PERL5LIB")])]
-        variables = {"PERL5LIB": os.pathsep.join(roots), "PERL_HASH_SEED": "1", "TZ": ZONE}
+        variables = {"PERL5LIB": os.pathsep.join(roots), **environment()}
         if is_recorded:
             (home / "recording.pl").write_text(perl_literal(original.settings(folder)))
             variables["PERL5LIB"] += f"{os.pathsep}{home}"

@@ -1,5 +1,5 @@
 # Makes the calls of each case in the original, and writes a line of JSON for what it loaded and one for each case.
-# usage: perl replay.pl FOLDER, which holds library.pl and task.pl and gets results.jsonl
+# usage: perl replay.pl FOLDER, which holds library.pl, task.pl and cases.txt, and gets results.jsonl
 package Codeken::Replay;
 use strict;
 use warnings;
@@ -26,14 +26,13 @@ BEGIN {
     $folder = shift @ARGV;
     require "$folder/$_.pl" for qw(values coverage);
     ( $work, $task ) = map { do "$folder/$_.pl" or die "cannot read $_.pl: $@$!" } qw(library task);
-    $Codeken::Values::ROOT     = $work->{root};
-    %Codeken::Values::PACKAGES = map { $_ => 1 } @{ $work->{packages} };
-    %Codeken::Values::FILES    = map { ( "$work->{root}/$_" => $_ ) } @{ $work->{modules} };
+    Codeken::Values::set_up($work);
     unshift @INC, map {"$work->{root}/$_"} @{ $work->{roots} };
     *CORE::GLOBAL::exit = sub (;$) { die "codeken: it ends the process\n" };
 
     # A later run has another folder and date, so that results which depend on them are found to be unsteady.
     $here = "$folder/case" . ( $task->{clock_shift} // 0 );
+    no warnings 'once';
     if ( my $shift = $task->{clock_shift} ) {
         *CORE::GLOBAL::time      = sub ()   { CORE::time() + $shift };
         *CORE::GLOBAL::localtime = sub (;$) { CORE::localtime( @_ ? $_[0] : CORE::time() + $shift ) };
@@ -215,6 +214,9 @@ sub resolved {
     return ( overload::Method( $object, $name ) // die("codeken: the object has no operator $name\n"), $object, @args );
 }
 
+sub shown_variables { no strict 'refs'; return map { $_ => ${$_} } @{ $work->{shown_variables} } }
+
+# Returns the results, the error, and the variables that it set.
 sub call {
     my ( $step, $code, $args ) = @_;
     my $context = $task->{all_lists} && $step->{context} eq 'scalar' && $step->{form} ne 'operator' ? 'list' : $step->{context};
@@ -227,15 +229,18 @@ sub call {
         push @restore, [ \${ substr $name, 1 }, ${ substr $name, 1 } ];
         ${ substr $name, 1 } = $value;
     }
-    my $lived = eval {
+    my %before = shown_variables();
+    my $lived  = eval {
         if    ( $context eq 'list' )   { @values = $code->(@$args) }
         elsif ( $context eq 'scalar' ) { @values = scalar $code->(@$args) }
         else                           { $code->(@$args) }
         1;
     };
     my $error = $lived ? undef : $@;
+    my %set   = shown_variables();
+    delete @set{ grep { ref $set{$_} || ( $set{$_} // "\0" ) eq ( $before{$_} // "\0" ) } keys %set };
     ${ $_->[0] } = $_->[1] for @restore;
-    return ( \@values, $error );
+    return ( \@values, $error, \%set );
 }
 
 sub observe_step {
@@ -249,11 +254,12 @@ sub observe_step {
     local $SIG{__WARN__} = sub {
         $is_own_warning ? print STDERR Codeken::Values::without_location("$_[0]"), "\n" : push @warnings, "$_[0]";
     };
-    my ( $values, $error ) = do { local $^W = 1; call( $step, $code, \@args ) };
-    close $_ for \*STDOUT, \*STDERR;
+    my ( $values, $error, $set ) = do { local $^W = 1; call( $step, $code, \@args ) };
+    open $_, '>', '/dev/null' or die $! for \*STDOUT, \*STDERR;    # if they were closed, the next file would get warnings
     die $error if defined $error && !ref $error && $error =~ /^codeken: /;
     $seen{outcome} = Codeken::Values::outcome( $values, $error, \@args );
     $seen{calls}   = [@asked] if @asked;
+    $seen{variables}{$_} = described( $set->{$_}, 0 ) for keys %$set;
     $seen{warning} = Codeken::Values::without_location( $warnings[0] ) if @warnings;
     $seen{warning} = 'Invalid code in a string eval' if !ref $error && ( $error // '' ) =~ / at \(eval \d+\)\S* line/;
     $seen{output}  = described( slurp("$folder/output"), 0 ) if -s "$folder/output";
@@ -345,20 +351,30 @@ sub observe {
     return { steps => \@seen };
 }
 
-sub empty_folder { rmdir $here or File::Path::remove_tree($here); mkdir $here }
+sub enter_empty_folder {
+    return 1 if chdir($here) && !%{ files_here() };
+    chdir $folder;
+    File::Path::remove_tree($here);
+    return mkdir($here) && chdir $here;
+}
 
-# Runs cases from the first in one new process, and returns how many. Unless the task lets them share it, that is one.
+# Runs the cases from that offset in one new process, and returns how many. Unless the task lets them share it, that is
+# one. They are read only there, as a fork takes longer the more the parent holds.
 sub run_cases {
-    my ($cases) = @_;
+    my ($offset) = @_;
     pipe my $progress, my $done or die $!;
     my $child = fork // die $!;
     if ( !$child ) {
         setpgrp;
         srand;
         $$ += $task->{clock_shift};    # in a sandbox ids repeat, and a result made from one would look steady
-        for my $case (@$cases) {
-            empty_folder();
-            chdir $here or last;
+        my %variables = shown_variables();
+        open my $cases, '<', "$folder/cases.txt" or die $!;
+        seek $cases, $offset, 0;
+        while ( my $line = do { local ( $/, $. ) = "\n"; <$cases> } ) {
+            my $case = eval qq{#line 1 "cases"\n$line};
+            { no strict 'refs'; ( ${$_} // '' ) eq ( $variables{$_} // '' ) or ${$_} = $variables{$_} for keys %variables }
+            enter_empty_folder() or last;
             %$_ = () for \( %saved, %made, %written );
             Time::HiRes::setitimer( Time::HiRes::ITIMER_PROF(), $task->{seconds} );
             alarm 3 + 6 * $task->{seconds};
@@ -374,7 +390,7 @@ sub run_cases {
     my $status = $?;
     kill KILL => -$child;
     $progress->blocking(0);
-    my $count = sysread( $progress, my $dots, 1 + @$cases ) // 0;
+    my $count = sysread( $progress, my $dots, 1 + @{ $task->{offsets} } ) // 0;
     return $count if $count && !$status;
     report( { broken => 'it ran too long, or ended the process' } );
     return $count + 1;
@@ -394,5 +410,6 @@ Codeken::Coverage::take() if $task->{measured};
     report( { failed => $failed, defaults => \%defaults, parents => \%parents, $task->{survey} ? %subs : () } );
 }
 $Codeken::Values::ROOT = $here;
-splice @{ $task->{cases} }, 0, run_cases( $task->{cases} ) while @{ $task->{cases} };
+my $next = 0;
+$next += run_cases( $task->{offsets}[$next] ) while $next < @{ $task->{offsets} };
 POSIX::_exit(0);

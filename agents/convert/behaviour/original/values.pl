@@ -12,8 +12,23 @@ no overloading;
 our %PACKAGES;    # the library's
 our %FILES;       # the name under which Perl knows a file of the library => its path in the project
 our $ROOT;
+my $is_inside_out;
 
 my $MAX_DIGEST_NODES = 5_000;
+our $only_own;    # true while other libraries' objects count as alike, since stand-ins take their place in a replay
+
+sub set_up {
+    my ($work) = @_;
+    ( $ROOT, $is_inside_out ) = @$work{qw(root inside_out)};
+    %PACKAGES = map { $_ => 1 } @{ $work->{packages} };
+    %FILES    = map { ( "$ROOT/$_" => $_ ) } @{ $work->{modules} };
+}
+
+sub is_tied {
+    my ($value) = @_;
+    my $type = reftype $value;
+    return $type eq 'ARRAY' ? tied @$value : $type eq 'HASH' && tied %$value;
+}
 
 sub is_library_class {
     my ($class) = @_;
@@ -87,7 +102,8 @@ sub digest {
         }
         my ( $type, $class ) = ( reftype $value, blessed $value );
         $reached{ refaddr $value }++ if $class || $type eq 'CODE';
-        if ( $class && !is_library_class($class) ) { $text .= 'foreign,'; next }
+        my $is_foreign = $class && !is_library_class($class);
+        if ( $is_foreign && ( $only_own || is_tied($value) ) ) { $text .= 'foreign,'; next }
         $text .= ( $class // '' ) . "$type,";
         next if $class && $reached{ refaddr $value } > 1;
         my @inner =
@@ -95,7 +111,8 @@ sub digest {
           : $type eq 'HASH'  ? map { ( $_, $value->{$_} ) } sort keys %$value
           : $type eq 'SCALAR' || $type eq 'REF' ? $$value
           :                                       ();
-        $hidden = 1 if ( $class || $type eq 'CODE' ) && !grep { defined } @inner;
+        my $may_hide = $type eq 'CODE' || $class && !$is_foreign && ( $is_inside_out || $type !~ /HASH|ARRAY/ );
+        $hidden = 1 if $may_hide && !grep { defined } @inner;
         $text .= @inner . ',';
         push @pending, @inner;
     }
@@ -106,7 +123,8 @@ sub digest {
 # Equal for a recorded call and its replay only if both gave the same results or error, and left the same arguments.
 sub outcome {
     my ( $values, $error, $args ) = @_;
-    $error = without_location($error) if defined $error && !ref $error;
+    $error = without_location($error) =~ s/\n\z//r if defined $error && !ref $error;
+    local $only_own = 1;
     return digest( $values, $error, $args )->{hash};
 }
 

@@ -25,6 +25,12 @@ ALSO_KNOWN_AS = {
     "contains": ("__contains__",),
     "clone": ("copy", "__copy__"),
 }
+TIED = {
+    **dict.fromkeys(("TIEHASH", "TIEARRAY", "TIESCALAR", "TIEHANDLE"), "__init__"),
+    **dict.fromkeys(("FIRSTKEY", "NEXTKEY"), "__iter__"),
+    "CLEAR": "clear",
+}
+"""Counterparts that other subs may have too."""
 OPERATORS = {
     '""': "__str__",
     "0+": "__float__",
@@ -88,7 +94,7 @@ class Counterparts:
     box: str = ""
     """The port's own class for a reference to a scalar."""
     guesses: dict[str, str] = field(default_factory=dict[str, str])
-    """The counterparts that are not where the plan would put them."""
+    """The counterparts that have neither the planned place nor the same name in the package's own counterpart."""
     entries: dict[str, frozenset[str]] = field(default_factory=dict[str, frozenset[str]])
     """For each sub whose counterpart is a function, where that starts, as `path:line`."""
 
@@ -146,7 +152,7 @@ class Finder:
                     found.names[name] = target
         for each in functions:
             home = found.packages.get(each.package)
-            if home and (special := OPERATORS.get(each.operator, "")) in home.members:
+            if home and (special := OPERATORS.get(each.operator) or TIED.get(each.bare, "")) in home.members:
                 found.names.setdefault(each.name, home.target(special))
         starts: dict[str, set[str]] = {}
         for scope in self._scopes:
@@ -155,7 +161,14 @@ class Finder:
         for name, target in found.names.items():
             if target in starts:
                 found.entries[name] = frozenset(starts[target])
-            if name not in overrides and name in self._planned and target != self._planned_target(name):
+            package, _, bare = name.rpartition("::")
+            is_plain = package in found.packages and plain(target) == plain(found.packages[package].target(bare))
+            if (
+                name not in overrides
+                and name in self._planned
+                and target != self._planned_target(name)
+                and not is_plain
+            ):
                 found.guesses[name] = target
         return found
 

@@ -38,6 +38,7 @@ class Job:
         data = self.case.as_data()
         for step, seen in zip(data["steps"], self.expected, strict=True):
             step["gives_code"] = seen.get("value") == [{"code": 1}]
+            step["sets"] = list(seen.get("variables", ()))
         return data
 
 

@@ -2,6 +2,8 @@
 
 import tomllib
 
+from codeken.agents.convert.outside import programs
+
 from ..scripted import run, task
 from . import toolshed
 
@@ -17,7 +19,8 @@ def with_faults(request):
     return text
 
 
-def test_fifty_requests_give_the_same_pages_and_rows(make_kb, out):
+def test_fifty_requests_give_the_same_pages_and_rows(make_kb, out, monkeypatch):
+    monkeypatch.setattr(programs, "ORIGINAL_RUNS", 1)  # it is known to be steady, and each request starts a Perl
     cases = toolshed.FIXTURES / "toolshed.toml"
     result, requests = run(
         make_kb(toolshed.files()), with_faults, out, run_code=True, cases=str(cases), model_cases=False

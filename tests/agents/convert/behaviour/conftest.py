@@ -3,6 +3,7 @@ from textwrap import dedent
 
 import pytest
 
+from codeken.agents.convert.behaviour.inputs import variation
 from codeken.agents.convert.behaviour.port_folder import Request, compare_port
 
 
@@ -22,8 +23,10 @@ def statuses(report):
 
 
 @pytest.fixture
-def compare(make_kb, tmp_path):
+def compare(make_kb, tmp_path, monkeypatch):
     """Compares a Perl project with a port. `cases` are lists of steps; `script` is Perl to record."""
+    monkeypatch.setattr(variation, "MAX_ROUNDS", 1)  # these projects are small enough for one
+    monkeypatch.setattr(variation, "ROUND_PROGRAMS", 2)
 
     def run(original, port, cases=(), script="", **options):
         kb = make_kb(original | ({"t/all.t": script} if script else {}))

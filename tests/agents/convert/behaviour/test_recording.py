@@ -225,6 +225,29 @@ def test_exported_tests_need_neither_perl_nor_codeken(recorded, tmp_path):
     assert 'but Python returned "hey you!"' in run().stdout
 
 
+def test_calls_replay_among_the_objects_and_files_of_other_code(make_kb):
+    module = """package Log; use Exporter 'import'; our @EXPORT = qw($LOUD); our $LOUD;
+        sub new { bless { name => $_[1] }, $_[0] }
+        sub aim { $_[0]{to} = Math::BigInt->new( $_[1] ); return }
+        sub to { "$_[0]{to}" . ( $LOUD ? '!' : '' ) }
+        sub each { $_[1]->() }
+        sub words { keys %{ +{ map { $_ => 1 } 'a' .. 'z' } } }
+        1;
+    """
+    script = """use Test::More; use Log; use Math::BigInt; use File::Spec;
+        is( File::Spec->catfile( Math::BigInt->new(7), 'a' ), '7/a' );
+        my $log = Log->new('big.txt'); $log->aim(1); $log->aim(2); $LOUD++;
+        is $log->to, '2!';
+        ok !eval { $log->each( sub { die 'stop' } ) };
+        is @{ [ Log::words() ] }, 26;
+        done_testing;
+    """
+    kb = make_kb({"lib/Log.pm": module, "t/log.t": script, "big.txt": "a line\n" * 10_000})
+    with open_original(kb.snapshot()) as original:
+        recording, _, lost = record(original, "perl t/log.t")
+    assert (recording.replayed, recording.problems, lost) == (6, (), {})
+
+
 def test_the_recorder_says_what_it_changed_and_what_it_left_out(make_kb):
     script = """use Test::More; use Big;
         is Big::size( 'x' x 100_000 ), 100_000;

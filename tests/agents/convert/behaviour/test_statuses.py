@@ -151,6 +151,29 @@ def test_only_the_order_that_varies_in_the_original_is_let_go(returned, again, r
     assert first_difference([step], expected, [{"value": wrong}])
 
 
+def test_a_tied_hash_may_become_a_container(compare):
+    module = """package Keys;
+        sub TIEHASH { bless {}, shift } sub new { TIEHASH(@_) }
+        sub STORE { $_[0]{ $_[1] } = $_[2] } sub FETCH { $_[0]{ $_[1] } }
+        sub FIRSTKEY { ( sort keys %{ $_[0] } )[0] } sub NEXTKEY { ( grep { $_ gt $_[1] } sort keys %{ $_[0] } )[0] }
+        1;
+    """
+    port = """
+        class Keys:
+            def __init__(self): self.items = {}
+            def __setitem__(self, key, value): self.items[key] = value
+            def __getitem__(self, key): return self.items[key]
+            def __iter__(self): return iter(sorted(self.items))
+    """
+    script = "use Keys; tie my %h, 'Keys'; $h{$_} = 'x' for qw(b a); print @h{qw(a z)}, keys %h;"
+    report = compare({"lib/Keys.pm": module}, {"keys.py": port}, script=script)
+    assert (statuses(report)["FETCH"], statuses(report)["FIRSTKEY"], report.counts["missing"]) == (
+        "matched",
+        "matched",
+        0,
+    )
+
+
 def test_a_failing_case_is_shrunk_and_can_be_dropped_with_a_reason(compare):
     original = {"lib/S.pm": "package S;\nsub sum { my $n = 0; $n += $_ for @{ $_[0] }; $n }\n1;\n"}
     port, cases = {"s.py": "def sum_(items): return sum(set(items))"}, [call("S::sum", [*range(1, 30), 7])]

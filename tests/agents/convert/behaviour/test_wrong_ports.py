@@ -28,7 +28,20 @@ sub peek    { return $_[0]->rows + 0 }
 sub refuse  { die { code => 42 } }
 our $MARK = '>';
 sub mark    { $MARK }
+use constant STRICT => $ENV{SHOP_STRICT} ? 1 : 0;
+sub limit   { return 1 if STRICT; 2 }
+sub quiet   { 2 }
+sub traced  { 2 }
+sub once    { warn "low\n"; 2 }
+sub fail    { $Shop::errstr = 'no stock'; 0 }
+sub decline { $Shop::errstr = 'no credit'; 0 }
+sub greet   { print 'hi'; return 2 }
 eval 'sub made { 3 }';
+=head1 ERRORS
+
+They are in C<$Shop::errstr>.
+
+=cut
 1;
 """,
     "lib/Item.pm": """package Item;
@@ -36,6 +49,7 @@ sub new  { bless { name => $_[1], tags => bless {}, 'Item' }, $_[0] }
 sub sold { exists $_[0]{name} }
 sub name { $_[0]{name} }
 sub note { $_[0]{note} = $_[1]; $_[0] }
+sub tag  { bless { text => $_[0]{name} }, 'Tag' }
 1;
 """,
     "lib/Sum.pm": """package Sum;
@@ -67,6 +81,25 @@ PORT = {
             logging.getLogger("shop").warning("%s", "logged")
             warnings.warn("twice", DeprecationWarning)
             return 2
+        def limit(): return 2
+        def quiet():
+            warnings.warn("out of stock")
+            return 2
+        def traced():
+            logging.basicConfig(level="DEBUG", handlers=[logging.NullHandler()])
+            logging.debug("called")
+            return 2
+        def once():
+            logging.warning("stock is low")
+            logging.error("and the shop is on fire")
+            return 2
+        errstr = None
+        def fail(): return 0
+        def decline():
+            global errstr
+            errstr = "no credit"
+            return 0
+        def greet(): print("hi", end="")
         def prepare(): return 2
         def protect(): return 2
         def prose(): return "the system (sleep 8)"
@@ -85,6 +118,7 @@ PORT = {
             def name(self): return self._name
             def sold(self): return True
             def note(self, text): return self
+            def tag(self): return __import__("tag").Tag("")
     """,
     "book.py": "class Book:\n    def __init__(self, name): pass\n    def pages(self): return 100",
     "sum.py": """
@@ -104,6 +138,9 @@ DATABASE = {
 CASES = [
     *([call(f"Shop::{name}")] for name in ("old", "logged", "prepare", "protect", "prose", "weight", "refuse")),
     *({"steps": [call(f"Shop::{name}", {"$object": "DB"})], "classes": DATABASE} for name in ("save", "peek")),
+    *([call(f"Shop::{name}")] for name in ("limit", "quiet", "traced", "once", "fail", "decline")),
+    [call("Shop::greet", context="void")],
+    [call("Item->new", "pen", save="it"), call("$it->tag")],
     [call("Shop::total", 10)],
     [call("Shop::debug", 3)],
     *([call("Shop::mark", variables=given)] for given in ({}, {"$Shop::MARK": "#"})),
@@ -131,9 +168,13 @@ def report(make_kb, tmp_path_factory):
         ("Shop::protect", "partly", "chmod"),
         ("Shop::sum", "partly", "nothing to loop over"),
         ("Shop::mark", "partly", "$Shop::MARK"),
+        ("Shop::limit", "partly", "STRICT is set from the environment"),
+        ("Item::tag", "partly", "no case reads back"),
+        ("Shop::greet", "partly", "no case uses its result"),
         ("Shop::made", "missing", ""),
+        *((f"Shop::{name}", "differs", "") for name in ("quiet", "once", "fail")),
         *((f"Shop::{name}", "differs", "") for name in ("old", "prepare", "save", "peek", "refuse")),
-        *((f"Shop::{name}", "matched", "") for name in ("total", "unit", "logged", "prose")),
+        *((f"Shop::{name}", "matched", "") for name in ("total", "unit", "logged", "prose", "traced", "decline")),
         *((name, "matched", "") for name in ("Item::new", "Item::sold", "Sum::plus", "Sum::shown")),
     ],
 )

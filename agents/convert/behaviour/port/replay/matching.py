@@ -31,6 +31,7 @@ NOT_AN_ANSWER = frozenset(
 )
 ACCIDENTS = frozenset(["TypeError", "AttributeError", "KeyError", "IndexError", "ZeroDivisionError"])
 """Exceptions that do not stand for an object which the original throws."""
+STACK_TRACE = re.compile(r"\s|(?:Traceback|Stack) \(most recent")
 NUMBER = re.compile(r"-?(?:(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]\d+)?|Inf)|NaN")
 
 
@@ -50,6 +51,8 @@ class Seen(TypedDict, total=False):
     output: str
     warned: str
     """What it wrote to standard error; from the port, also what it logged or gave to `warnings`."""
+    noted: str
+    """From the port: log records below WARNING, and warnings of the kinds that Python itself gives."""
     after: dict[str, Any]
     """Arguments as the call left them, by position. The invocant is at -1."""
     changed: list[str]
@@ -60,6 +63,8 @@ class Seen(TypedDict, total=False):
     """To callbacks and stand-ins."""
     files: dict[str, str | None]
     """Written, or with None removed. The name of a folder ends in a slash."""
+    variables: dict[str, Any]
+    """The package variables that it set for its callers to read, such as `$errstr`."""
     warning: str
     """The first that Perl itself gave."""
     package: str
@@ -69,7 +74,7 @@ class Seen(TypedDict, total=False):
     mutates: bool
     """It was seen to change its object. One whose state is hidden may be neither this nor pure."""
     assigned: bool
-    """The port has an attribute where the original has a setter, so there is no result."""
+    """The port has an assignment where the original has a method, so there is no result."""
     absent: str
     """The port has no counterpart of this."""
     found: str
@@ -114,11 +119,16 @@ def _differences(step: Mapping[str, Any], wanted: Seen, got: Seen, messages: boo
         yield f"Perl {_told(wanted, from_perl=True)}{changing}, but Python {_told(got, from_perl=False)}"
     if not same_value(wanted.get("output", ""), got.get("output", "")):
         yield f"Perl printed {_contrast(wanted.get('output', ''), got.get('output', ''), 'Python printed')}"
-    if not _same_warnings(wanted.get("warned", ""), got.get("warned", ""), messages):
+    if not _same_warnings(step, wanted, got, messages):
         yield f"Perl warned {_contrast(wanted.get('warned', ''), got.get('warned', ''), 'Python warned')}"
     status = got.get("error") if got.get("error_type") == "SystemExit" and got.get("error", "").isdigit() else "1"
     if "status" in wanted and str(wanted["status"]) != status:
         yield f"Perl exited with status {wanted['status']}, but Python exited with {status}"
+    for name, value in wanted.get("variables", {}).items():
+        if name not in got.get("variables", {}):
+            yield f"Perl set ${name} to {_short(value)}, but Python has no such variable"
+        elif not same_value(value, other := got.get("variables", {})[name]):
+            yield f"Perl set ${name} to {_contrast(value, other, 'Python left it as')}"
     yield from _argument_differences(step, wanted, got)
     yield from _callback_differences(wanted.get("calls", []), got.get("calls", []))
     ours, theirs = wanted.get("files", {}), got.get("files", {})
@@ -148,10 +158,19 @@ def _same_error(wanted: Seen, got: Seen, messages: bool) -> bool:
     return not messages or not message or bool(is_system_error or PERLS_OWN.match(message))
 
 
-def _same_warnings(ours: str, theirs: str, messages: bool) -> bool:
-    """A port may say more, as loggers add words of their own."""
-    lines = filter(None, map(str.strip, ours.split("\n")))
-    return all(line in theirs or line in _encoded(theirs) if messages else theirs for line in lines)
+def _same_warnings(step: Mapping[str, Any], wanted: Seen, got: Seen, messages: bool) -> bool:
+    """A line of the port's may say more, as loggers add words of their own."""
+
+    def holds(text: str, line: str) -> bool:
+        return line in text or line in _encoded(text) if messages else bool(text)
+
+    ours, shown = [*filter(None, map(str.strip, wanted.get("warned", "").split("\n")))], got.get("warned", "")
+    if not all(holds(shown + got.get("noted", ""), line) for line in ours):
+        return False
+    if "warning" in wanted or (step["form"] == "program" and "error" in wanted):
+        return True  # the port may stand in for Perl's own warning, or say why it fails
+    theirs = [line for line in shown.split("\n") if line.strip() and not (ours and STACK_TRACE.match(line))]
+    return all(any(holds(text, line) for line in ours) for text in theirs)
 
 
 def _argument_differences(step: Mapping[str, Any], wanted: Seen, got: Seen) -> Iterator[str]:

@@ -133,6 +133,7 @@ class Session:
             seen["error"] = str(error.args[0]) if isinstance(error, KeyError) and error.args else str(error)
             seen["error_type"] = type(error).__name__
         seen["calls"] = values.asked[:]
+        seen["variables"] = dict(self._read(step["sets"]))
         seen["after"] = {at: values.described(arg) for at, arg in watched.items()}
         seen["changed"] = [at for at, described in before.items() if described != seen["after"][at]]
         seen["output"] = output.buffer.getvalue().decode(errors="surrogateescape")
@@ -154,6 +155,13 @@ class Session:
                 restoring.callback(setattr, holder, attribute, getattr(holder, attribute))
                 setattr(holder, attribute, self._values.built(value))
             yield
+
+    def _read(self, variables: list[str]) -> Iterator[tuple[str, Any]]:
+        """A sub that has a variable's name is taken to return it."""
+        for name in variables:
+            with contextlib.suppress(Exception):
+                value = getattr(*self._located(name))
+                yield name, self._values.described(value() if callable(value) else value)
 
     def _located(self, name: str) -> tuple[Any, str]:
         """What holds the counterpart of a qualified name, and under which attribute."""
@@ -232,6 +240,8 @@ class Session:
         if attribute is None:
             raise AbsentError(f"{package}::{name}")
         member = getattr(target, attribute)
+        if name.isupper() and attribute in ("__getitem__", "__setitem__", "__delitem__", "__iter__"):
+            return self._as_tied(target, name, member, args)
         if inspect.isfunction(member) and isinstance(target, type) and _is_plain_method(target, attribute):
             return self._invoke(getattr(_blank(target), attribute), args)
         is_data = is_instance and (attribute in getattr(target, "__dict__", ()) or _is_property(target, attribute))
@@ -243,6 +253,17 @@ class Session:
             self._seen["assigned"] = True
             return target
         return member
+
+    def _as_tied(self, target: Any, name: str, member: Callable[..., Any], args: list[Any]) -> Any:
+        """A container's special methods have Python's manners, and not those of `tie`."""
+        if name in ("STORE", "DELETE"):
+            self._seen["assigned"] = True
+        if name == "FIRSTKEY":
+            self._values.saved[f"keys of {id(target)}"] = iter(list(target))
+        if name.endswith("KEY"):
+            return next(self._values.saved.get(f"keys of {id(target)}") or iter(()), None)
+        with contextlib.suppress(*(LookupError,) * (name != "STORE")):
+            return self._invoke(member, args)
 
     def _invoke(self, function: Callable[..., Any], args: list[Any]) -> Any:
         """As Perl would: missing arguments are undefined, extra ones are ignored, and trailing pairs are keywords."""

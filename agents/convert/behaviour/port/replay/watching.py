@@ -16,6 +16,9 @@ from typing import Any
 
 from .matching import Seen
 
+ABOUT_CODE = (DeprecationWarning, PendingDeprecationWarning, FutureWarning, ResourceWarning, SyntaxWarning)
+"""Warnings that Python gives of the port's code."""
+
 
 @contextlib.contextmanager
 def noting_entries(folder: str) -> Generator[list[str]]:
@@ -52,10 +55,12 @@ def noting_warnings(seen: Seen) -> Generator[None]:
             yield
         finally:
             logging.setLogRecordFactory(make_record)
-            texts = [stream.getvalue().decode(errors="replace"), *(str(each.message) for each in caught)]
+            texts = [(stream.getvalue().decode(errors="replace"), True)]
+            texts += [(str(each.message), not issubclass(each.category, ABOUT_CODE)) for each in caught]
             with contextlib.suppress(TypeError, ValueError):  # logging itself survives a wrong format
-                texts += [each.getMessage() for each in records]
-            seen["warned"] = "\n".join(filter(None, texts))
+                texts += [(each.getMessage(), each.levelno >= logging.WARNING) for each in records]
+            seen["warned"] = "\n".join(text for text, is_shown in texts if text and is_shown)
+            seen["noted"] = "\n".join(text for text, is_shown in texts if text and not is_shown)
 
 
 def files_here() -> dict[str, str]:

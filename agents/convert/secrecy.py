@@ -1,12 +1,12 @@
-"""Keeps the values of a project's secrets out of a report, since the code that ran had the real ones."""
+"""Keeps the values of a project's secrets out of reports and requests, since the code that ran had the real ones."""
 
 import json
 import re
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar, cast
 
-from ....kb import Snapshot
-from ....kb.records import SECRET_PLACEHOLDER
+from ...kb import Snapshot
+from ...kb.records import SECRET_PLACEHOLDER
 
 FRAGMENT = 6
 """A varied or shrunk case may hold a piece of a value. Pieces of this many characters are masked too."""
