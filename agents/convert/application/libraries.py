@@ -9,21 +9,31 @@ from pathlib import Path
 
 from ....kb import Snapshot
 from ....prompts import exists
-from ..blueprint.blueprint import FileEntry
+from ..blueprint.blueprint import USUAL_STACK, FileEntry
 
 TARGETS = ("python", "typescript", "java")
 """The order of the counterparts in a row of the shipped tables."""
-USUAL_STACK = {
-    "python": {"web": "flask", "database": "sqlalchemy", "templates": "jinja2"},
-    "typescript": {"web": "express", "database": "knex", "templates": "nunjucks"},
-    "java": {"web": "io.javalin", "database": "java.sql", "templates": "io.pebbletemplates"},
-}
 FOR_SQLITE = {"python": "sqlite3", "typescript": "node:sqlite", "java": "java.sql"}
 MOST_FILES_SEARCHED = 1_000
 """For the name of a database driver."""
 _DRIVER = re.compile(r"""(?:\b(?:dbi|jdbc):|\bDBD::|\bPDO\(\s*['"])(\w+)""", re.I)
 _ROLE = re.compile(r"\{(web|database|templates)\}")
 _PHP_PAGE = re.compile(r"(?:(?:public|web|www|htdocs)/)?(?!config|bootstrap)[\w-]+\.php")
+
+
+@dataclass(frozen=True)
+class Server:
+    """The program that starts a web application."""
+
+    path: str
+    command: str
+    requirements: tuple[str, ...]
+
+
+SERVERS = {
+    ("python", "flask"): Server("wsgi.py", "python wsgi.py", ("flask",)),
+    ("typescript", "express"): Server("server.ts", "npx tsc && node dist/server.js", ("express", "@types/express")),
+}
 
 
 @dataclass(frozen=True)
@@ -47,9 +57,9 @@ class Libraries:
         return "{web}" in _shipped(self.languages, module, self.target)
 
     @property
-    def has_views(self) -> bool:
-        """Whether programs that answer requests become views of one application."""
-        return self.target == "python" and self.stack["web"].lower() == "flask"
+    def server(self) -> Server | None:
+        """With one, programs that answer requests become views of one application."""
+        return SERVERS.get((self.target, self.stack["web"].lower()))
 
     @property
     def guides(self) -> list[str]:

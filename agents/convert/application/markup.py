@@ -8,11 +8,13 @@ from dataclasses import dataclass
 
 from jinja2 import Environment, TemplateSyntaxError
 
+from ..blueprint.paths import ENGINE_SUFFIX
+
 SHOWN = 6
 LIKE_JINJA = ("jinja2", "nunjucks")
 """Engines whose templates Jinja's parser can read."""
 _STRING = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""", re.S)
-_TARGET_DIRECTIVE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}", re.S)
+TARGET_DIRECTIVE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}", re.S)
 _ESCAPES = re.compile(r"(?:\||\bfilter\s)\s*(?:e|escape|forceescape|html\w*)\b|\b(?:e|escape\w*)\(|autoescape\s+true")
 
 
@@ -110,14 +112,14 @@ def losses(source: str, converted: str, dialect: Dialect | None) -> Iterator[str
     source = re.sub(dialect.comment, " ", source, flags=re.S | re.M)
     live = re.sub(r"\{#.*?#\}", " ", converted, flags=re.S)
     directives = re.findall(dialect.directive, source, re.S | re.M)
-    theirs, ours = "\n".join(directives), "\n".join(_TARGET_DIRECTIVE.findall(live))
+    theirs, ours = "\n".join(directives), "\n".join(TARGET_DIRECTIVE.findall(live))
     is_attribute_based = dialect.name == "Thymeleaf"
 
     text = re.sub(dialect.directive, " ", _without_samples(source) if is_attribute_based else source, flags=re.S | re.M)
     if lost := _words(text) - _words(live):
         yield f"it lost text of the page: {_listed(lost)}"
     if not is_attribute_based:
-        strings = _words(" ".join(a or b for a, b in _STRING.findall(theirs)))
+        strings = _words(" ".join(ENGINE_SUFFIX.sub("", a or b) for a, b in _STRING.findall(theirs)))
         if lost := [word for word in strings if _plain(word) not in _plain(live)]:
             yield f"it lost words of the source's strings: {_listed(lost)}"
     code = theirs if is_attribute_based or dialect.name.startswith("JSP") else _STRING.sub("''", theirs)
@@ -132,7 +134,7 @@ def losses(source: str, converted: str, dialect: Dialect | None) -> Iterator[str
     ):
         if (had := len(re.findall(before, code))) > (has := len(re.findall(after, _STRING.sub("''", ours)))):
             yield f"the source has {had} {what}, and it has {has}"
-    outside = _TARGET_DIRECTIVE.sub(" ", live)
+    outside = TARGET_DIRECTIVE.sub(" ", live)
     if dialect is not _UNKNOWN and dialect.name != "Twig or Blade" and _marks(dialect, outside.replace("${", " ")):
         yield f"it still has directives of {dialect.name}"
 

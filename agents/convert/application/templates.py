@@ -1,4 +1,4 @@
-"""Converts a template to the target's engine. It keeps its path and its variables, so the code need not know."""
+"""Converts a template to the target's engine. It keeps its variables."""
 
 import re
 from collections.abc import Iterator
@@ -10,10 +10,10 @@ from ....kb.records import text_hash
 from ....prompts import render
 from ....tools.tokens import count_tokens, fit
 from ...model import ModelError, StoppedError
+from ..blueprint.blueprint import USUAL_STACK
 from ..translate.attempts import output_room
 from ..workspace import Workspace
-from .libraries import USUAL_STACK
-from .markup import dialect_of, losses, parse_problem
+from .markup import TARGET_DIRECTIVE, dialect_of, losses, parse_problem
 
 CODE_TOKENS = 700
 FEEDBACK_TOKENS = 150
@@ -95,7 +95,8 @@ def _system(work: Workspace) -> str:
 
 def template_problems(work: Workspace, source: str, text: str) -> list[str]:
     original = work.snapshot.text(source)
-    return [*filter(None, [parse_problem(text, engine(work))]), *losses(original, text, dialect_of(original))]
+    problems = [*filter(None, [parse_problem(text, engine(work))]), *losses(original, text, dialect_of(original))]
+    return [*problems, *work.plan.moved_templates.old_names_in("\n".join(TARGET_DIRECTIVE.findall(text)))]
 
 
 def _digest(work: Workspace, source: str) -> str:
@@ -164,5 +165,6 @@ def _context(work: Workspace, source: str, budget: int) -> str:
             found = setting_up if _SETS_UP_ENGINE.search(block.text) else rendering
             if found is setting_up or names_it.search(block.text):
                 found.append(f"From {file.target}:\n{fit(block.text, CODE_TOKENS)}")
-    entries = [*setting_up[:3], *["\n".join(members)] * bool(members), *rendering[:3]]
+    lists = ("\n".join(lines) for lines in (work.plan.moved_templates.notes, members) if lines)
+    entries = [*setting_up[:3], *lists, *rendering[:3]]
     return fit("\n\n".join(["## The converted application", *entries]), budget) if entries and budget > 50 else ""

@@ -13,6 +13,7 @@ from ..sources import source_for
 from ..sources.tables import NotATableError, read_table
 from ..targets.target import Target
 from .blueprint import Action, FileEntry
+from .paths import ENGINE_SUFFIX
 
 UNKNOWN = "not known as code"
 """Such a file is converted, by windows, if it is named."""
@@ -54,7 +55,6 @@ _VENDORED = re.compile(
     r"(?:^|/)(?:_?vendor(?:ed|s)?|third[-_]?party|3rd[-_]?party|node_modules|extlib|local/lib)/", re.I
 )
 _LIBRARIES = re.compile(r"(?:libs|libraries|external)/[^/]+/")
-_TEMPLATE = re.compile(r"\.(tmpl|tt2?|ttml|ep|mas|mhtml|jsp[fx]?|ftlh?|vm|twig|tpl|erb|haml|cshtml|blade\.php|phtml)$")
 _VIEWS = re.compile(r"(^|/)(templates?|views?|layouts?|partials?)/", re.I)
 _LOCALE = re.compile(
     r"(^|/)(locales?|lang|languages?|i18n|l10n|translations?|templates?/[a-z]{2}([-_][a-z]{2})?)/", re.I
@@ -89,7 +89,8 @@ class Actions:
         has_host = file.language in LANGUAGES and LANGUAGES[file.language].host
         if file.language in ("vue", "svelte"):
             return FileEntry("copy", "it runs in the browser")
-        if has_host or _TEMPLATE.search(path) or (_VIEWS.search(path) and file.language == "html"):
+        is_marked = (suffix := ENGINE_SUFFIX.search(path)) and suffix[0] != ".php"
+        if has_host or is_marked or (_VIEWS.search(path) and file.language == "html"):
             return FileEntry("template", "a template")
         if not is_code(file):
             return FileEntry("copy", UNKNOWN if file.language == "text" else "not code")

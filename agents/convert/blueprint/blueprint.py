@@ -22,6 +22,11 @@ Key = tuple[str, ...]
 
 RESOURCES: tuple[Action, ...] = ("copy", "template", "data")
 WRITES: tuple[Action, ...] = ("convert", *RESOURCES)
+USUAL_STACK = {
+    "python": {"web": "flask", "database": "sqlalchemy", "templates": "jinja2"},
+    "typescript": {"web": "express", "database": "knex", "templates": "nunjucks"},
+    "java": {"web": "io.javalin", "database": "java.sql", "templates": "io.pebbletemplates"},
+}
 TEMPLATE = """\
 # The blueprint of this conversion. `codeken convert` and `codeken compare` obey it, and keep your edits.
 # Delete a line to have it drafted again.

@@ -15,9 +15,9 @@ from ..sources import source_for
 from ..targets.target import Target
 from .actions import UNKNOWN, Actions, is_code
 from .adoption import adopted_names, adopted_paths
-from .blueprint import BLUEPRINT, RESOURCES, WRITES, Blueprint, FileEntry, Key, Name, edited, parse
+from .blueprint import BLUEPRINT, RESOURCES, USUAL_STACK, WRITES, Blueprint, FileEntry, Key, Name, edited, parse
 from .names import Mapper
-from .paths import choose_paths, is_test_case, resource_paths
+from .paths import choose_paths, is_test_case, resource_paths, template_path
 
 _VERSION = re.compile(r"""(?:VERSION|__version__)\s*=\s*['"]?v?(\d+(?:\.\d+){0,2})""")
 
@@ -163,7 +163,9 @@ class Draft:
         }
         others = [path for path, entry in files.items() if entry.action in RESOURCES and path not in given]
         taken = {path.lower() for path in (*paths.values(), *given.values(), BLUEPRINT, HANDOVER)}
+        engine = self.saved.stack.get("templates") or USUAL_STACK[target.name]["templates"]
         for source, path in resource_paths(others, code, target).items():
+            path = template_path(path, engine) if files[source].action == "template" else path
             path = str(PurePosixPath(path).with_suffix(".json")) if files[source].action == "data" else path
             while path.lower() in taken:
                 path = str(PurePosixPath(path).with_name(f"original-{PurePosixPath(path).name}"))

@@ -5,15 +5,20 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from itertools import count
 from pathlib import PurePosixPath
-from posixpath import commonpath
+from posixpath import basename, commonpath
 
 from ....kb.paths import RESERVED_ON_WINDOWS, is_test
 from ..targets.target import Target
+from .blueprint import FileEntry
 
 SOURCE_ROOT = re.compile(r"^(?:(?:[^/]+/)*?src/(?:main|test\w*)/\w+|src|lib)/")
 _DOMAIN = re.compile(r"(?:com|org|net|io|edu|gov|[a-z]{2})/[^/]+/")
 _TEST_ROOT = re.compile(r"^(?:t|tests?|spec)/(?:lib/)?")
 _TEST_WORD = re.compile(r"^[Tt]est_|^Test(?=[A-Z])|[._-](?:tests?|spec)$|(?<=[a-z\d])(?:Tests?|TestCase)$")
+ENGINE_SUFFIX = re.compile(
+    r"\.(tmpl|tt2?|ttml|ep|mas|mhtml|jsp[fx]?|ftlh?|vm|twig|tpl|erb|haml|cshtml|(blade\.)?php|phtml)$"
+)
+_SUFFIX_OF_ENGINE = {"jinja2": ".jinja", "nunjucks": ".njk", "io.pebbletemplates": ".peb"}
 
 
 def is_test_case(source: str) -> bool:
@@ -67,6 +72,33 @@ def resource_paths(resources: Collection[str], code: Collection[str], target: Ta
         )
 
     return {source: placed(source) for source in resources}
+
+
+def template_path(path: str, engine: str) -> str:
+    """A suffix that names the source's engine gives way to the target's."""
+    return ENGINE_SUFFIX.sub(lambda old: _SUFFIX_OF_ENGINE.get(engine.lower(), old[0]), path)
+
+
+class MovedTemplates:
+    """Those whose paths the blueprint changes, which the code and the other templates must follow."""
+
+    def __init__(self, files: Mapping[str, FileEntry]) -> None:
+        moved = {s: e.target for s, e in files.items() if e.action == "template" and e.target != s}
+        in_use = {basename(moved.get(source, source)) for source in files}
+        self._names = {basename(old): basename(new) for old, new in moved.items() if basename(old) not in in_use}
+        alike: dict[tuple[str, ...], list[str]] = {}
+        for source, path in moved.items():
+            old, new = (re.split(r"[/.]", each) for each in (source, path))
+            change = *(word for word in old if word not in new), "/", *(word for word in new if word not in old)
+            alike.setdefault(change, []).append(source)
+        self.notes = [
+            f"- The template {first} is now {moved[first]}{f', and likewise {len(more)} more' * bool(more)}."
+            for first, *more in alike.values()
+        ]
+
+    def old_names_in(self, code: str) -> list[str]:
+        names = dict.fromkeys(re.findall(r"""(?<![\w.-])[\w.-]+(?=["'`])""", code))
+        return [f"the template {name} is now called {self._names[name]}" for name in names if name in self._names]
 
 
 def _claim(source: str) -> tuple[bool, bool, bool, str]:

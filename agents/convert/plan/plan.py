@@ -14,11 +14,11 @@ from ....prompts import exists
 from ....tools.structure import strong_components
 from ....tools.tokens import count_tokens
 from ..application.installed import Installed, find_installed
-from ..application.libraries import Libraries, answers_requests, choose_libraries
+from ..application.libraries import Libraries, Server, answers_requests, choose_libraries
 from ..blueprint.blueprint import BLUEPRINT, FileEntry, blueprint_text
 from ..blueprint.draft import Draft
 from ..blueprint.names import Definition
-from ..blueprint.paths import is_test_case
+from ..blueprint.paths import MovedTemplates, is_test_case
 from ..job import Conventions, Job
 from ..sources import source_for
 from ..sources.source import Source, has_tree
@@ -136,6 +136,10 @@ class Plan:
         return [source for source in self.resources if self.draft.files[source].action == "template"]
 
     @cached_property
+    def moved_templates(self) -> MovedTemplates:
+        return MovedTemplates(self.draft.files)
+
+    @cached_property
     def tables(self) -> dict[str, list[str]]:
         """The sources that become JSON, by the name of their file."""
         found: dict[str, list[str]] = {}
@@ -146,8 +150,12 @@ class Plan:
     @cached_property
     def views(self) -> list[str]:
         """Of the whole project."""
-        likely = (source for source in self.project if self.libraries.has_views and answers_requests(source, ["CGI"]))
+        likely = (source for source in self.project if self.libraries.server and answers_requests(source, ["CGI"]))
         return [source for source in likely if self.project[source].is_view]
+
+    @property
+    def server(self) -> Server | None:
+        return self.libraries.server if self.views else None
 
     def counterpart(self, module: str) -> str | None:
         return self.conventions.counterpart(module) or self.libraries.counterpart(module)
@@ -237,7 +245,7 @@ def _plan_file(
     replaced = (path for path in used if path in draft.files and draft.files[path].action in ("replace", "manual"))
     external = {found.module for found in links.external} | {module_name(snapshot, path) for path in replaced}
     units = split_file(lines, language, definitions, sizes.batch_tokens * 3 // 4, statement_starts)
-    is_view = libraries.has_views and answers_requests(source, external)
+    is_view = bool(libraries.server) and answers_requests(source, external)
     return FilePlan(
         source=source,
         target=targets[source],

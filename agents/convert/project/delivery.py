@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ....kb.paths import is_test
 from ...latest import record_folder
-from ..application.entry_point import ENTRY_POINT, START_COMMAND, entry_point
+from ..application.entry_point import entry_point
 from ..application.resources import convert_table, resource_results
 from ..behaviour.export import export_tests
 from ..outside import export_programs
@@ -40,8 +40,8 @@ def prepare(work: Workspace) -> None:
             _copy(work, source, plan.draft.files[source].target)
         elif plan.draft.files[source].action == "data":
             convert_table(work, source)
-    if plan.views:
-        output.write(ENTRY_POINT, entry_point(plan))
+    if plan.server:
+        output.write(plan.server.path, entry_point(plan, plan.server))
     targets = {entry.target for entry in plan.draft.files.values()}
     for path in plan.target.support_files([file.target for file in plan.files]) - targets:
         output.write(path, "")
@@ -81,7 +81,7 @@ def deliver(
     result = outcome(work, compiler and compiler.result(), behaviour, tested, programs and programs.result())
     resources = resource_results(work)
     ok = result.ok and all(each.status == "converted" for each in resources)
-    start = START_COMMAND if work.plan.views else ""
+    start = work.plan.server.command if work.plan.server else ""
     result = replace(result, resources=resources, start_command=start, ok=ok)
     result = replace(result, handover=write_handover(work, result, _requirements(work), unwritten))
     result = write_report(work, result)
@@ -108,7 +108,7 @@ def _copy(work: Workspace, source: str, path: str) -> None:
 def _requirements(work: Workspace) -> dict[str, str]:
     """The package of each library that the code imports; empty where it is not known."""
     target, named = work.plan.target, work.plan.draft.saved.requirements
-    found = {"flask": named.get("flask", "flask")} if work.plan.views else {}
+    found = {name: named.get(name, name) for name in (work.plan.server.requirements if work.plan.server else ())}
     for file in work.files:
         for module in libraries_in(work, file, list(work.blocks(file))):
             covering = [name for name in named if re.match(rf"{re.escape(name)}(?:$|[./])", module)]
@@ -123,10 +123,11 @@ def _project(work: Workspace, requirements: list[str]) -> Project:
     draft, suffix = work.plan.draft, work.plan.target.suffix
     written = {s: e.target for s, e in draft.files.items() if e.target and (work.output.path / e.target).is_file()}
     code = {source: path for source, path in written.items() if path.endswith(suffix)}
+    modules = [path for source, path in code.items() if not is_test(source)]
     return Project(
         name=draft.project["name"],
         version=draft.project["version"],
-        modules=[path for source, path in code.items() if not is_test(source)] + [ENTRY_POINT] * bool(work.plan.views),
+        modules=[*modules, work.plan.server.path] if work.plan.server else modules,
         tests=[path for source, path in code.items() if is_test(source)],
         programs=[file.target for file in work.files if not (file.is_test or file.is_view) and _has_main(work, file)],
         resources=[path for source, path in written.items() if source not in code],

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from ..application.entry_point import AS_PORT, address_of
+from ..application.entry_point import AS_PORT, ENTRY_POINT, address_of
 from ..application.templates import delivered, is_current, keep_template, stored
 from ..outside import Baseline, ProgramResults, ProgramSuite, compare_port, read_suite, run_original
 from ..plan.plan import FilePlan
@@ -32,7 +32,7 @@ class Programs:
         suite = read_suite(Path(self._work.job.cases)) if self._work.job.cases else None
         if suite is None or not suite.suite.cases:
             return None
-        return suite.with_port(AS_PORT) if self._work.plan.views else suite
+        return suite.with_port(AS_PORT) if (server := self._work.plan.server) and server.path == ENTRY_POINT else suite
 
     def require(self) -> None:
         """Finds a wrong file of cases before anything is paid for."""

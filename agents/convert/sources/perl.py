@@ -20,6 +20,7 @@ _FILLER = re.compile(
 )
 _VARIABLES = re.compile(r"(?:my|our)\s*(\([^)]*\)|[$@%]\w+)\s*[=;]|use vars\s*(qw[^;]*)|([@%](?:\w+::)*\w+)\s*=")
 _GLOB = re.compile(r"(?<![\w)$])\*(?:\{((?:[^{}]|\{\w+\})+)\}|(\$?\w+))\s*=\s*(?:\*|\\&|sub\b|\$|\w+\()")
+_ALIAS = re.compile(r"\*\w+\s*=\s*\\&\w+")
 _WORDS = r"qw\s*[^\w\s]([\w\s]*)[^\w\s]|\(\s*((?:['\"]\w+['\"][\s,]*)+)\)"
 _INVOCANT = re.compile(
     r"\$(?:self|this|proto)\b|\(\s*\$class\b[^)]*\)\s*=\s*@_|\$class\s*=[^;]*(?:\bshift\b|\$_\[0\])"
@@ -101,7 +102,7 @@ class _File(SourceFile):
         self._text = text = "\n".join(self._code.values())
         self._with_arrow = set(re.findall(r"->\s*(\w+)", text))
         self._with_parentheses = set(re.findall(r"(?<![>$@%\w:])(?<!sub )(\w+)\s*\(", text))
-        self._plainly = self._with_parentheses | set(re.findall(r"&(\w+)", text))
+        self._plainly = self._with_parentheses | set(re.findall(r"&(\w+)", _ALIAS.sub("", text)))
         self._exported = set(re.findall(r"\w+", " ".join(re.findall(r"@EXPORT\w*\s*=([^;]*);", text))))
         found = [*self._undeclared_packages(), *self.symbols, *self._unlisted()]
         found = [each for each in found if not (self.is_accessor(each) and "&Exporter::" in self.code(each))]

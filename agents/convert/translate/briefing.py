@@ -75,6 +75,7 @@ def _modules(work: Workspace, file: FilePlan) -> Iterator[str]:
         cycle = "  (in an import cycle with this file)" if other.source in file.cycle else ""
         yield f"- {other.source}: {work.plan.target.import_hint(file.target, other.target)}{cycle}"
     yield from _tables(work, file)
+    yield from work.plan.moved_templates.notes
     if (runtime := work.runtime) and file.language == "perl":
         hint = work.plan.target.import_hint(file.target, runtime.path)
         opening = f"- Only where Python's own operators would give another result, and in place of helpers: {hint}"

@@ -61,6 +61,7 @@ def check_unit(work: Workspace, file: FilePlan, unit: Unit, blocks: Sequence[Blo
     code = "\n".join(block.text for block in blocks if block.kind != "comment")
     problems = [problem for each in unit.definitions for problem in _counterpart(each, file, blocks, code, unit.text)]
     problems += check_abridged(unit.text, "\n".join(block.text for block in blocks))
+    problems += work.plan.moved_templates.old_names_in(without_comments(code))
     # A package line has no body of its own, so anything beside it is top-level code.
     is_top_level = all(file.source_language.has_packages and each.kind == "class" for each in unit.definitions)
     if is_top_level and not (any(map(_does_something, blocks)) or _is_inert(unit)):

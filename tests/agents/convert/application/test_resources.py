@@ -31,7 +31,7 @@ def test_secrets_reach_the_output_and_not_the_model(make_kb, out):
     result, requests = run(make_kb(PROJECT), model, out)
     assert result.ok
     assert json.loads((out / "locale/fr/words.json").read_text()) == {"words": {"yes": "oui", "password": SECRET}}
-    assert (out / "templates/map.tt").read_text() == f'<script>var api_key = "{SECRET}a";</script>{{{{ title }}}}\n'
+    assert (out / "templates/map.jinja").read_text() == f'<script>var api_key = "{SECRET}a";</script>{{{{ title }}}}\n'
     assert (out / "app.ini").read_text() == PROJECT["app.ini"]
     code, template = (request.user for request in requests)
     assert "locale/fr/words.pl is now the JSON file locale/fr/words.json" in code
@@ -39,24 +39,43 @@ def test_secrets_reach_the_output_and_not_the_model(make_kb, out):
     assert "1 comment" in next(each.detail for each in result.resources if each.target.endswith(".json"))
 
 
+def test_code_must_follow_a_template_to_its_new_name(make_kb, out):
+    replies = iter(f"def page():\n    return 'map.{suffix}'" for suffix in ("tt", "jinja"))
+    kb = make_kb({"App.pm": "package App;\nsub page { 'map.tt' }\n1;\n", "views/map.tt": "[% INCLUDE map.tt a = 1 %]"})
+    result, requests = run(kb, lambda asked: next(replies) if "App.pm" in task(asked) else toolshed.reply(asked), out)
+    assert result.ok and len(requests) == 3
+    assert all("views/map.tt is now views/map.jinja" in request.user for request in requests)
+    assert "map.tt is now called map.jinja" in task(requests[1])
+    assert "include 'map.jinja'" in (out / "views/map.jinja").read_text()
+
+
+def test_a_cgi_program_becomes_a_view_of_express(make_kb, out):
+    code = 'import type { Response } from "express";\nexport function main(_: unknown, to: Response) { to.send("hi"); }'
+    kb = make_kb({"www/hi.cgi": "#!/usr/bin/perl\nuse CGI;\nprint CGI::header(), 'hi';\n", "www/a.css": "p {}"})
+    result, _ = run(kb, lambda _: f"```ts\n{code}\n```", out, to="typescript")
+    assert result.ok and result.start_command.endswith("node dist/server.js")
+    assert '["/hi.cgi", "./www/hi.js"]' in (out / "server.ts").read_text()
+    assert json.loads((out / "package.json").read_text())["dependencies"].keys() == {"express", "@types/express"}
+
+
 def test_a_word_that_a_secret_begins_with_stays_that_word(make_kb, out):
     kb = make_kb({**PROJECT, "app.ini": "db_password = password4Xq9z\n", "templates/map.tt": "Your password: [% a %]"})
     assert kb.snapshot().secrets()[0].path == "app.ini"
     assert run(kb, model, out)[0].ok
-    assert (out / "templates/map.tt").read_text() == "Your password: {{ a }}"
+    assert (out / "templates/map.jinja").read_text() == "Your password: {{ a }}"
 
 
 def test_resources_that_cannot_be_redone_stay_and_fail_the_run(make_kb, out):
     kb = make_kb(PROJECT)
     run(kb, model, out)
-    before = [(out / path).read_text() for path in ("locale/fr/words.json", "templates/map.tt")]
+    before = [(out / path).read_text() for path in ("locale/fr/words.json", "templates/map.jinja")]
     write_files(kb.snapshot().root, {"locale/fr/words.pl": "%words = (\nnow => time());", "templates/map.tt": PAGE})
     kb.refresh()
     result, _ = run(kb, lambda _: "<converted>{{ title }}</converted>", out, repairs=0, files=("map.tt",))
     table, template = result.resources
     assert (result.ok, table.status, template.status) == (False, "failed", "outdated")
     assert "line 2" in table.detail
-    assert [(out / path).read_text() for path in ("locale/fr/words.json", "templates/map.tt")] == before
+    assert [(out / path).read_text() for path in ("locale/fr/words.json", "templates/map.jinja")] == before
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ EXPRESSIONS = {
     r"(\w+)\.size": r"\1 | length",
     r"\.price": ".price()",
     r"ucfirst": "capitalize",
+    r"\.tt\b": ".jinja",
     r"\|\|": "or",
     r" IF ": " if ",
     r" UNLESS ": " if not ",
@@ -28,7 +29,7 @@ STATEMENTS = {
     r"INCLUDE (\S+) (.*)": r"{% with \2 %}{% include '\1' %}{% endwith %}",
     r"(.*)": r"{{ \1 }}",
 }
-ENDS = {"IF": "{% endif %}", "FOREACH": "{% endfor %}", "WRAPPER": "{% endset %}{% include 'layout.tt' %}"}
+ENDS = {"IF": "{% endif %}", "FOREACH": "{% endfor %}", "WRAPPER": "{% endset %}{% include 'layout.jinja' %}"}
 
 
 def files():
