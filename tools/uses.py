@@ -111,14 +111,16 @@ def callers(snapshot: Snapshot, name: str) -> Uses:
     sites, by_place = snapshot.callers(name), dict[tuple[str, int, str], CallSite]()
     for site in sites:
         by_place.setdefault((site.path, site.line, site.caller), site)
-    notes = (*_unnamed_calls(snapshot, name), *(() if sites else _other_ways(snapshot, name)), *limits(snapshot))
+    notes = (*_unnamed_calls(snapshot, name, sites), *(() if sites else _other_ways(snapshot, name)), *limits(snapshot))
     return Uses(tuple(by_place.values()), tuple(snapshot.mentions(name, sites)), notes)
 
 
-def _unnamed_calls(snapshot: Snapshot, name: str) -> Iterator[str]:
+def _unnamed_calls(snapshot: Snapshot, name: str, sites: Iterable[CallSite]) -> Iterator[str]:
     if symbol := next(filter(snapshot.graph.hierarchy.is_implicit, snapshot.graph.find(name)), None):
-        made = ", so the lines that make an object of its class are listed" if symbol.kind == "method" else ""
-        yield f"The language or a framework calls {symbol.name} with no line that names it{made}."
+        follow = f"; `impact {symbol.qualified_name}` follows what may run it" if symbol.parent else ""
+        yield f"The language or a framework calls {symbol.name} with no line that names it{follow}."
+        if any(site.kind == "reference" and not site.certain for site in sites):
+            yield "A possible reference may be just a file's first line that makes an object of its class."
 
 
 def _other_ways(snapshot: Snapshot, name: str) -> Iterator[str]:

@@ -62,7 +62,7 @@ class Graph:
         symbols = list(symbols)
         sites = list(self.uses_of(symbols))
         sites += [called for site in sites for called in self.indirect.through_parameter(site)]
-        sites = _strongest([*sites, *(site for symbol in symbols for site in self.indirect.of_special_method(symbol))])
+        sites = _strongest(sites or (site for symbol in symbols for site in self.indirect.of_special_method(symbol)))
         settled = {(site.path, site.line) for site in sites if site.certain}
         sites = [site for site in sites if site.certain or (site.path, site.line) not in settled]
         return sorted(sites, key=lambda site: (not site.certain, site.path, site.line))
@@ -74,6 +74,7 @@ class Graph:
         for symbol in symbols:
             yield from self.indirect.built(symbol)
             yield from self.indirect.through_stand_in(symbol)
+            yield from self.indirect.on_import(symbol)
 
     def callees(self, path: str, symbol: Symbol | None = None) -> list[CallSite]:
         """What a definition uses, with all that it holds, or else what the file's top level does. In source order."""

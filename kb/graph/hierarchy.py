@@ -46,6 +46,11 @@ class Hierarchy:
         is_special = re.fullmatch(rules.implicit_names, symbol.name) and symbol.name not in rules.initializers
         return bool(is_special) and symbol.kind in CALLABLE
 
+    def is_special(self, symbol: Symbol) -> bool:
+        """Whether the language calls it on an object."""
+        is_of_object = symbol.kind == "method" and symbol.role != "static"
+        return is_of_object and self.is_implicit(symbol) and symbol.name != self.rules(symbol.path).importer
+
     def owner(self, member: Symbol) -> str:
         """The class of a member, which may be in another file."""
         apart = self._relations(member.path).get(("member", member.qualified_name))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from ..outline import MOST_AFFECTED, Affected, CallSite, EntryPoint, Impact, Symbol, holders_by_line
@@ -12,6 +13,8 @@ from .graph import Graph
 from .index import last_part
 from .linker import definition_id, id_of
 from .names import CALLABLE, CONTAINERS
+
+_TOP_PACKAGE = re.compile(r"^(?:(?:src|lib)/)?([^/.]*).*")
 
 
 class _Node(NamedTuple):
@@ -85,7 +88,8 @@ class _Walk:
         reached, frontier, depth = list(changed), changed, 0
         while frontier and len(affected) < MOST_AFFECTED:
             depth += 1
-            steps, frontier = self._steps(frontier), list[_Node]()
+            spelled = chain(self._quoted_calls(changed), self._outside_tests(changed)) if depth == 1 else ()
+            steps, frontier = chain(self._steps(frontier), spelled), list[_Node]()
             best: dict[str, _Step] = {}
             for step in (step for step in steps if step.user.id not in places):
                 via = places[step.used.id]
@@ -106,7 +110,7 @@ class _Walk:
             changed=tuple(dict.fromkeys(node.symbol for node in changed if node.symbol)),
             affected=tuple(affected),
             entries=tuple(entries.values()),
-            tests=tuple(dict.fromkeys([*tests, *self._tests_naming(changed)])),
+            tests=tuple(dict.fromkeys([*tests, *self._tests_naming(changed), *self._tests_evaluating(reached)])),
             unanalysed=tuple(unanalysed),
         )
 
@@ -172,7 +176,8 @@ class _Walk:
         if rules.falls_through:
             return _Node(symbol.path, None)
         if owner is None or owner.kind == "module":
-            return _Node(symbol.path, None) if is_special and symbol.name != "main" else None
+            is_loaded_by_name = symbol.kind == "class" and rules.duck_typed and not (is_named or is_test(symbol.path))
+            return _Node(symbol.path, None) if is_loaded_by_name or (is_special and symbol.name != "main") else None
         if symbol.name in (*rules.initializers, *rules.constructors, last_part(owner.name)):
             # A class that is kept in a table or a setting is called where no name of it stands.
             return _Node(owner.path, owner) if rules.duck_typed else None
@@ -190,6 +195,37 @@ class _Walk:
             for site in self._uses_of([owner])
             if site.kind == "call" and not is_test(site.path)
         )
+
+    def _quoted_calls(self, changed: list[_Node]) -> Iterator[_Step]:
+        """Calls such as `A->f()` in the strings of a function that writes code."""
+        for node in changed:
+            symbol = node.symbol
+            if not symbol or symbol.kind != "method" or not self._hierarchy.rules(node.path).open_classes:
+                continue
+            call = f"{symbol.parent}->{symbol.name}("
+            for path in self._project.spelling(symbol.name):
+                text = self._project.text(path)
+                for number, line in enumerate(text.split("\n") if call in text else (), 1):
+                    if call in line.partition("#")[0] and (user := self.holder(path, number)).symbol:
+                        yield _Step(user, number, "mention", False, node)
+
+    def _outside_tests(self, changed: list[_Node]) -> Iterator[_Step]:
+        """A test that spells the package and loads none of it runs it in another process, or through a library."""
+        scripted = (node for node in changed if self._hierarchy.rules(node.path).duck_typed and not is_test(node.path))
+        for package, node in {_TOP_PACKAGE.sub(r"\1", node.path): node for node in scripted}.items():
+            for path in filter(is_test, self._project.spelling(package)):
+                edges = self._project.resolution(path).dependencies.edges
+                if self._project.files[path].parsed and all(is_test(edge.target) for edge in edges):
+                    text = self._project.text(path)
+                    if found := re.search(rf"\b{re.escape(package)}\b", text):
+                        yield _Step(_Node(path, None), text.count("\n", 0, found.start()) + 1, "mention", False, node)
+
+    def _tests_evaluating(self, reached: list[_Node]) -> Iterator[str]:
+        """A test that evaluates code made at run time may call anything in the files that it loads."""
+        files = {node.path for node in reached}
+        for path in filter(is_test, self._project.providers("dynamic")):
+            if any(edge.target in files for edge in self._project.resolution(path).dependencies.edges):
+                yield path
 
     def _tests_naming(self, changed: list[_Node]) -> Iterator[str]:
         """Tests that have a changed function's name in a string, a table or a template, to call it by that name."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import islice
+from itertools import groupby, islice
 
 from ..outline import FUNCTION_KINDS, CallSite, Mention, Symbol
 from .hierarchy import Hierarchy
@@ -95,13 +95,24 @@ class IndirectUses:
                         yield from self._calls_of_parameter(taker, function)
 
     def of_special_method(self, method: Symbol) -> Iterator[CallSite]:
-        """The language calls `__eq__` or `DESTROY` wherever an object goes, so this gives where objects are made."""
+        """The language calls `__eq__` or `DESTROY` wherever an object goes. So: where each file first makes one."""
         hierarchy = self._hierarchy
-        if method.kind == "method" and hierarchy.is_implicit(method) and method.role != "static":
+        if hierarchy.is_special(method):
             classes = (symbol for heir in hierarchy.heirs(method) for symbol in hierarchy.symbols(heir))
-            for site in uses_of(self._project, hierarchy, classes):
-                if site.kind == "call":
-                    yield replace(site, callee=method, certain=False, kind="reference")
+            made = (site for site in uses_of(self._project, hierarchy, classes) if site.kind == "call")
+            for _, sites in groupby(made, key=lambda site: site.path):
+                yield replace(next(sites), callee=method, certain=False, kind="reference")
+
+    def on_import(self, function: Symbol) -> Iterator[CallSite]:
+        """Perl's `use A` calls `A->import`."""
+        if function.name != self._hierarchy.rules(function.path).importer:
+            return
+        for file, _, package in (heir.partition("\0") for heir in self._hierarchy.heirs(function)):
+            for path in self._project.users(f"file:{file}"):
+                found = (each for each in self._project.outline(path).imports if each.module == package)
+                yield from (
+                    CallSite(path, each.line, each.scope, function, False) for each in found if each.kind != "parent"
+                )
 
     def _lines_building(self, start: str) -> Iterator[Mention]:
         for path in self._project.spelling(start.strip("_*")):

@@ -108,6 +108,8 @@ class Resolver:
     """A definition may run only because the one above it did, and a whole program can be called."""
     initializers: ClassVar[tuple[str, ...]] = ()
     """Methods that run when an object is made, besides one that bears the name of its class."""
+    importer: ClassVar[str] = ""
+    """The function of a package that runs whenever a file imports the package."""
     catch_all: ClassVar[str] = ""
     """The method that gets the calls for which a class has none, so that its objects can stand in for any other."""
     implicit_names: ClassVar[str] = "main"

@@ -34,6 +34,7 @@ class PerlResolver(Resolver):
     constructors = ("new",)
     inert_bases = frozenset({"Exporter", "DynaLoader"})
     open_classes = True
+    importer = "import"
 
     @classmethod
     def is_exported(cls, symbol: Symbol, outline: Outline) -> bool:

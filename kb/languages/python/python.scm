@@ -63,7 +63,7 @@
 
 ; Reads
 
-(primary_expression/identifier) @read.name
+((primary_expression/identifier) @read.name (#not-eq? @read.name "self"))
 (attribute object: (_) @read.receiver attribute: (identifier) @read.name)
 (type (string (string_content) @quoted_type))
 (global_statement (identifier) @global)

@@ -158,3 +158,30 @@ EVERY_TEST = {"test_words.py", "test_kinds.py", "conftest.py", "test_nothing.py"
 def test_impact_follows_what_runs_while_a_file_loads_and_classes_kept_in_tables(changed, tests):
     graph = ScannedProject({path: text.encode() for path, text in LOADED.items()}).graph
     assert {path.rpartition("/")[2] for path in impact_of_symbols(graph, graph.find(changed)).tests} == tests
+
+
+PERL = {
+    "lib/A.pm": "package A;\nsub import { set_up() }\nsub set_up { 1 }\nsub make { $self->{a} }\n",
+    "lib/Writer.pm": "package Writer;\nsub code {\n  return 'A->make(1)';\n}\n",
+    "lib/Kinds.pm": "package Kinds;\npackage Kinds::Map;\nsub FETCH { $self->{a} }\n",
+    "t/use.t": "use A;\n",
+    "t/writer.t": "use Writer;\nWriter::code();\n",
+    "t/Runner.pm": "package Runner;\nsystem('perl -e Kinds');\n",
+    "t/run.t": "use lib 't';\nuse Runner;\n",
+    "t/kinds.t": "use Kinds;\n",
+    "t/eval.t": 'use Writer;\neval "&$name";\n',
+}
+
+
+@pytest.mark.parametrize(
+    ("changed", "tests"),
+    [
+        ("set_up", {"use.t"}),
+        ("make", {"writer.t", "eval.t", "use.t"}),
+        ("code", {"writer.t", "eval.t"}),
+        ("FETCH", {"kinds.t", "Runner.pm", "run.t"}),
+    ],
+)
+def test_impact_follows_imports_generated_code_and_classes_that_are_loaded_by_name(changed, tests):
+    graph = ScannedProject({path: text.encode() for path, text in PERL.items()}).graph
+    assert {path.rpartition("/")[2] for path in impact_of_symbols(graph, graph.find(changed)).tests} == tests
