@@ -245,6 +245,14 @@ class Snapshot(Contents):
         return text
 
     def stats(self) -> Stats:
+        return replace(
+            self.cached("stats", Stats, self._count),
+            vectors=self.vectors.count(),
+            vectors_pending=self.vectors.backlog(),
+            embedder=self.catalog.meta("embedder"),
+        )
+
+    def _count(self) -> Stats:
         files, stored = self.files.values(), self._resolutions
         kinds = stored.symbol_counts() if stored else Counter(symbol.kind for symbol in self.symbols())
         return Stats(
@@ -256,9 +264,9 @@ class Snapshot(Contents):
             symbols=_most_first(kinds),
             chunks=self.catalog.chunk_counts(self.header.key),
             edges=stored.edge_count() if stored else len(self.dependencies().edges),
-            vectors=self.vectors.count(),
-            vectors_pending=self.vectors.backlog(),
-            embedder=self.catalog.meta("embedder"),
+            vectors=0,
+            vectors_pending=0,
+            embedder=None,
         )
 
     @cached_property
