@@ -32,7 +32,7 @@ _BY_TEXT = [(suffix, pattern, language.name) for _, language in _FOUND for suffi
 
 def language_of(path: str, text: str = "") -> str:
     """By the file's name in any letter case, or else by its `#!` line; `text` if neither tells."""
-    file = PurePosixPath(path.lower())
+    file = PurePosixPath(re.sub(r"(\.\w+)\.in$", r"\1", path.lower()))  # a build fills in `tool.pl.in`
     for suffix, pattern, name in _BY_TEXT:
         if file.suffix == suffix and re.search(pattern, text, re.MULTILINE):
             return name
@@ -51,4 +51,5 @@ def _interpreted_by(text: str) -> str | None:
         return None
     words = text[2:200].partition("\n")[0].lower().split()
     programs = (re.sub(r"^.*[/\\]|[\d.]*(?:\.exe)?$", "", word) for word in words)
+    programs = (program.strip("@-") for program in programs)  # as in `#!@PERL@`
     return next((_BY_INTERPRETER[program] for program in programs if program in _BY_INTERPRETER), None)

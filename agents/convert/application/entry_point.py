@@ -31,4 +31,4 @@ def entry_point(plan: Plan, server: Server) -> str:
 
 def address_of(source: str) -> str:
     root, _, rest = source.partition("/")
-    return "/" + (rest if rest and root in DOCUMENT_ROOTS else source)
+    return "/" + (rest if rest and root in DOCUMENT_ROOTS else source).removesuffix(".in")

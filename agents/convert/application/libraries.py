@@ -18,7 +18,7 @@ MOST_FILES_SEARCHED = 1_000
 """For the name of a database driver."""
 _DRIVER = re.compile(r"""(?:\b(?:dbi|jdbc):|\bDBD::|\bPDO\(\s*['"])(\w+)""", re.I)
 _ROLE = re.compile(r"\{(web|database|templates)\}")
-_PHP_PAGE = re.compile(r"(?:(?:public|web|www|htdocs)/)?(?!config|bootstrap)[\w-]+\.php")
+_PHP_PAGE = re.compile(r"(?:(?:public|web|www|htdocs)/)?(?:admin/|api/|install/)?(?!config|bootstrap)[\w-]+\.php")
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,7 @@ def choose_libraries(
 
 def answers_requests(program: str, external: Collection[str]) -> bool:
     """Whether a web server runs this program once for each request."""
+    program = program.removesuffix(".in")
     uses_cgi = program.endswith(".pl") and not {"CGI", "CGI::Simple"}.isdisjoint(external)
     return uses_cgi or program.endswith((".cgi", ".fcgi")) or bool(_PHP_PAGE.fullmatch(program))
 

@@ -23,7 +23,7 @@ _BY_PATH: tuple[tuple[Action, str, str], ...] = (
     (
         "omit",
         "a build file; the target's manifest takes its place",
-        r"(^|/)((Makefile|Build)\.PL|pom\.xml|build\.xml|[^/]+\.(gradle(\.kts)?|gemspec|csproj|sln))$"
+        r"(^|/)((Makefile|Build)\.PL|Makefile\.am|configure\.ac|pom\.xml|build\.xml|[^/]+\.(gradle(\.kts)?|gemspec|csproj|sln))$"
         r"|^(MANIFEST(\.SKIP|\.in)?|(MY)?META\.(yml|json)|cpanfile(\.snapshot)?|dist\.ini|composer\.(json|lock)"
         r"|Gemfile(\.lock)?|Rakefile|setup\.(py|cfg)|pyproject\.toml|requirements[^/]*\.txt|go\.(mod|sum)"
         r"|Cargo\.(toml|lock)|tsconfig\.json|package(-lock)?\.json|yarn\.lock|gradle\.properties)$",
@@ -72,7 +72,9 @@ _CODE_WITHOUT_GRAMMAR = re.compile(
     r"|sas|scala|swift|tcl|vb|vbs)$",
     re.I,
 )
+_STYLE_TEST = re.compile(r"\bTest::(?:Pod|Perl::Critic|PerlTidy|Compile|Fixme|Kwalitee|Spelling|CPAN|EOL|NoTabs)\b")
 _HEAD_BYTES = 1_000
+_MINOR_SHARE = 0.02
 
 
 class Actions:
@@ -113,8 +115,10 @@ class Actions:
             return FileEntry("copy", f"already in {self._target.title}")
         if family == "bash" and self._main_family != family:
             return FileEntry("copy", "a shell script; check the commands that it runs")
-        if family == "c" and self._has_bindings and self._main_family != family:
+        if family == "c" and self._main_family != family and self._is_c_a_helper:
             return FileEntry("manual", "native code")
+        if path.endswith(".t") and _STYLE_TEST.search(snapshot.text(path)):
+            return FileEntry("omit", "it checks the style of the source, and not what it does")
         if _GENERATED.search(snapshot.data(path)[:_HEAD_BYTES].decode("latin-1")):
             return FileEntry("omit", "generated; generate it again for the target")
         if (family == "php" or _LOCALE.search(path)) and file.parsed:
@@ -150,15 +154,22 @@ class Actions:
 
     @cached_property
     def _main_family(self) -> str:
-        """Browser code aside, which often outweighs the application."""
+        return max(self._lines, key=lambda family: self._lines[family], default="")
+
+    @cached_property
+    def _lines(self) -> Counter[str]:
+        """By family. Browser code aside, which often outweighs the application."""
         lines = Counter[str]()
         for path, file in self._snapshot.files.items():
             if is_code(file) and not (_VENDORED.search(path) or _by_path(path)):
                 lines[family_of(file.language)] += 0 if _STATIC.search(path) and path.endswith(".js") else file.lines
-        return max(lines, key=lambda family: lines[family], default="")
+        return lines
 
     @cached_property
-    def _has_bindings(self) -> bool:
+    def _is_c_a_helper(self) -> bool:
+        """It binds the main language to a library, or is a small wrapper such as a setuid one."""
+        if self._lines["c"] < _MINOR_SHARE * self._lines.total():
+            return True
         files = self._snapshot.files
         native = (path for path, file in files.items() if family_of(file.language) == "c")
         marks = rb'[<"](?:jni|Python|php|ruby|perl|XSUB|node_api)\.h[>"]'

@@ -11,10 +11,10 @@ from ....kb.paths import RESERVED_ON_WINDOWS, is_test
 from ..targets.target import Target
 from .blueprint import FileEntry
 
-SOURCE_ROOT = re.compile(r"^(?:(?:[^/]+/)*?src/(?:main|test\w*)/\w+|src|lib)/")
+SOURCE_ROOT = re.compile(r"^(?:(?:[^/]+/)*?src/(?:main|test\w*)/\w+|src/lib|src|lib)/")
 _DOMAIN = re.compile(r"(?:com|org|net|io|edu|gov|[a-z]{2})/[^/]+/")
-_TEST_ROOT = re.compile(r"^(?:t|tests?|spec)/(?:lib/)?")
-_TEST_WORD = re.compile(r"^[Tt]est_|^Test(?=[A-Z])|[._-](?:tests?|spec)$|(?<=[a-z\d])(?:Tests?|TestCase)$")
+_TEST_ROOT = re.compile(r"^(?:(?:t|tests?|spec)/)+(?:lib/)?")
+_TEST_WORD = re.compile(r"^[Tt]est_|^Test(?=[A-Z])|[._-](?:tests?|spec)$|(?<=[^\W_])(?:Tests?|TestCase)(?:IT)?$")
 ENGINE_SUFFIX = re.compile(
     r"\.(tmpl|tt2?|ttml|ep|mas|mhtml|jsp[fx]?|ftlh?|vm|twig|tpl|erb|haml|cshtml|(blade\.)?php|phtml)$"
 )
@@ -59,8 +59,8 @@ def resource_paths(resources: Collection[str], code: Collection[str], target: Ta
     prefix = _domain(code, target)
 
     def placed(source: str) -> str:
-        if source.startswith("src/main/resources/"):
-            return target.resource_root + source.removeprefix("src/main/resources/")
+        if root := re.match(r"(?:[^/]+/)*?src/main/resources/", source):
+            return target.resource_root + source[root.end() :]
         home = next((parent for parent in PurePosixPath(source).parents if parent in folders), None)
         if home is None:
             return source
@@ -117,6 +117,6 @@ def _domain(sources: Collection[str], target: Target) -> str:
 
 
 def _parts(source: str, prefix: str) -> tuple[str, ...]:
-    path = PurePosixPath(SOURCE_ROOT.sub("", _TEST_ROOT.sub("", source)).removeprefix(prefix))
+    path = PurePosixPath(SOURCE_ROOT.sub("", _TEST_ROOT.sub("", source)).removeprefix(prefix).removesuffix(".in"))
     stem = _TEST_WORD.sub("", path.stem) if is_test_case(source) else path.stem
     return tuple(f"{part}_1" if RESERVED_ON_WINDOWS.fullmatch(part) else part for part in (*path.parent.parts, stem))

@@ -1,5 +1,6 @@
 """What a plan will cost, as a range."""
 
+import math
 from dataclasses import dataclass, field
 
 from ..job import Job
@@ -20,6 +21,11 @@ class Range:
     def __mul__(self, other: "Range | float") -> "Range":
         factor = other if isinstance(other, Range) else Range(other, other)
         return Range(self.low * factor.low, self.high * factor.high)
+
+    @property
+    def middle(self) -> float:
+        """Geometric, since what is not known is a product of factors."""
+        return math.sqrt(self.low * self.high)
 
     def __str__(self) -> str:
         return f"{self.low:,.0f} to {self.high:,.0f}"
@@ -66,6 +72,8 @@ class Estimate:
     """The share of `total` that the model writes, thinking included."""
     cost: Range | None = None
     """In dollars, where the model's price is known."""
+    likely: int = 0
+    """The middle of `total`."""
 
 
 def estimate(plan: Plan, job: Job) -> Estimate:
@@ -99,7 +107,8 @@ def estimate(plan: Plan, job: Job) -> Estimate:
         input_tokens=sum(batches),
         output_tokens=int(source * OUTPUT_PER_SOURCE_TOKEN),
         largest_request=max(batches, default=0),
-        total=sum(parts.values(), Range()),
+        total=(total := sum(parts.values(), Range())),
+        likely=int(round(total.middle, -2)),
         parts=parts,
         output=_as_counted(replies + THINKING * replies),
     )

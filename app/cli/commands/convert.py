@@ -121,9 +121,10 @@ def _print_plan(result: "Conversion", priced_as: str | None) -> None:
     _print_notes(result)
     cost = result.estimate
     work = f"{counted(len(result.files), 'file')} in {counted(cost.requests, 'batch', 'batches')}"
-    money = f", or {dollars(cost.cost.low)} to {dollars(cost.cost.high)}" if cost.cost else ""
+    price = cost.cost
+    money = f", or {dollars(price.middle)} ({dollars(price.low)} to {dollars(price.high)})" if price else ""
     money += f" at the price of {priced_as}" if money and priced_as else ""
-    print_line(f"\n{work}: {cost.total} tokens in and out{money}.", "bold")
+    print_line(f"\n{work}: about {cost.likely:,} tokens in and out ({cost.total}){money}.", "bold")
     print_line("; ".join(f"{name} {tokens}" for name, tokens in cost.parts.items() if tokens.high) + ".")
     if result.usage.requests:
         print_line(f"Improving the blueprint took {result.usage}.")

@@ -6,11 +6,12 @@ import sqlite3
 
 import pytest
 
-from codeken.agents.convert.blueprint.blueprint import parse
+from codeken.agents.convert.blueprint.adoption import adopted_names
+from codeken.agents.convert.blueprint.blueprint import Name, parse
 from codeken.agents.convert.graph import convert_project
 from codeken.agents.convert.job import Job
 from codeken.agents.convert.plan.plan import make_plan
-from codeken.agents.convert.targets.target import snake_case
+from codeken.agents.convert.targets.target import Block, snake_case
 from codeken.kb import InputError
 from tests.support.projects import write_files
 
@@ -35,6 +36,8 @@ APPLICATION = {
     "gradlew": "#!/bin/sh\nexec java\n",
     "Fast.xs": "MODULE = Fast\n",
     "t/01-basic.t": "use Test::More;\nok 1;\n",
+    "xt/pod.t": "use Test::Pod;\nall_pod_files_ok();\n",
+    "mail.cgi.in": "#!@PERL@\nprint 1;\n",
     "old.py": "#!/usr/bin/python\nprint 'hi'\n",
     "new.py": "print('hi')\n",
     "logo.png": b"\x89PNG\0\0\0\1",
@@ -97,13 +100,14 @@ def test_every_file_has_one_action(application):
         "app/Model.php": "app/model.py",
         "app/Other.php": "app/other.py",
         "app/Third.php": "app/third.py",
+        "mail.cgi.in": "mail.py",
         "old.py": "old.py",
         "t/01-basic.t": "tests/test_01_basic.py",
     }
     assert {action: " ".join(path for path in actions if actions[path] == action) for action in actions.values()} == {
         "manual": "Fast.xs",
         "data": "app/Locale/de/words.php",
-        "omit": "app/Parser.php gradlew",
+        "omit": "app/Parser.php gradlew xt/pod.t",
         "template": "app/Template/show.php template/page.html.tmpl",
         "copy": ".eslintrc.js db/schema.sql js/menu.js menu.min.js new.py webpack.config.js logo.png",
         "replace": "libs/pico/Db.php vendor/x/y/Z.php",
@@ -241,6 +245,12 @@ def test_a_folder_from_before_blueprints_keeps_its_paths_and_names(make_kb, out)
     result, requests = run(kb, [], out)
     assert (result.ok, requests, result.files[0].target) == (True, [], "t/i1_8n_a.py")
     assert '"function say_2"' in blueprint.read_text()
+
+
+def test_such_a_folder_keeps_its_numbered_overloads():
+    drafted = {"A": Name("class", "A"), "A.add": Name("method", "add_with_int"), "A.add#2": Name("method", "add")}
+    blocks = [Block("function", "", name, "A") for name in ("add", "add_2")]
+    assert [each.name for each in adopted_names(drafted, blocks, "").values()] == ["A", "add", "add_2"]
 
 
 def test_a_plan_follows_the_size_of_its_job(make_kb):
