@@ -27,7 +27,7 @@ def architecture(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
     if omitted:
         nodes = _with_hubs_marked(nodes, unmarked)
     if hidden := [component.name for component in found if component not in shown]:
-        omitted.append(f"tests and files that are not code ({', '.join(hidden)})")
+        omitted.append(f"tests, bundled libraries and files that are not code ({', '.join(hidden)})")
     return Diagram("architecture", f"Architecture of {scope.title}", nodes, arrows, tuple(omitted))
 
 

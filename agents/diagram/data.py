@@ -29,7 +29,8 @@ def data(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
         (table for table in every if table.name in names),
         key=lambda t: (t.name not in scope.tables, -degree[t.name], -len(t.readers) - len(t.writers)),
     )
-    shown = ranked[: size.nodes or _MOST_TABLES]
+    described = [table for table in ranked if table.columns or degree[table.name] or table.name in scope.tables]
+    shown = (described or ranked)[: size.nodes or _MOST_TABLES]
     ids = {table.name: f"n{number}" for number, table in enumerate(shown, 1)}
     share = min(max(_COLUMN_LINES // max(len(shown), 1), _FEWEST_COLUMNS), _MOST_COLUMNS)
     columns = {t.name: _main_columns(t, _MOST_COLUMNS if t.name in scope.tables else share) for t in shown}
@@ -38,7 +39,7 @@ def data(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
     most_arrows = size.edges or _MOST_ARROWS
     omitted: list[str] = []
     if left := len(ranked) - len(shown):
-        omitted.append(f"{counted(left, 'table')} of {len(ranked):,}, with fewer keys and uses")
+        omitted.append(f"{counted(left, 'table')} of {len(ranked):,}, with fewer keys and uses or no known columns")
     if unlisted := sum(len(table.columns) - len(columns[table.name]) for table in shown):
         omitted.append(counted(unlisted, "column"))
     if len(arrows) > most_arrows:

@@ -9,7 +9,7 @@ from ...tools.rendered import citation
 from .purpose import described, file_purpose, first_sentence, group_purpose
 from .survey import Survey
 
-_ACRONYMS = "bms cobol css erb hlasm html jcl json jsp php pod sql svg toml tsx xml yaml"
+_ACRONYMS = "bms cobol css erb hlasm html jcl json jsp php pod rst sql svg toml tsx xml yaml"
 
 
 def plain_summary(survey: Survey, subject: str, paths: Sequence[str]) -> str:
@@ -51,7 +51,7 @@ def extent(survey: Survey, paths: Sequence[str]) -> str:
 def language_name(language: str) -> str:
     spellings = {"cpp": "C++", "csharp": "C#", "javascript": "JavaScript", "typescript": "TypeScript", "text": "text"}
     is_acronym = language in _ACRONYMS.split()
-    return spellings.get(language) or (language.upper() if is_acronym else language.capitalize())
+    return spellings.get(language) or (language.upper() if is_acronym else language.replace("-", " ").title())
 
 
 def _file(survey: Survey, path: str) -> str:

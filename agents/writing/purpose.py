@@ -24,7 +24,8 @@ _INLINE_MARKUP = (
     (re.compile(r"\*\*(\w[^*]*)\*\*"), r"\1"),
 )
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s+[^a-z\s]|$)")
-_DIRECTIVE = re.compile(r"-\*-|type: ignore|noqa", re.IGNORECASE)
+_NO_PURPOSE = re.compile(r"(?i:-\*-|type: ignore|noqa)|\A(?:[A-Z]+|[\w-]+\.\w+)\Z")
+"""A directive, a label such as `STABLE`, or a file's name."""
 _DESCRIPTION = re.compile(r"^[ \t]*(?:Description|Purpose):[ \t]+(?=\S)", re.MULTILINE)
 _PARAGRAPH_END = re.compile(r"\n\s*(?:\n|(?=(?:Args|Inputs?|Notes?|Returns?|Revisions):|[:@](?:param|return)))")
 _RULE = re.compile(r"^\s*([=~^*#-])\1{2,}\s*$", re.MULTILINE)
@@ -44,7 +45,7 @@ def first_paragraph(doc: str) -> str:
     if labelled := _DESCRIPTION.search(doc):
         doc = doc[labelled.end() :]
     paragraphs = _PARAGRAPH_END.split(without_licence(_RULE.sub("", doc)).strip())
-    paragraph = " ".join(next((text for text in paragraphs if not _DIRECTIVE.search(text)), "").split())
+    paragraph = " ".join(next((text for text in paragraphs if not _NO_PURPOSE.search(text)), "").split())
     paragraph = paragraph[: 2 * _LONGEST_PARAGRAPH]
     for markup, plain in _INLINE_MARKUP:
         paragraph = markup.sub(plain, paragraph)
@@ -68,10 +69,10 @@ def file_purpose(snapshot: Snapshot, path: str) -> Quote | None:
     outline = snapshot.outline(path)
     if text := first_paragraph(outline.doc):
         place = _where_written(snapshot, path, outline.doc)
-        is_script = snapshot.files[path].language == "bash"
-        # In a shell script, one line of comment right above a command is about that command.
-        below = "".join(snapshot.lines(path)[place.start_line : place.start_line + 1]) if is_script else ""
-        return None if below.strip()[:1] not in ("", "#") else Quote(text, place)
+        below = "".join(snapshot.lines(path)[place.start_line : place.start_line + 1]).strip()
+        is_about_command = snapshot.files[path].language == "bash" and below[:1] not in ("", "#")
+        is_heading = below.startswith("####") and len(text.split()) <= 2
+        return None if is_about_command or is_heading else Quote(text, place)
     if path.endswith(".pm") and (manual := f"{path.removesuffix('.pm')}.pod") in snapshot.files:
         return file_purpose(snapshot, manual)
     types = [symbol for symbol in outline.symbols if symbol.kind in ("class", "module") and symbol.doc]
@@ -109,8 +110,11 @@ def group_purpose(snapshot: Snapshot, paths: Sequence[str]) -> Quote | None:
     folders = {folder for stem in stems.values() for folder in stem.parents}
     highest = [path for path, stem in stems.items() if len(stem.parts) == top]
     speakers = [path for name in _FOLDER_DOCS for path in highest if stems[path].name.lower() == name]
-    namesakes = [path for path in highest if stems[path] in folders]
-    namesakes.sort(key=lambda path: -sum(other.startswith(f"{stems[path]}/") for other in paths))
+    heads = [path for path in highest if stems[path] in folders]
+    # One of many modules that each have a folder does not speak for them all.
+    namesakes = [
+        path for path in heads if 2 * sum(other.startswith(f"{stems[path]}/") for other in paths) + 2 >= len(paths)
+    ]
     return next((quote for path in speakers + namesakes if (quote := file_purpose(snapshot, path))), None)
 
 

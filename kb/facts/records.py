@@ -179,6 +179,8 @@ class JobStep(Record, frozen=True):
     """The procedure that it is a step of."""
     copies: tuple[tuple[str, str], ...] = ()
     """The DD names that IDCAMS copies from and to."""
+    created: tuple[int, ...] = ()
+    """The lines of the data sets that are new."""
 
 
 class Alias(Record, frozen=True):

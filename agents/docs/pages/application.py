@@ -40,7 +40,7 @@ def ways_in(context: PageContext) -> str:
         (contents.settings, counted(len(application.settings), "setting")),
     )
     pages = [context.links.page(page, size) for page, size in sizes if page]
-    found = f"The code has {' and '.join(filter(None, [', '.join(pages[:-1]), *pages[-1:]]))}." if pages else ""
+    found = f"The code has {', '.join(pages)}." if pages else ""
     if contents.entries is None:
         return found
     kinds = Counter(entry.kind for entry in application.entries)
@@ -126,7 +126,9 @@ def _areas(context: PageContext) -> str:
     ]
     some = f", {len(main)} of {len(areas):,}: the largest and those that write most" * (len(areas) > len(main))
     table = md.table(("Area", "Holds", "Handled in", "What it says of itself", "May write"), rows)
-    return table and md.blocks(f"Its areas{some}.", table)
+    return table and md.blocks(
+        f"Its areas{some}. Only writes that a short and certain chain leads to are listed.", table
+    )
 
 
 def _area(entry: Entry) -> str:
@@ -165,7 +167,7 @@ def _matrix(context: PageContext) -> str:
     ]
     lead = (
         "R reads and W writes; each links to the line. With a `?`, a step on the way is one of several possible, or"
-        f" rests on a name alone. Chains of more than {_LONGEST_CHAIN} steps are left out."
+        f" rests on a name alone. Outside batch jobs, chains of more than {_LONGEST_CHAIN} steps are left out."
         + (f" Names are shown without {md.code(prefix)}." if prefix else "")
         + (f" Only the first {_MOST_TRACED} entry points were followed." if len(entries) > _MOST_TRACED else "")
     )
@@ -179,7 +181,8 @@ def _shared_qualifiers(names: Sequence[str]) -> str:
 
 
 def _reached(context: PageContext, entry: Entry) -> list[Reached]:
-    return [each for each in context.snapshot.application.reached(entry) if len(each.via) <= _LONGEST_CHAIN]
+    is_batch = entry.kind in ("job", "program")  # each paragraph is a step, and little is shared
+    return [each for each in context.snapshot.application.reached(entry) if is_batch or len(each.via) <= _LONGEST_CHAIN]
 
 
 def _purpose(context: PageContext, entry: Entry) -> str:

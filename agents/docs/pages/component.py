@@ -57,16 +57,15 @@ def _purpose(context: PageContext, page: Page) -> str:
 
 def _diagram(context: PageContext, page: Page) -> str:
     files = context.survey.code_files(page.files)
-    imports = draw(context.snapshot, "dependencies", files, max_nodes=16, max_edges=24)
-    if not imports.edges:
-        imports = draw(
-            context.snapshot, "dependencies", context.survey.key_files(files)[:1], max_nodes=16, max_edges=24
-        )
+    whole = draw(context.snapshot, "dependencies", files, max_nodes=16, max_edges=24)
+    central = context.survey.key_files(files)[:1]
+    imports = whole if whole.edges else draw(context.snapshot, "dependencies", central, max_nodes=16, max_edges=24)
+    lead = "" if whole.edges or not files[1:] else "No file here uses another, so only the most central is shown. "
     cycles = " Orange marks a cycle." if any(arrow.in_cycle for arrow in imports.edges) else ""
-    drawn = figure(imports, f"An arrow points from a file to one that it uses.{cycles}")
+    drawn = figure(imports, f"{lead}An arrow points from a file to one that it uses.{cycles}")
     if not drawn:
         classes = draw(context.snapshot, "classes", files)
-        drawn = md.fence(classes.mermaid if classes.nodes else imports.mermaid, "mermaid")
+        drawn = md.fence(classes.mermaid if classes.nodes else whole.mermaid, "mermaid")
     return md.section("Structure", drawn)
 
 
@@ -75,11 +74,13 @@ def _definitions(context: PageContext, page: Page) -> str:
     functions = context.survey.key_functions(page.files)
     functions = ([symbol for symbol in functions if symbol.public] if types else _shown(functions))[:_FUNCTIONS]
     others = [context.links.symbol(symbol) for symbol in _shown(types)[_TYPES:]]
+    is_mainframe = any(context.snapshot.files[symbol.path].language in ("cobol", "jcl") for symbol in types)
+    noun = "definitions" if is_mainframe else "types"
     return md.blocks(
         md.section(
-            "Main types",
+            f"Main {noun}",
             *(_type(context, symbol, alone=len(types) == 1) for symbol in _shown(types)[:_TYPES]),
-            md.section("Other types", md.listed(others, 30), level=3),
+            md.section(f"Other {noun}", md.listed(others, 30), level=3),
         ),
         md.section("Main functions", _signatures(context, "Function", functions)),
     )
@@ -97,7 +98,7 @@ def _type(context: PageContext, symbol: Symbol, *, alone: bool) -> str:
     return md.blocks(
         f"### {md.code(symbol.qualified_name)}",
         inline(described(context.snapshot, purpose).text if purpose and purpose.text == doc else doc),
-        f"Defined at {context.links.cite(symbol.span)}." + (f" Extends {md.listed(bases, 5)}." if bases else ""),
+        f"Defined at {context.links.cite(symbol.span)}." + (f" Inherits from {md.listed(bases, 5)}." if bases else ""),
         _signatures(context, "Member", sorted(callables[:most], key=lambda member: member.start_line)),
         f"Also: {md.listed(rest, 12)}." if rest else "",
         f"Properties: {md.listed(properties, 12)}." if properties else "",
@@ -167,7 +168,7 @@ def _uses(context: PageContext, page: Page) -> str:
 def _used_by(context: PageContext, page: Page) -> str:
     inside = set(page.files)
     edges = [edge for edge in context.survey.edges if edge.target in inside and edge.source not in inside]
-    nothing = "No other component imports it." if context.survey.code_files(page.files) else ""
+    nothing = "No use of it was found in another component." if context.survey.code_files(page.files) else ""
     return md.section(
         "What uses it", _neighbours(context, edges, lambda edge: edge.source, "Files here that it uses most") or nothing
     )
@@ -186,7 +187,7 @@ def _neighbours(context: PageContext, edges: Sequence[Edge], far_end: Callable[[
         neighbour = context.links.page(context.contents.page_of[far_end(proof)])
         rows.append((neighbour, len(pairs), files, context.links.line(proof.source, proof.line)))
     rows.sort(key=lambda row: (-row[1], row[0]))
-    return md.table(("Component", "Imports", heading, "For example"), rows)
+    return md.table(("Component", "Uses", heading, "For example"), rows)
 
 
 def _files(context: PageContext, page: Page) -> str:

@@ -63,6 +63,7 @@ def package_roots(survey: Survey) -> list[str]:
 def unimported(survey: Survey) -> list[str]:
     """Files that draw on the project while nothing imports or starts them, those nearest the root first."""
     entered, files = _entered(survey), survey.key_files(survey.snapshot.files)
+    files = [path for path in files if survey.snapshot.files[path].language != "xml"]  # a framework finds these
     roots = [path for path in files if survey.used(path) and not survey.users(path) and path not in entered]
     return sorted(roots, key=lambda path: path.count("/"))
 

@@ -15,14 +15,14 @@ _STANDARD = {
     "cpp": r"\w+|(?:sys/\w+|assert|errno|math|std\w+|string|time|unistd)\.h",
     "csharp": r"System\b.*",
     "go": r"[^./]+(?:/.*)?",
-    "java": r"javax?\..*",
+    "java": r"java\..*|javax\.(?:crypto|imageio|management|naming|net|script|security|sound|sql|swing|xml)\b.*",
     "javascript": r"node:.*|(?:assert|child_process|crypto|events|fs|https?|net|os|path|stream|url|util|zlib)(?:/.*)?",
     "perl": r"[a-z][\w:]*|B|Carp|Config|Cwd|Data::Dumper|Digest::(?:MD5|SHA)|Encode(?:::.*)?|Errno|Exporter|Fcntl"
     r"|File::(?:Basename|Copy|Find|Glob|Path|Spec(?:::.*)?|Temp|stat)|FindBin|Getopt::\w+|IO::(?:File|Handle|Poll|Select)"
     r"|IO::Socket(?:::(?:INET|IP|UNIX))?|JSON::PP|(?:Hash|List|Scalar|Sub)::Util|MIME::Base64|POSIX|Socket|Storable"
     r"|Symbol|Sys::Hostname|Test::More|Time::(?:HiRes|Local|Piece)|Benchmark|CPAN::Meta(?:::.*)?|Compress::(?:Raw::)?Zlib"
     r"|Hash::Util::FieldHash|IO::(?:Compress|Uncompress)::(?:Gzip|Gunzip|Zip|Unzip|RawInflate|RawDeflate)|IPC::Open\d"
-    r"|Math::Big(?:Int|Float)|Pod::Usage|Term::ANSIColor|Text::(?:ParseWords|Wrap)|Tie::\w+|Unicode::Normalize",
+    r"|Math::Big(?:Int|Float)|Pod::Usage|Term::ANSIColor|Text::(?:ParseWords|Wrap)|Tie::\w+|Unicode::Normalize|Safe",
     "rust": r"(?:std|core|alloc)\b.*",
 }
 _SAME_RUNTIME = {"typescript": "javascript", "tsx": "javascript"}

@@ -8,6 +8,7 @@ from textwrap import dedent
 
 from ....kb import Snapshot
 from ....kb.outline import Symbol
+from ....kb.paths import role_of
 from ...diagram import Diagram
 from ...writing.purpose import Quote, described, file_purpose, first_sentence, group_purpose, pod_section
 from ...writing.survey import Survey
@@ -62,12 +63,17 @@ class PageContext:
         if text := self.prose.get(page.path):
             return inline(lead_sentence(self.snapshot, text))
         purpose, folders = group_purpose(self.snapshot, page.files), self._folders(page)
+        own = [path for path in page.files if role_of(path) != "vendored"]
         if purpose is None:
-            names = md.listed([md.code(path.rpartition("/")[2]) for path in page.files], 4)
-            return folders or self._defines(page.files, explain=True) or names
+            names = md.listed(list(dict.fromkeys(md.code(path.rpartition("/")[2]) for path in page.files)), 4)
+            return folders or self._defines(own, explain=True) or names
         sentence = inline(first_sentence(purpose.text))
-        rest = [path for path in page.files if path != purpose.source.path]
-        return f"{sentence.rstrip('.')}. {folders or self._defines(rest)}".rstrip() if len(rest) > 3 else sentence
+        rest = [path for path in own if path != purpose.source.path]
+        return (
+            f"{sentence.rstrip('.')}. {folders or self._defines(rest)}".replace("….", "…").rstrip()
+            if len(rest) > 3
+            else sentence
+        )
 
     def footer(self, page: Page) -> str:
         prose = ", with opening text by a model that was checked against it" if self.prose.get(page.path) else ""

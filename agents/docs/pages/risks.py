@@ -24,7 +24,7 @@ def risks_page(context: PageContext, page: Page) -> str:
     return md.blocks(
         f"# {page.title}",
         f"What will make {context.links.page(context.contents.overview)} hard to port or to change."
-        " Tests and bundled libraries are left out.",
+        " Tests and bundled libraries count only among the files that were not read.",
         _cycles(context, code),
         _most_used(context, code),
         _largest(context, code),
@@ -54,7 +54,7 @@ def _cycles(context: PageContext, code: Sequence[str]) -> str:
         others = [context.links.file(path) for path in ranked if path not in loop]
         rows.append((len(group), " → ".join([*steps, "back"]), md.listed(others, 8)))
     lead = "The files of a group all reach each other, if only for types. Break the loop, or port them together."
-    return _section("Cycles", lead, ("Files", "One loop, by the line of each import", "Also in the group"), rows)
+    return _section("Cycles", lead, ("Files", "One loop, by the line of each use", "Also in the group"), rows)
 
 
 def _shortest_loop(survey: Survey, start: str, group: set[str]) -> list[str]:
@@ -137,7 +137,9 @@ def _dynamic_loading(context: PageContext, code: Sequence[str]) -> str:
         for path in code
         for line in context.snapshot.outline(path).dynamic_loads
     ]
-    lead = "These lines load or run code that is chosen at run time. No diagram or list of users shows what they reach."
+    lead = (
+        "These lines load or run code that is chosen at run time. Diagrams and lists of users may miss what they reach."
+    )
     return _section("Dynamic loading", lead, ("Where", "Code"), rows)
 
 

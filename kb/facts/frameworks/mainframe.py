@@ -182,7 +182,10 @@ def _step(step: Statement, definitions: list[Statement], symbols: dict[str, str]
         (key, value) for key, value in names.items() if not re.search("PASS|PW|PARM|KEY", key) and f"&{key}" != value
     )
     copies = re.findall(r"\bREPRO[\s-]+I(?:N)?FILE\s*\((\w+)\)[\s-]+O(?:UT)?FILE\s*\((\w+)\)", text)
-    yield JobStep(step.first_line, step.name, program.upper(), procedure, tuple(data_sets), kept, inside, tuple(copies))
+    created = tuple(each.first_line for each in definitions if re.search(r"DISP=\(?(NEW|,)", each.operands))
+    yield JobStep(
+        step.first_line, step.name, program.upper(), procedure, tuple(data_sets), kept, inside, tuple(copies), created
+    )
 
 
 def control_file(code: Code) -> Iterator[Fact]:

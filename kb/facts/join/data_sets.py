@@ -33,6 +33,7 @@ class _Binding(NamedTuple):
     data_set: str
     path: str
     line: int
+    is_new: bool
 
 
 class _Run(NamedTuple):
@@ -61,8 +62,9 @@ class DataSets:
     def touches(self) -> Iterator[Touch]:
         by_file: defaultdict[str, list[_Run]] = defaultdict(list)
         for run in self._runs:
-            yield from self._by_utility(run)
-            for path in self._files_run_by(run.step.program):
+            files = self._files_run_by(run.step.program)
+            yield from () if files else self._by_utility(run)
+            for path in files:
                 by_file[path].append(run)
         for path, _, access in self._facts.of(FileAccess):
             if access.copied and not self._has_record(*access.copied):
@@ -70,9 +72,7 @@ class DataSets:
             if access.cics:
                 bound = [(self._aliases[True, access.file], "")] if (True, access.file) in self._aliases else []
             else:
-                bound = [
-                    (name, run.job) for run in by_file[path] for dd, name, _, _ in run.data_sets if dd == access.file
-                ]
+                bound = [(b.data_set, run.job) for run in by_file[path] for b in run.data_sets if b.dd == access.file]
             for name, job in bound:
                 yield Touch(self._base(name), "data set", access.role, path, access.line, access.certain, job)
             if not bound:
@@ -90,7 +90,10 @@ class DataSets:
         """The caller's symbols and DD statements go before a procedure's own."""
         step = found.fact
         symbols = dict(step.symbols) | symbols
-        own = [_Binding(dd, _substituted(name, symbols), found.path, line) for dd, name, line in step.data_sets]
+        own = [
+            _Binding(dd, _substituted(name, symbols), found.path, line, line in step.created)
+            for dd, name, line in step.data_sets
+        ]
         given = [
             each._replace(dd=each.dd.rpartition(".")[2])
             for each in overrides
@@ -108,9 +111,9 @@ class DataSets:
         roles = dict(_UTILITIES) if run.step.program in _UTILITY_PROGRAMS else {}
         for source, target in run.step.copies:
             roles[source], roles[target] = "read", "write"
-        for dd, name, path, line in run.data_sets:
-            if dd in roles:
-                yield Touch(self._base(name), "data set", roles[dd], path, line, True, run.job)
+        for dd, name, path, line, is_new in run.data_sets:
+            if dd in roles or (is_new and run.step.program != "IEFBR14"):  # which does nothing
+                yield Touch(self._base(name), "data set", roles.get(dd, "write"), path, line, True, run.job)
 
     def _files_run_by(self, program: str) -> set[str]:
         """The program, and those that it calls: they all share the step's DD statements."""

@@ -30,7 +30,7 @@ def inherited_accesses(facts: FactIndex) -> Iterator[Found[Access]]:
         for site, owner, is_own in callers[method]:
             member = facts.member(owner, attribute) or facts.member(owner, f"${attribute}")
             if table := member and facts.literal(member):
-                yield Found(site.path, framework, Access(site.line, table, role, certain=False))
+                yield Found(site.path, framework, Access(site.line, table, role))
             elif is_own and (outer := facts.holder(site.path, site.line)):
                 step = (outer, attribute, role, framework)
                 pending += [step] * (step not in seen)

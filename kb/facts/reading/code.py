@@ -33,6 +33,7 @@ _BRANCHES = (
     "switch_statement",
     "postfix_conditional_expression",
 )
+_QUOTES_NAME = re.compile(r"(?i)^(?:quote|escape|protect)_?(?:identifiers?|name|table_?name)$")
 _ADDS_PREFIX = re.compile(r"(?i)^(?:get_?)?(?:table_?(?:name|prefix)?|prefix_?(?:table)?|dbprefix)$")
 _BEFORE_VALUE = re.compile(rb"\s*(?:[:|]*=(?!=)|:|in\b|of\b|[()])")
 _DEEPEST_VALUE = 6
@@ -264,15 +265,26 @@ class Code:
         if expr.kind == "text":
             parts = (piece if isinstance(piece, str) else self.string(piece, depth) for _, piece in expr.pieces)
             return "".join(parts)[:_LONGEST_VALUE]
-        if expr.kind == "call" and expr.name == "join" and expr.on and expr.on.name.endswith("path"):
-            return re.sub("//+", "/", "/".join(self.string(part, depth) for part in expr.args))[:_LONGEST_VALUE]
-        if expr.kind == "call" and _ADDS_PREFIX.search(expr.name) and expr.args and expr.args[0].kind == "text":
-            return hole() + self.string(expr.args[0], depth)
+        if expr.kind == "call" and (text := self._result(expr, depth)):
+            return text
         value = self.value(expr) if depth < _DEEPEST_VALUE // 2 else None
-        is_text = value and (value.kind in ("text", "name") or value.name == "join" or _names_table(value))
-        if value and is_text and _is_settled(value, expr):
-            return self.string(value, depth + 1) or hole(expr.dotted) * bool(expr.on)  # a subclass may fill it
-        return hole(f"{expr.on.dotted if expr.on else 'self'}.{expr.name}" if _names_table(expr) else expr.dotted)
+        if value and value.kind in ("text", "name", "call") and _is_settled(value, expr):
+            text = self.string(value, depth + 1)
+            is_for_subclass = expr.on and not text
+            return hole(expr.dotted) if text == hole() or is_for_subclass else text
+        return hole(expr.dotted)
+
+    def _result(self, call: Expr, depth: int) -> str:
+        """Of the few calls that make a path or a table's name."""
+        first = call.arg(0)
+        if call.name == "join" and call.on and call.on.name.endswith("path"):
+            return re.sub("//+", "/", "/".join(self.string(part, depth) for part in call.args))[:_LONGEST_VALUE]
+        if first and _QUOTES_NAME.search(call.name):
+            return self.string(first, depth)
+        if first and first.kind == "text" and _ADDS_PREFIX.search(call.name):
+            return hole() + self.string(first, depth)
+        is_getter = "table" in call.name.lower() and not self.value(call)  # such as `$class->DB_TABLE`
+        return hole(f"{call.on.dotted if call.on else 'self'}.{call.name}") if is_getter else ""
 
     def words(self, expr: Expr | None) -> list[str]:
         """The texts of a list, or the one text."""
@@ -346,11 +358,6 @@ def _calls(outer: Node, inner: Node) -> bool:
 
 def _called(call: Expr) -> str:
     return ".".join(link.name for link in call.chain)
-
-
-def _names_table(expr: Expr) -> bool:
-    """`$class->DB_TABLE`, or `getTableName()`."""
-    return expr.kind == "call" and "table" in expr.name.lower()
 
 
 def _is_comment(node: Node) -> bool:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from ..reading.code import Code
 from ..reading.expressions import Expr
-from ..records import Fact, SettingUse
+from ..records import Fact, SettingUse, hole
 
 KEY = r"""["']([\w.:/-]+)["']"""
 """A quoted name, as a group."""
@@ -42,7 +42,7 @@ class CalledSettings:
 
     def __call__(self, code: Code) -> Iterator[Fact]:
         for call in code.calls(f"{self.reads}|{self.sets}"):
-            if call.args and (name := code.string(call.args[0])):
+            if call.args and (name := code.string(call.args[0])) not in ("", hole()):
                 yield SettingUse(call.args[0].line, name, self.kind, re.fullmatch(self.sets, call.name) is not None)
 
 

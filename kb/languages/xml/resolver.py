@@ -8,9 +8,9 @@ from ...outline import Import
 
 
 class XmlResolver(Resolver):
-    def files(self, path: str, found: Import) -> Sequence[str]:
+    def files(self, path: str, found: Import) -> Sequence[str] | None:
         file = nearest(path, self.index.files_defining("java", found.module))
-        return [file] if file else []
+        return [file] if file else None
 
     def local_name(self, found: Import) -> str:
         return ""

@@ -39,7 +39,7 @@ def test_architecture_leaves_out_tests_and_says_so(shop):
     diagram = draw(shop.snapshot(), "architecture")
     assert ("cart", "pay") in arrows(diagram)
     assert not any("test" in node.label for node in diagram.nodes)
-    assert diagram.omitted[0].startswith("tests and files that are not code")
+    assert diagram.omitted[0].startswith("tests, bundled libraries and files that are not code")
 
 
 @pytest.mark.parametrize("kind", ["architecture", "dependencies"])
