@@ -86,3 +86,24 @@ def test_text_from_the_code_stays_text(make_kb, tmp_path):
     assert follow_links(tmp_path).dead == []
     assert "con.py:1-10" in section(tmp_path / "risks.md", "Clones")
     assert document(kb, tmp_path, mode="check")[0]["problems"] == []
+
+
+def test_an_applications_pages_say_only_what_holds(make_kb, tmp_path):
+    files = {
+        "mvnw": "#!/bin/sh\nfind_home() { :; }\ntrim() { :; }\n",
+        "shop/OrderMapper.java": "package shop;\nimport javax.servlet.Filter;\ninterface OrderMapper {}\n",
+        "mappers/OrderMapper.xml": '<mapper namespace="shop.OrderMapper"/>\n',
+        "list.cgi": "#!/usr/bin/perl\n#######\n# Script Setup\n#######\n\nuse strict;\n",
+        "purge.pl": "use strict;\n\n=head1 NAME\n\npurge.pl\n\n=cut\n",
+        "jobs/LOAD.jcl": "//LOAD JOB 'LOAD USERS'\n//* DELETE\n//*\n//A EXEC PGM=X\n//* COPY\n//*\n//B EXEC PGM=Y\n",
+        "maps/MENU.bms": "* Main menu\nMENU DFHMSD\nMENU1 DFHMDI\n",
+        "cbl/SHOW.cbl": "       PROGRAM-ID. SHOW.\n       DATA DIVISION.\n       COPY MENU.\n",
+    }
+    kb = make_kb(files)
+    document(kb, tmp_path)
+    overview, entries = ((tmp_path / page).read_text() for page in ("README.md", "entries.md"))
+    edges = {(edge.source, edge.target) for edge in kb.snapshot().dependencies().edges}
+    assert edges == {("mappers/OrderMapper.xml", "shop/OrderMapper.java"), ("cbl/SHOW.cbl", "maps/MENU.bms")}
+    assert "Main menu" in overview and "LOAD USERS" in entries
+    assert not any(words in overview for words in ("find_home", "nothing uses", "standard library: `javax"))
+    assert not any(words in entries for words in ("Script Setup", "| purge.pl |", "DELETE"))
