@@ -105,5 +105,6 @@ def test_an_applications_pages_say_only_what_holds(make_kb, tmp_path):
     edges = {(edge.source, edge.target) for edge in kb.snapshot().dependencies().edges}
     assert edges == {("mappers/OrderMapper.xml", "shop/OrderMapper.java"), ("cbl/SHOW.cbl", "maps/MENU.bms")}
     assert "Main menu" in overview and "LOAD USERS" in entries
-    assert not any(words in overview for words in ("find_home", "nothing uses", "standard library: `javax"))
+    assert not any(words in overview for words in ("find_home", "standard library: `javax"))
+    assert [line.count("](") for line in overview.splitlines() if "or dead: [`cbl/SHOW.cbl`]" in line] == [1]
     assert not any(words in entries for words in ("Script Setup", "| purge.pl |", "DELETE"))
