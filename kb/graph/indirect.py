@@ -40,6 +40,7 @@ class IndirectUses:
     def __init__(self, project: LinkedProject, hierarchy: Hierarchy) -> None:
         self._project, self._hierarchy = project, hierarchy
         self._builders = lru_cache(TABLES_KEPT)(self._read_builders)
+        self._resolution = lru_cache(1)(project.resolution)  # sites come a file at a time
 
     def built(self, symbol: Symbol) -> Iterator[CallSite]:
         """The lines that may build a function's name to call it, as `getattr(self, f"visit_{kind}")` does.
@@ -88,14 +89,14 @@ class IndirectUses:
         function = handed.callee
         if handed.kind != "reference" or function.kind != "function":
             return
-        for use in self._project.resolution(handed.path).uses:
+        for use in self._resolution(handed.path).uses:
             if use.kind == "call" and use.target and 0 <= handed.line - use.line < _LONGEST_CALL:
                 for taker in self._hierarchy.symbols(use.target) if use.caller == handed.caller else ():
                     if function.name in re.findall(r"\w+", taker.signature.partition("(")[2]):
                         yield from self._calls_of_parameter(taker, function)
 
     def of_special_method(self, method: Symbol) -> Iterator[CallSite]:
-        """The language calls `__eq__` or `DESTROY` wherever an object goes. So: where each file first makes one."""
+        """Where each file first makes an object of its class: from there on, `__eq__` or `DESTROY` may run."""
         hierarchy = self._hierarchy
         if hierarchy.is_special(method):
             classes = (symbol for heir in hierarchy.heirs(method) for symbol in hierarchy.symbols(heir))

@@ -1,5 +1,6 @@
 """Settles what a name means at a place in a file, by scope, import and declared type. It never guesses."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Literal
@@ -10,6 +11,8 @@ from .resolver import OUTSIDE, Module, Namespace, Outside, Parents, Resolver, Ta
 
 CALLABLE = ("function", "method", "declaration")
 CONTAINERS = ("class", "module")
+_HOLDS_ANYTHING = frozenset({"Result", "Value", "current", "first", "obj", "second", "user", "value"})
+"""Fields in which a library's object keeps what it was given, as a pair, a task or a request does."""
 
 Purpose = Literal["value", "call", "read"]
 """Why a name is looked up. No variable hides a `read`: the scanner has dropped those that one does."""
@@ -230,6 +233,7 @@ class Names:
                 continue
             else:
                 target = self.member(path, target, name)
+                target = None if target is OUTSIDE and step in _HOLDS_ANYTHING else target
             if step == name or isinstance(target, Parents):
                 continue
             # A function from outside may return one of the project's objects, but a constructor does not.
@@ -255,7 +259,7 @@ class Names:
         found = self.resolve(value.path, scope if isinstance(value, Value) else value.parent, value.type)
         if isinstance(found, Symbol) and found.kind not in CONTAINERS and (found.type or found.kind != "type"):
             return self.type_of(found)
-        if found is OUTSIDE and last_part(value.type) in self.resolver(value.path).open_types:
+        if found is OUTSIDE and re.fullmatch(self.resolver(value.path).open_types, last_part(value.type)):
             return None
         return found
 

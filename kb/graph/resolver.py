@@ -80,8 +80,8 @@ class Resolver:
     """Names that, where nothing else binds them, are the language's own."""
     inert_bases: ClassVar[frozenset[str]] = frozenset()
     """Parents outside the project that cannot hide a later parent's method."""
-    open_types: ClassVar[tuple[str, ...]] = ()
-    """Declared types from outside that the project's own objects often stand for."""
+    open_types: ClassVar[str] = ""
+    """A pattern for the declared types from outside that often stand for, or point to, an object of the project's."""
     implicit_self: ClassVar[bool] = False
     """A bare name inside a method can be a member of its class."""
     open_classes: ClassVar[bool] = False
@@ -250,7 +250,7 @@ class Resolver:
         """A method that is added to a type from elsewhere. `OUTSIDE` if there is none with the call's name."""
         return OUTSIDE
 
-    def likely_class(self, receiver: str) -> Symbol | None:
+    def likely_class(self, receiver: str, /) -> Symbol | None:
         """The class that an object of unknown type is named after."""
         return None
 
@@ -261,6 +261,7 @@ class Resolver:
         return frozenset(file for found in self.index.outline(path).imports for file in self.files(path, found) or ())
 
     def initializers_of(self, made: Symbol) -> Sequence[str]:
+        """`initializers`, where they depend on the class."""
         return self.initializers
 
     def is_constructor(self, symbol: Symbol) -> bool:

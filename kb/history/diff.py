@@ -38,8 +38,7 @@ class Diff:
 
 def diff(contents: Contents, root: Path | None, rev: str) -> Diff:
     """From where the snapshot's branch left `rev`, as a pull request shows it, and with what is not committed."""
-    if root is None or not root.is_dir() or git_root(root) is None:
-        raise InputError("a diff comes from git, and the project's folder is not in a git checkout on this machine")
+    root = checkout(root, "a diff")
     base = _merge_base(root, re.sub(r"\.\.\.?(?:HEAD)?$", "", rev), contents.header.commit or "HEAD")
     old_files, unchanged = _read_changed(contents, root, base)
     added = contents.files.keys() - unchanged - {file.path for file in old_files}
@@ -54,6 +53,12 @@ def diff(contents: Contents, root: Path | None, rev: str) -> Diff:
             spans += _changed_spans(old.path, before, contents.lines(old.path), scan.outline.symbols, now)
     deleted = tuple(file.path for file in old_files if file.path not in contents.files)
     return Diff(base, tuple(dict.fromkeys(spans)), tuple(removed), deleted)
+
+
+def checkout(root: Path | None, wanted: str) -> Path:
+    if root is None or not root.is_dir() or git_root(root) is None:
+        raise InputError(f"{wanted} comes from git, and the project's folder is not in a git checkout on this machine")
+    return root
 
 
 def line_changes(before: Sequence[str], after: Sequence[str]) -> Iterator[tuple[bool, range, range]]:

@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-from ..errors import InputError
-from ..files.git import git_root
 from ..files.git_command import GitError, run_git, run_git_bytes
 from ..files.notebook import is_notebook
 from ..records import Commit, History, Span
 from ..store.contents import Contents
 from ..text import counted, split_lines, to_text
-from .diff import line_changes
+from .diff import checkout, line_changes
 
 # A repository's settings could otherwise have its own diff, text conversion or signature program run.
 _LOG = ("log", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-patch", "--no-color", "--encoding=UTF-8")
@@ -19,8 +17,7 @@ _FIELDS = 5
 
 def history(contents: Contents, root: Path | None, path: str, spans: list[Span]) -> History:
     """With no `spans`, of the whole file, followed through renames."""
-    if root is None or not root.is_dir() or git_root(root) is None:
-        raise InputError("history comes from git, and the project's folder is not in a git checkout on this machine")
+    root = checkout(root, "history")
     # A file of a submodule has its history there, so git is asked in the nearest folder that exists.
     file = root / path
     folder = root if contents.header.commit else next(above for above in file.parents if above.is_dir())

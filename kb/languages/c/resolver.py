@@ -29,6 +29,7 @@ class CResolver(Resolver):
     modules_are_values = False
     builtins = frozenset({"std"})
     inert_bases = frozenset({"enable_shared_from_this", "noncopyable"})
+    open_types = r"optional|\w*iterator|\w+_ptr|Q\w*Pointer"
     implicit_self = True
     global_names = True
     nested_namespaces = True
@@ -46,14 +47,14 @@ class CResolver(Resolver):
 
     @classmethod
     def keys(cls, family: str, path: str, outline: Outline) -> set[str]:
-        return super().keys(family, path, outline) | {f"c:enumerator:{found.name}" for found in _enumerators(outline)}
+        return super().keys(family, path, outline) | {f"c:enumerator:{name}" for name in _enumerators(outline)}
 
     def ambient(self, path: str, scope: str, name: str) -> Target | None:
         """The members of a plain enum are seen outside it."""
         files = self.index.providers(f"c:enumerator:{name}")
         unit = self._included_by(path) if files else ()
-        found = [s for file in files if file in unit for s in _enumerators(self.index.outline(file)) if s.name == name]
-        return found[0] if len(found) == 1 else None
+        seen = [file for file in files if file in unit]
+        return self._enumerators_in(seen[0])[name] if len(seen) == 1 else None
 
     def files(self, path: str, found: Import) -> Sequence[str] | None:
         if found.kind == "using":
@@ -118,6 +119,10 @@ class CResolver(Resolver):
         return {}
 
     @remembered
+    def _enumerators_in(self, path: str) -> dict[str, Symbol]:
+        return _enumerators(self.index.outline(path))
+
+    @remembered
     def _included_by(self, path: str) -> set[str]:
         seen, waiting = {path}, [path]
         while waiting:
@@ -127,6 +132,6 @@ class CResolver(Resolver):
         return seen
 
 
-def _enumerators(outline: Outline) -> list[Symbol]:
+def _enumerators(outline: Outline) -> dict[str, Symbol]:
     enums = {s.qualified_name for s in outline.symbols if s.role == "enum" and "enum class" not in s.signature}
-    return [symbol for symbol in outline.symbols if symbol.parent in enums]
+    return {symbol.name: symbol for symbol in outline.symbols if symbol.parent in enums}

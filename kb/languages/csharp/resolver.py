@@ -26,7 +26,7 @@ class CSharpResolver(Resolver):
         TryGetValue Where""".split()  # noqa: SIM905
     )
     super_names = ("base",)
-    open_types = ("IComparable", "IComparer", "ICommand", "IDisposable")
+    open_types = "IComparable|IComparer|ICommand|IDisposable"
     implicit_self = True
     global_names = True
     exact_arity = True

@@ -19,7 +19,7 @@ class GoResolver(Resolver):
     library_methods = frozenset(
         """Add Close Done Err Error Get Len Lock Read Set String Unlock Wait Write""".split()  # noqa: SIM905
     )
-    open_types = ("Closer", "Handler", "ReadCloser", "Reader", "Stringer", "WriteCloser", "Writer")
+    open_types = "Closer|Handler|ReadCloser|Reader|Stringer|WriteCloser|Writer"
     self_names = ()
     super_names = ()
     builtins = frozenset(

@@ -16,7 +16,7 @@ class JavaResolver(Resolver):
         """add append clear close contains equals filter forEach get getClass hashCode isEmpty iterator length map
         next put remove size stream toString""".split()  # noqa: SIM905
     )
-    open_types = ("AutoCloseable", "Callable", "Closeable", "Comparable", "Comparator", "Runnable")
+    open_types = "AutoCloseable|Callable|Closeable|Comparable|Comparator|Object|Runnable"
     implicit_self = True
     global_names = True
     exact_arity = True

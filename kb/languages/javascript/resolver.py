@@ -10,6 +10,7 @@ from .specifiers import ModuleFinder
 
 class JavaScriptResolver(Resolver):
     duck_typed = True
+    open_types = "Promise"
     initializers = ("constructor",)
     implicit_names = r"constructor|default|toString|toJSON|valueOf|then|next|handleEvent|\[.*|ng[A-Z]\w+"
     library_methods = frozenset(

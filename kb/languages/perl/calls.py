@@ -59,10 +59,10 @@ class _Subs:
         self._named = sorted((found for found in draft.definitions if found.kind in CALLABLE), key=lambda s: s.start)
         self._starts = [found.start for found in self._named]
         self._callbacks = sorted(node.start_byte for node in draft.nodes("anonymous"))
-        self._strangers = {
+        self._rebound = {
             (self.around(found.at), found.name): found
             for found in sorted(draft.variables, reverse=True)
-            if found.name in _INVOCANTS and self._is_stranger(found)
+            if found.name in _INVOCANTS and self._is_rebound(found)
         }
 
     def around(self, position: int) -> Definition | None:
@@ -76,12 +76,12 @@ class _Subs:
             return None
         return self._source.count(b"shift", sub.body, position)
 
-    def stranger(self, name: str, position: int) -> Mention | None:
+    def rebinding(self, name: str, position: int) -> Mention | None:
         """Where a variable with the usual name of the invocant was given something else: `for my $class (...)`."""
-        found = self._strangers.get((self.around(position), name))
+        found = self._rebound.get((self.around(position), name))
         return found if found and found.at < position else None
 
-    def _is_stranger(self, variable: Mention) -> bool:
+    def _is_rebound(self, variable: Mention) -> bool:
         after = variable.at + len(variable.name)
         assigned = _ASSIGNED.match(self._source, after)
         if assigned is None:
@@ -114,8 +114,8 @@ def _invocant(draft: Draft, call: Mention, subs: _Subs) -> str:
     before = draft.source[max(0, call.at - 120) : call.at]
     if head == "shift":
         return f"$self{dot}{rest}" if subs.shifts_before(call.at) == 1 else UNKNOWN
-    if stranger := subs.stranger(head, call.at):
-        return f"{stranger.detail}{dot}{rest}" if stranger.detail else UNKNOWN
+    if variable := subs.rebinding(head, call.at):
+        return f"{variable.detail}{dot}{rest}" if variable.detail else UNKNOWN
     if call.detail not in (UNKNOWN, "ref()"):
         return call.detail
     if _CLASS_OF_SELF.search(before) or (before.endswith(b"$_[0]->") and subs.shifts_before(call.at) == 0):

@@ -53,8 +53,8 @@ class PerlResolver(Resolver):
             # `Mojo/JSON.pm` ends like `JSON.pm`: a file counts if it declares the package, or lies where Perl looks.
             candidates = self.index.ending_with(tail)
             declaring = [file for file in candidates if found.module in self.index.symbols(file)]
-            usual = (join(folder, library, tail) for folder in folders_above(path) for library in ("lib", ""))
-            file = nearest(path, declaring) or self.index.first_file(filter(self._declares_no_package, usual))
+            usual = filter(self._declares_no_package, _usual_places(path, tail))
+            file = nearest(path, declaring) or self.index.first_file(usual)
         if file:
             return [file]
         return None if self._declared_for(path, found) else ()
@@ -66,12 +66,9 @@ class PerlResolver(Resolver):
         ]
         named += [(read.receiver, read.line) for read in outline.reads]
         for name, line in named:
-            if name and name != "main" and (package := self.index.once(self.names.global_name, path, name)):
-                yield from (
-                    [(package.path, line)]
-                    if isinstance(package, Symbol) and package.kind in ("class", "module")
-                    else []
-                )
+            package = self.index.once(self.names.global_name, path, name) if name not in ("", "main") else None
+            if isinstance(package, Symbol) and package.kind in ("class", "module"):
+                yield package.path, line
 
     def makes_outside_object(self, chain: str) -> bool:
         """Any class method, such as `DBI->connect`."""
@@ -85,7 +82,8 @@ class PerlResolver(Resolver):
         if package is None:
             return OUTSIDE
         if found.name != "*":
-            return self.names.member(path, package, found.name) or self._reexported(package, found.name)
+            own = self.names.member(path, package, found.name)
+            return own or self.names.bound(package.path, package.qualified_name, found.name)  # it may export an import
         return Namespace(package.qualified_name) if found.kind == "tag" else package
 
     def offers(self, target: Target, name: str) -> bool:
@@ -126,8 +124,7 @@ class PerlResolver(Resolver):
         tail = f"{qualified_name.replace('::', '/')}.pm"
         named = [file for file in files if f"/{file}".endswith(f"/{tail}")]
         if len(named) > 1 and not self.imported_files(path).intersection(named):
-            usual = (join(folder, library, tail) for folder in folders_above(path) for library in ("lib", ""))
-            named = [file for file in usual if file in named][:1] or named
+            named = [file for file in _usual_places(path, tail) if file in named][:1] or named
         return super().visible(path, qualified_name, named or files)
 
     def _library_folders(self, path: str) -> list[str]:
@@ -145,5 +142,6 @@ class PerlResolver(Resolver):
             return True
         return found.kind == "parent" and bool(self.index.files_defining(self.family, found.module))
 
-    def _reexported(self, package: Symbol, name: str) -> Target | None:
-        return self.names.bound(package.path, package.qualified_name, name)
+
+def _usual_places(path: str, tail: str) -> Iterator[str]:
+    return (join(folder, library, tail) for folder in folders_above(path) for library in ("lib", ""))

@@ -23,6 +23,7 @@ class PhpResolver(Resolver):
     self_names = ("$this", "self", "static", "__CLASS__")
     super_names = ("parent",)
     global_names = True
+    open_types = r"\w+Interface"
     inert_bases = frozenset({"Countable", "Stringable", "JsonSerializable", "ArrayAccess", "IteratorAggregate"})
 
     def files(self, path: str, found: Import) -> Sequence[str] | None:

@@ -67,6 +67,8 @@
 (attribute object: (_) @read.receiver attribute: (identifier) @read.name)
 (type (string (string_content) @quoted_type))
 (global_statement (identifier) @global)
+(function_definition
+  body: (_ (function_definition parameters: (_ . (identifier) @_self) (#eq? @_self "self")) @own_self))
 (call
   function: (identifier) @_getter arguments: (argument_list . (_) @read.receiver . (string (string_content) @read.name))
   (#any-of? @_getter "getattr" "hasattr" "setattr"))

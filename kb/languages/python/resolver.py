@@ -32,7 +32,7 @@ class PythonResolver(Resolver):
     library_methods = frozenset(name for kind in (*_BUILT_IN_TYPES, io.TextIOWrapper) for name in dir(kind))
     self_names = ("self",)
     catch_all = "__getattr__"
-    open_types = ("Any", "object", "Union", "Annotated", "IO", "TextIO", "BinaryIO", "BytesIO", "StringIO")
+    open_types = "Any|object|Union|Annotated|IO|TextIO|BinaryIO|BytesIO|StringIO"
     builtins = frozenset(vars(builtins))
     inert_bases = frozenset({"object", "ABC", "Generic", "Protocol"})
 

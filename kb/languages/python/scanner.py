@@ -5,8 +5,9 @@ import re
 import tree_sitter_python
 from tree_sitter import Node
 
+from ...outline import UNKNOWN
 from ...paths import is_test
-from ...scan.treesitter.dialect import above, limit_shadows, read_quoted_members, words_in
+from ...scan.treesitter.dialect import Spans, above, limit_shadows, read_quoted_members, words_in
 from ...scan.treesitter.draft import CALLABLE, Definition, Draft, Mention, line_of
 from ...scan.treesitter.expressions import type_name
 from ...scan.treesitter.scanner import TreeSitterScanner
@@ -47,8 +48,17 @@ def refine(draft: Draft) -> None:
     for index, found in enumerate(draft.variables):
         if found.name == "cls" and draft.source[max(0, found.at - 40) : found.at].rstrip().endswith(b"("):
             draft.variables[index] = found._replace(detail="Self")
+    _refine_calls(draft)
+
+
+def _refine_calls(draft: Draft) -> None:
     draft.calls = [call for call in draft.calls if call.detail or call.name != "super"]  # it runs no constructor
     draft.calls = [_on_self(call) if "self" in (call.name, call.detail) else call for call in draft.calls]
+    if nested := draft.nodes("own_self"):  # a nested function's `self` is not that of the method around it
+        hidden = Spans()
+        for function in nested:
+            hidden.add("self", function.start_byte, function.end_byte)
+        draft.calls = [c._replace(detail=UNKNOWN) if hidden.cover(c.detail, c.at) else c for c in draft.calls]
     for call in draft.calls:
         if call.name == "getattr" and _NAME_IN_VARIABLE.match(draft.source, call.at):
             draft.mark("by_name", call.at)
@@ -66,10 +76,12 @@ def _on_self(call: Mention) -> Mention:
 
 def _drop_globals(draft: Draft) -> None:
     """After `global count`, an assignment makes no local."""
+    declared = Spans()
     for name in draft.nodes("global"):
         if function := above(name, ("function_definition",)):
-            text, inside = draft.text(name), range(function.start_byte, function.end_byte)
-            draft.variables = [found for found in draft.variables if found.name != text or found.at not in inside]
+            declared.add(draft.text(name), function.start_byte, function.end_byte)
+    if draft.nodes("global"):
+        draft.variables = [found for found in draft.variables if not declared.cover(found.name, found.at)]
 
 
 def _read_decorated(draft: Draft) -> None:

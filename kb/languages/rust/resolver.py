@@ -20,6 +20,7 @@ class RustResolver(Resolver):
     )
     self_names = ("self", "Self")
     super_names = ()
+    open_types = r"Cow|Pin|Ref|RefMut|\w+Guard"
     builtins = frozenset({"std", "core", "alloc", "Some", "Ok", "Err", "Box", "String", "Vec", "Option", "str", "drop"})
     inert_bases = frozenset({"Clone", "Copy", "Debug", "Default", "Display", "Drop", "Error", "From", "Send", "Sync"})
 
@@ -36,6 +37,9 @@ class RustResolver(Resolver):
 
     def dispatches(self, owner: Symbol) -> bool:
         return owner.role == "interface"
+
+    def makes_outside_object(self, chain: str) -> bool:
+        return super().makes_outside_object(chain) and not re.match(r"(?:Arc|Box|Rc)\b", chain)
 
     def extension(self, path: str, call: Call) -> Target | None:
         """A trait can be implemented for any type, in any file."""

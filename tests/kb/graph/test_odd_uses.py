@@ -13,6 +13,7 @@ RUBY = "class A\n def initialize; end\n def m; end\n def m=(v); end\nend\n"
 # The file's ending and text, the definition, and whether the use is certain; None if it is no use.
 CASES = {
     "a setter in __init__": ("py", "class A:\n @m.setter\n def m(self, v): ...\n def f(self): self.m = 1", "m", True),
+    "another self": ("py", PY + "  def f(self):\n    def g(self): self.m()", "m", False),
     "type(self)": ("py", PY + "  def f(self): type(self)()", "__init__", True),
     "self.__class__": ("py", PY + "  def f(self): self.__class__()", "__init__", True),
     "self() makes no object": ("py", PY + "  def f(self): self()", "__init__", None),
@@ -85,6 +86,11 @@ CASES = {
         "B.m",
         False,
     ),
+    "a promise": ("ts", "class A { m() {} }\nfunction g(): Promise<A> {}\nconst x = await g(); x.m()", "m", False),
+    "a task's result": ("cs", "class A { void M() {}\nvoid F(Task<A> t) { t.Result.M(); } }", "M", False),
+    "an iterator": ("cpp", "struct A { void m() {} };\nvoid f(std::set<A>::iterator i) { i->m(); }", "m", False),
+    "a box": ("rs", "struct A; impl A { fn m(&self) {} }\nfn f() { let b = Box::new(A); b.m(); }", "m", False),
+    "a library's interface": ("php", PHP + "function g(\\Psr\\LoggerInterface $x) { $x->m(); }", "m", False),
     "an array": ("ts", "class A { m() {} }\nfunction f(x: A[]) { x.m() }", "m", None),
 }
 
