@@ -39,7 +39,8 @@ def data(snapshot: Snapshot, scope: Scope, size: Size) -> Diagram:
     most_arrows = size.edges or _MOST_ARROWS
     omitted: list[str] = []
     if left := len(ranked) - len(shown):
-        omitted.append(f"{counted(left, 'table')} of {len(ranked):,}, with fewer keys and uses or no known columns")
+        lacking = "no known columns" if len(shown) == len(described) else "fewer keys and uses"
+        omitted.append(f"{counted(left, 'table')} of {len(ranked):,}, with {lacking}")
     if unlisted := sum(len(table.columns) - len(columns[table.name]) for table in shown):
         omitted.append(counted(unlisted, "column"))
     if len(arrows) > most_arrows:
