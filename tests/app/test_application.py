@@ -72,7 +72,7 @@ def test_a_table_is_drawn_with_those_that_keys_tie_it_to(kb):
         ("pet", ("id PK", "owner_id FK")),
     ]
     assert arrows(diagram) == [("pet", "owners", "owner_id", 6)]
-    assert draw(kb.snapshot(), "data", max_nodes=2).omitted == ("1 table of 3, with fewer keys and uses",)
+    assert draw(kb.snapshot(), "data").omitted == ("1 table of 3, with no known columns",)
     with pytest.raises(InputError, match="no table is named 'nothing'"):
         draw(kb.snapshot(), "data", "nothing")
 

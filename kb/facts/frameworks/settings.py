@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..reading.code import Code
 from ..records import Fact, SettingUse
-from ..rules.framework import Framework
+from ..rules.framework import Framework, Rule
 from ..rules.settings import KEY, CalledSettings, Settings
 
 _NAME = r"([A-Za-z_]\w*)"
@@ -21,19 +21,14 @@ _PYTHON_CONFIG = re.compile(rf"(?:conf(?:ig)?|cfg)(?:\[|\.get\w*\()\s*{KEY}(?:(?
 # A value is matched too, so that no line of a long secret is taken for a name.
 _DOTENV = rf"""(?m)^[ \t]*(?:export +)?{_NAME}=(?:"[^"]*"|'[^']*'|-----BEGIN[\s\S]*?-----END)?"""
 _PROPERTY = r"(?m)^[ \t]*([A-Za-z][\w.\[\]-]*)[ \t]*[=:](?:.*\\\n)*.*"
-_OF_TOOLS = r"setup|tox|pytest|mypy|alembic|babel|php[\w-]*|php/.*|dist|weaver|desktop|\.\w+"
-_ENVIRONMENT = {
-    "python": (
-        ("environ", "env(", "env.", "env_"),
-        rf"(?:environ(?:\.get\(|\.setdefault\(|\.pop\(|\[)|\b(?:get_?)?env\w*(?:\.\w+)?\()\s*['\"]{_NOT_REQUEST}{_UPPER}['\"]",
-    ),
-    "javascript typescript tsx vue svelte": ((".env",), rf"(?:process|import\.meta)\.env(?:\.{_NAME}\b(?!\()|\[{KEY})"),
-    "java": (("getenv",), rf"\bgetenv\((?:\)\.get\w*\()?\s*{KEY}"),
-    "csharp": (("EnvironmentVariable",), rf"GetEnvironmentVariable\(\s*{KEY}"),
-    "go": (("Getenv", "LookupEnv"), rf"\b(?:Getenv|LookupEnv)\(\s*{KEY}"),
-    "perl": (("$ENV{",), rf"\$ENV{_PERL_KEY}"),
-    "c cpp rust": (("getenv", "env::var"), rf"\b(?:getenv|env::var(?:_os)?)\(\s*{KEY}"),
-}
+_PYTHON_FILES = r"\.(py|html|txt|jinja2?|j2)$"
+_PYTHON_SETTINGS = r"(^|/)(\w*settings(/\w+)?|\w*config)\.py(\.(example|sample|dist|in))?$"
+_DOTENV_FILES = r"(^|/)(\.env[\w.-]*|[\w.-]+\.env|env\.(example|sample|dist))$"
+_OWN_PROPERTIES = (
+    r"(?i)(^|/)(app|bootstrap|config|settings|jdbc|database|db)(?!\w*(resources|messages))[\w-]*\.properties$"
+)
+_OF_TOOLS = r"setup|tox|pytest|mypy|alembic|babel|php.*|dist|weaver|desktop|\.\w+"
+_INI_FILES = rf"^(?!(.*/)?({_OF_TOOLS})\.\w+$).*\.(ini|cfg)(\.(example|sample|dist))?$"
 
 
 def perl_config(code: Code) -> Iterator[Fact]:
@@ -72,97 +67,51 @@ def php_constants(code: Code) -> Iterator[Fact]:
             yield SettingUse(node.start_point[0] + 1, (node.text or b"").decode(), "config", certain=False)
 
 
-def _in(languages: str, rule: Settings | CalledSettings, *markers: str, paths: str = "") -> Framework:
-    return Framework(
-        "environment variables" if rule.kind == "environment" else "configuration", languages, (rule,), markers, paths
-    )
+def _environment(languages: str, pattern: str, markers: str = "", paths: str = "", **options: bool) -> Framework:
+    rule = Settings("environment", pattern, **options)
+    return Framework("environment variables", languages, (rule,), tuple(markers.split()), paths)
 
 
+def _config(languages: str, rule: str | Rule, markers: str = "", paths: str = "", **options: bool) -> Framework:
+    rule = Settings("config", rule, **options) if isinstance(rule, str) else rule
+    return Framework("configuration", languages, (rule,), tuple(markers.split()), paths)
+
+
+_PYTHON_ENVIRONMENT = r"environ(?:\.get\(|\.setdefault\(|\.pop\(|\[)|\b(?:get_?)?env\w*(?:\.\w+)?\("
+_JAVASCRIPT = "javascript typescript tsx vue svelte"
+_GETTERS = CalledSettings("config", r"get_?(?:[cC]onfig|[sS]etting)|config_item", r"set_?(?:[cC]onfig|[sS]etting)")
+_JAVA_GETTERS = CalledSettings("config", "get(?:Required|Boolean|Int|Long|String)?Property|getInitParameter")
+_ON_JAVA_CONFIG = rf"(?i:conf\w*|prop\w*|settings|bundle|rb)(?:\(\))?\.get\w*\(\s*{KEY}"
+_PHP_CONFIG = rf"\$(?i:config|conf|cfg|settings)\[{KEY}|config->(?:item|get)\(\s*{KEY}"
 FRAMEWORKS = (
-    *(
-        _in(languages, Settings("environment", pattern), *markers)
-        for languages, (markers, pattern) in _ENVIRONMENT.items()
-    ),
-    _in(
-        "",
-        Settings("environment", rf"(?:(?<![\w>$])(?:get)?env\(|\$_ENV\[)\s*{KEY}"),
-        "env(",
-        "$_ENV",
-        paths=r"\.(php|inc|phtml)$",
-    ),
-    _in("", Settings("environment", rf"\bENV(?:\[|\.fetch[( ])\s*{KEY}"), "ENV", paths=r"\.(rb|rake|erb|ya?ml|ru)$"),
-    _in(
-        "",
-        Settings("environment", _DOTENV, defines=True),
-        paths=r"(^|/)(\.env[\w.-]*|[\w.-]+\.env|env\.(example|sample|dist))$",
-    ),
-    _in("", Settings("environment", rf"(?m)^ENV +{_NAME}", defines=True), paths=r"(^|/)Dockerfile[^/]*$"),
-    _in("bash", Settings("environment", rf"(?m)^[ \t]*export +{_NAME}=", defines=True, certain=False), "export "),
-    _in("yaml", Settings("environment", rf"(?m)^[ \t]+(?:- )?['\"]?{_UPPER}[=:]", True, False), paths=r"compose[^/]*$"),
-    _in("java", CalledSettings("config", r"get(?:Required|Boolean|Int|Long|String)?Property"), "Property("),
-    _in("java", CalledSettings("config", "getInitParameter"), "InitParameter("),
-    _in(
-        "python php perl",
-        CalledSettings("config", r"get_?(?:[cC]onfig|[sS]etting)|config_item", r"set_?(?:[cC]onfig|[sS]etting)"),
-        *("et_config(", "etConfig(", "et_setting(", "etSetting(", "config_item("),
-    ),
-    _in(
-        "java",
-        Settings("config", rf"(?i:conf\w*|prop\w*|settings|bundle|rb)(?:\(\))?\.get\w*\(\s*{KEY}", certain=False),
-        "onf",
-        "rop",
-        "Bundle",
-    ),
-    _in(
-        "",
-        Settings("config", _PROPERTY, defines=True),
-        paths=r"(?i)(^|/)(app|bootstrap|config|settings|jdbc|database|db)(?!\w*(?:resources|messages))[\w-]*\.properties$",
-    ),
-    _in("", Settings("config", _PROPERTY, defines=True, certain=False), paths=r"^(?!.*(messages|i18n)).*\.properties$"),
-    _in(
-        "",
-        Settings("config", rf"(?m)^ {{0,8}}{_UPPER}(?= *[:=])", defines=True),
-        paths=r"(^|/)(\w*settings(/\w+)?|\w*config)\.py(\.(example|sample|dist|in))?$",
-    ),
-    _in(
-        "",
-        Settings("config", rf"settings(?<!\wsettings)(?:\.|, ['\"]){_UPPER}"),
-        "settings",
-        paths=r"\.(py|html|txt|jinja2?|j2)$",
-    ),
-    _in(
-        "",
-        Settings("config", rf"config(?<!\wconfig)(?:\[\s*['\"]|\.get\(\s*['\"]|\.){_UPPER}"),
-        "config",
-        paths=r"\.(py|html|txt|jinja2?|j2)$",
-    ),
-    _in("javascript typescript", Settings("config", rf"\b(?:config|nconf)\.get\(\s*{KEY}"), "onf.get(", "config.get("),
-    _in("go", Settings("config", rf"\bviper\.Get\w*\(\s*{KEY}"), "viper."),
-    _in(
-        "php",
-        Settings("config", rf"\bdefine\(\s*{KEY}", defines=True),
-        "define(",
-        paths=r"(?i)(conf|const|settings)[^/]*$",
-    ),
-    _in(
-        "php",
-        Settings("config", rf"\$(?i:config|conf|cfg|settings)\[{KEY}|config->(?:item|get)\(\s*{KEY}"),
-        "$conf",
-        "$CONF",
-        "$cfg",
-        "$settings",
-        "config->",
-    ),
-    _in("", Settings("config", r"(?m)^[ \t]*#?[ \t]*([a-z]\w*)[ \t]*=>", True, False), paths=r"\.conf(\.\w+)?$"),
-    Framework("configuration", "php", (php_constants,)),
-    Framework(
-        "configuration", "python", (python_config,), ("conf.get", "config.get", "cfg.get", "conf[", "config[", "cfg[")
-    ),
-    Framework(
-        "configuration",
-        "",
-        (ini_keys,),
-        paths=rf"^(?!(.*/)?({_OF_TOOLS})\.\w+$).*\.(ini|cfg)(\.(example|sample|dist))?$",
-    ),
-    Framework("configuration", "", (perl_config,), ("onf", "ONF", "cfg", "CFG"), r"\.(p[lm]|cgi|psgi|ep)$"),
+    _environment("python", rf"(?:{_PYTHON_ENVIRONMENT})\s*['\"]{_NOT_REQUEST}{_UPPER}['\"]", "environ env( env. env_"),
+    _environment(_JAVASCRIPT, rf"(?:process|import\.meta)\.env(?:\.{_NAME}\b(?!\()|\[{KEY})", ".env"),
+    _environment("java", rf"\bgetenv\((?:\)\.get\w*\()?\s*{KEY}", "getenv"),
+    _environment("csharp", rf"GetEnvironmentVariable\(\s*{KEY}", "EnvironmentVariable"),
+    _environment("go", rf"\b(?:Getenv|LookupEnv)\(\s*{KEY}", "Getenv LookupEnv"),
+    _environment("perl", rf"\$ENV{_PERL_KEY}", "$ENV{"),
+    _environment("c cpp rust", rf"\b(?:getenv|env::var(?:_os)?)\(\s*{KEY}", "getenv env::var"),
+    _environment("", rf"(?:(?<![\w>$])(?:get)?env\(|\$_ENV\[)\s*{KEY}", "env( $_ENV", r"\.(php|inc|phtml)$"),
+    _environment("", rf"\bENV(?:\[|\.fetch[( ])\s*{KEY}", "ENV", r"\.(rb|rake|erb|ya?ml|ru)$"),
+    _environment("", _DOTENV, paths=_DOTENV_FILES, defines=True),
+    _environment("", rf"(?m)^ENV +{_NAME}", paths=r"(^|/)Dockerfile[^/]*$", defines=True),
+    _environment("bash", rf"(?m)^[ \t]*export +{_NAME}=", "export", defines=True, certain=False),
+    _environment("yaml", rf"(?m)^[ \t]+(?:- )?['\"]?{_UPPER}[=:]", paths=r"compose[^/]*$", defines=True, certain=False),
+    _config("java", _JAVA_GETTERS, "Property( InitParameter("),
+    _config("java", _ON_JAVA_CONFIG, "onf rop Bundle", certain=False),
+    _config("", _PROPERTY, paths=_OWN_PROPERTIES, defines=True),
+    _config("", _PROPERTY, paths=r"^(?!.*(messages|i18n)).*\.properties$", defines=True, certain=False),
+    _config("", ini_keys, paths=_INI_FILES),
+    _config("python php perl", _GETTERS, "et_config( etConfig( et_setting( etSetting( config_item("),
+    _config("python", python_config, "conf.get config.get cfg.get conf[ config[ cfg["),
+    _config("", rf"(?m)^ {{0,8}}{_UPPER}(?= *[:=])", paths=_PYTHON_SETTINGS, defines=True),
+    _config("", rf"settings(?<!\wsettings)(?:\.|, ['\"]){_UPPER}", "settings", _PYTHON_FILES),
+    _config("", rf"config(?<!\wconfig)(?:\[\s*['\"]|\.get\(\s*['\"]|\.){_UPPER}", "config", _PYTHON_FILES),
+    _config("javascript typescript", rf"\b(?:config|nconf)\.get\(\s*{KEY}", "onf.get( config.get("),
+    _config("go", rf"\bviper\.Get\w*\(\s*{KEY}", "viper."),
+    _config("php", rf"\bdefine\(\s*{KEY}", "define(", r"(?i)(conf|const|settings)[^/]*$", defines=True),
+    _config("php", _PHP_CONFIG, "$conf $CONF $cfg $settings config->"),
+    _config("php", php_constants),
+    _config("", r"(?m)^[ \t]*#?[ \t]*([a-z]\w*)[ \t]*=>", paths=r"\.conf(\.\w+)?$", defines=True, certain=False),
+    _config("", perl_config, "onf ONF cfg CFG", r"\.(p[lm]|cgi|psgi|ep)$"),
 )

@@ -47,11 +47,12 @@ class QueryBuilder:
         ends = f"{self.reads} {self.writes}".split()
         function = code.symbol_at(start.line, "function", "method")
         holder = code.assigned_to(start) or (start.on.name if start.on else "")
-        if function is None or any(link.name in ends for link in code.outermost(start).chain):
+        if not (function and holder) or any(link.name in ends for link in code.outermost(start).chain):
             return ""
         rest = "\n".join(code.lines[start.line : function.end_line])
-        found = re.search(rf"""\b{re.escape(holder)}(?:->|\.)(?:[^;]*?(?:->|\.))??({"|".join(ends)})\((["'])?""", rest)
-        return found[1] if found and holder and not found[2] else ""
+        names = "|".join([*ends, *self.starts.split()])
+        found = re.search(rf"""\b{re.escape(holder)}(?=->|\.)[^;]*?[>.]({names})\((["'])?""", rest)
+        return found[1] if found and not found[2] else ""
 
 
 @dataclass(frozen=True)
