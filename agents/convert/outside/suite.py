@@ -247,7 +247,7 @@ def _suite(file: _File, path: Path) -> ProgramSuite:
 
 def _mask(mask: str) -> str:
     try:
-        pattern = re.compile(NAMED_MASKS.get(mask, mask))
+        pattern = re.compile(NAMED_MASKS.get(mask.strip().lower(), mask))
     except re.error as error:
         raise InputError(f"the mask {mask!r} is not a regular expression: {error}") from error
     if pattern.fullmatch(""):

@@ -12,7 +12,8 @@ MAX_NUMBER = 2**32
 MAX_TEXT = 40
 NUMBER = re.compile(r"(?<![\w$.\\])(?:0x[\da-fA-F]+|\d[\d_]*(?:\.\d+)?)(?![\w])")
 KEY = re.compile(r"""(?<=[\w>}\]])\{\s*['"]?([A-Za-z_]\w*)['"]?\s*\}""")
-PATTERN = re.compile(r"(?:[=!]~\s*(?:[ms]|tr)?|\b(?:qr|split|if|unless|grep|m|s)\s*\(?\s*)/((?:[^/\\\n]|\\.)+)/")
+PATTERN = re.compile(r"(?:[=!]~\s*(?:[ms]|tr)?|\b(?:qr|split|if|unless|grep|m|s)\s*\(?\s*)/((?:[^/\\]|\\.){1,400})/")
+OTHER_DELIMITERS = re.compile(r"(?:[=!]~\s*(?:[ms]|tr)|\bqr)(?:([#!|,])(.+?)\1|\{(.+)\})")
 PIECE = re.compile(r"\\x\{?[\da-fA-F]{2,4}\}?|\\0[0-7]*|\\.|\(\?\S|\$\w+|\w+|[^\w()\[\]{}*+?|^$.]")
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "s": " ", "d": "7", "w": "w", "f": "\f", "e": "\x1b"}
 
@@ -35,7 +36,8 @@ def perl_constants(code: str) -> Constants:
     ]
     quoted = [one or _unescaped(other) for one, other in STRING.findall(code) if not re.search(r"[$@]\w", other)]
     words = [word for listed in re.findall(r"\bqw\s*[(/\[{]([^)/\]}]*)", code) for word in listed.split()]
-    pieces = [piece for pattern in PATTERN.findall(code) for piece in PIECE.findall(pattern)]
+    patterns = [*PATTERN.findall(code), *(one or other for _, one, other in OTHER_DELIMITERS.findall(code))]
+    pieces = [piece for pattern in patterns for piece in PIECE.findall(pattern)]
     in_patterns = [_unescaped(piece) for piece in pieces if not re.match(r"\(\?|\$|\\[A-Zbz]", piece)]
     # A key made of a prefix and a variable, such as "OFFSET_$side", is tried with each short string.
     prefixes = re.findall(r"\{\"(\w+)\$\w+\"\}", code)

@@ -64,7 +64,8 @@ class Variation:
         self._constants: dict[frozenset[Function], Constants] = {}
         self._programs = len({run.case.steps[0].on for run in seeds if run.case.steps[0].form == "program"})
         self._is_confined = sandbox().active
-        for run in seeds:
+        # Perl itself gives NEXTKEY its argument, and calls it only in its turn.
+        for run in (each for each in seeds if all(step.name != "NEXTKEY" for step in each.case.steps)):
             self._learn(run)
             self._adopt(run)
 

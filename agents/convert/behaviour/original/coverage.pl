@@ -126,7 +126,9 @@ sub survey {
     for ( sort { $a->[1] cmp $b->[1] || $a->[2] <=> $b->[2] || $a->[3] <=> $b->[3] } values %found ) {
         add_points( $_->[0], $_->[1], "$_->[2]." . $on_line{"@$_[1, 2]"}++, $_->[4] );
     }
-    $Devel::Cover::Files{$_} //= 0 for 'cases', grep { defined } values %INC;    # or each case would ask about each file anew
+
+    # `use lib` may give a file another name. Without an entry, each case would ask about each file anew.
+    $Devel::Cover::Files{$_} = Codeken::Values::library_file($_) ? 1 : 0 for 'cases', grep { defined && !ref } values %INC;
 }
 
 # How often each point was reached since the last call, by its number.

@@ -16,6 +16,8 @@ BUILD_FILE = re.compile(r"^(?:inc|blib|local)/|(?:^|/)(?:Makefile|Build)\.PL$")
 POD = re.compile(r"^=[a-z].*?(?:^=cut[^\n]*|\Z)|^__(?:END|DATA)__\b.*|^[ \t]*#[^\n]*", re.S | re.M)
 STRING = re.compile(r"""'((?:[^'\\\n]|\\.)*)'|"((?:[^"\\\n]|\\.)*)\"""")
 DEFINITION = re.compile(r"^(?:use constant\s*|(?:my |our )?\s?[$@%](?:\w+::)*)(\w*)[^;]{,3000};", re.M)
+FROM_ENVIRONMENT = re.compile(r"^(?:use constant\s+|(?:my|our)\s+\$)(\w+)\s*=[^;]{,300}\$ENV\{", re.M)
+ASSIGNS_ARGUMENT = re.compile(r"\$_\[(\d)\]\s*(?:[.+-]?=(?![=~>])|=~\s*(?:s|tr|y)\b)")
 OVERLOADED = re.compile(r"""(?:'([^'\s]+)'|"([^"\s]+)"|\b(\w+))\s*=>\s*(?:\\&|['"])(\w+)""")
 MENTION = re.compile(r"(?<![\w:$@%>])([A-Z]\w*(?:::\w+)*?)(?:->\w|::\w+\s*\()")
 
@@ -133,8 +135,13 @@ class Library:
     @cached_property
     def load_time_names(self) -> list[str]:
         """Constants and variables that are set from the environment. Perl drops the code that a constant rules out."""
-        found = (each for path in self.modules for each in DEFINITION.finditer(self.code[path]))
-        return sorted({each[1] for each in found if each[1] and "$ENV{" in each[0]} - {"ENV"})
+        return sorted({name for path in self.modules for name in FROM_ENVIRONMENT.findall(self.code[path])})
+
+    @cached_property
+    def assigned_arguments(self) -> dict[str, list[int]]:
+        """The positions in `@_` that each sub assigns to."""
+        found = {each.name: ASSIGNS_ARGUMENT.findall(self.text_of(each)) for each in self.functions}
+        return {name: sorted({int(at) for at in own}) for name, own in found.items() if own}
 
     @cached_property
     def data(self) -> dict[str, File]:

@@ -42,7 +42,7 @@ INSIDE_OUT = re.compile(
     r"\b(?:refaddr|ident|fieldhash\w*|StrVal|FieldHash)\b|\$\w+(?:->)?\{[\s0+\"]*(?:id\W*)?\$(?:self|this|obj|_\[0\])[\s\")]*\}"
 )
 """Code that keeps an object's state outside it, by its address."""
-NOT_INSTALLED = re.compile(r"Can't locate (\S+?)\.p[ml] in @INC")
+NOT_INSTALLED = re.compile(r"""(?:Can't locate |Base class package ")(\S+?)(?:\.p[ml] in @INC|" is empty)""")
 CANNOT_RUN = re.compile(
     r"Undefined subroutine &?\S+ called|Can't locate (?:object|class) method .*|Can't locate auto/.*|Can't load '.*"
     r"|Attempt to reload \S+ aborted|Compilation failed in require|Bareword in require.*|syntax error"
@@ -97,7 +97,7 @@ class Original:
         library = self.library
         return {
             "root": str(root),
-            "roots": [each or "." for each in library.roots],
+            "roots": [str(root / each) for each in library.roots],
             "modules": library.modules,
             "names": {path: library.required_as.get(path, f"{root}/{path}") for path in library.modules},
             "packages": sorted(library.packages),
@@ -225,6 +225,10 @@ class Original:
                 blamed = [path for name, path in self.library.packages.items() if path in failed and name in error]
                 cause = f"{blamed[0]} does not load: {explained(failed[blamed[0]])}" if blamed else explained(error)
                 return Observed(broken=f"the original cannot run: {cause}")
+        for step, seen in zip(case.steps, steps, strict=False):
+            positions = self.library.assigned_arguments.get(step.callee, ())
+            if kept := [step.args[at] for at in positions if at < len(step.args) and "after" not in seen]:
+                seen["kept"] = [each if each is None else str(each) for each in kept]
         counts = [[*map(int, seen.pop("hits", "").split())] for seen in steps]
         hits = [dict(zip(each[::2], each[1::2], strict=True)) for each in counts]
         if program := result.get("program"):

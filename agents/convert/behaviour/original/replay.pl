@@ -27,7 +27,7 @@ BEGIN {
     require "$folder/$_.pl" for qw(values coverage);
     ( $work, $task ) = map { do "$folder/$_.pl" or die "cannot read $_.pl: $@$!" } qw(library task);
     Codeken::Values::set_up($work);
-    unshift @INC, map {"$work->{root}/$_"} @{ $work->{roots} };
+    unshift @INC, @{ $work->{roots} };
     *CORE::GLOBAL::exit = sub (;$) { die "codeken: it ends the process\n" };
 
     # A later run has another folder and date, so that results which depend on them are found to be unsteady.
@@ -313,7 +313,7 @@ sub save {
 
 sub run_program {
     my ($step) = @_;
-    my @perl = ( $^X, map {"-I$work->{root}/$_"} @{ $work->{roots} } );
+    my @perl = ( $^X, map {"-I$_"} @{ $work->{roots} } );
     my $program = "$work->{root}/$step->{on}";
     open my $input, '>:utf8', "$folder/input" or die $!;
     print {$input} $step->{stdin};

@@ -151,6 +151,27 @@ def test_only_the_order_that_varies_in_the_original_is_let_go(returned, again, r
     assert first_difference([step], expected, [{"value": wrong}])
 
 
+def test_code_in_the_style_of_an_application(compare):
+    """Its modules lie at the top, it assigns to its arguments, and its patterns take several lines."""
+    module = r"""package Util;
+        sub natural { $_[0] = $_[0] =~ /^([0-9]+)\z/ ? "$1" : undef; defined $_[0] }
+        sub bare { my $text = shift;
+            $text =~ s/\x{0001} |
+                       \033//gx;
+            $text }
+        sub slug { my $text = shift; $text =~ s#\x02##g; $text }
+        1;
+    """
+    port = """
+        def natural(text): return (True, text) if text.isdigit() else (False, None)
+        def bare(text): return text.replace(chr(1), "")
+        def slug(text): return text
+    """
+    cases = [call("Util::natural", "12"), *(call(f"Util::{name}", "a") for name in ("natural", "bare", "slug"))]
+    report = compare({"Util.pm": module}, {"util.py": port}, cases)
+    assert statuses(report) == {"natural": "matched", "bare": "differs", "slug": "differs"}
+
+
 def test_a_tied_hash_may_become_a_container(compare):
     module = """package Keys;
         sub TIEHASH { bless {}, shift } sub new { TIEHASH(@_) }
@@ -167,11 +188,7 @@ def test_a_tied_hash_may_become_a_container(compare):
     """
     script = "use Keys; tie my %h, 'Keys'; $h{$_} = 'x' for qw(b a); print @h{qw(a z)}, keys %h;"
     report = compare({"lib/Keys.pm": module}, {"keys.py": port}, script=script)
-    assert (statuses(report)["FETCH"], statuses(report)["FIRSTKEY"], report.counts["missing"]) == (
-        "matched",
-        "matched",
-        0,
-    )
+    assert report.ok and {statuses(report)[name] for name in ("FETCH", "FIRSTKEY", "NEXTKEY")} == {"matched"}
 
 
 def test_a_failing_case_is_shrunk_and_can_be_dropped_with_a_reason(compare):

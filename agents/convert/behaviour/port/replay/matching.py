@@ -55,6 +55,8 @@ class Seen(TypedDict, total=False):
     """From the port: log records below WARNING, and warnings of the kinds that Python itself gives."""
     after: dict[str, Any]
     """Arguments as the call left them, by position. The invocant is at -1."""
+    kept: list[Any]
+    """From Perl: the arguments that the sub may assign to, if this call left them all as they were."""
     changed: list[str]
     """From the port: which of those it changed."""
     options: list[str]
@@ -107,13 +109,13 @@ def leniencies(wanted: Seen, got: Seen) -> Iterator[str]:
 
 def _differences(step: Mapping[str, Any], wanted: Seen, got: Seen, messages: bool) -> Iterator[str]:
     replaced = [value for at, value in wanted.get("after", {}).items() if at not in got.get("after", {})]
+    values, new = wanted.get("value", []), replaced or wanted.get("kept", [])
     if "error" in wanted or "error" in got:
         is_same = _same_error(wanted, got, messages)
-    elif replaced:  # Python cannot assign to its caller's variable, so it returns the new value
-        values = wanted.get("value", [])
-        is_same = any(same_list(each, got.get("value")) for each in (replaced, values + replaced, replaced + values))
+    elif new and any(same_list(each, got.get("value")) for each in (new, values + new, new + values)):
+        is_same = True  # Python cannot assign to its caller's variable, so it returns the new value
     else:
-        is_same = step["void"] or "assigned" in got or _same_result(step, wanted, got.get("value"))
+        is_same = not replaced and (step["void"] or "assigned" in got or _same_result(step, wanted, got.get("value")))
     if not is_same:
         changing = f" and set its arguments to {_short(replaced)}" if replaced else ""
         yield f"Perl {_told(wanted, from_perl=True)}{changing}, but Python {_told(got, from_perl=False)}"
