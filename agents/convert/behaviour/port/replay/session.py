@@ -87,6 +87,7 @@ class Session:
         self._seen: Seen = {}
         self._args: list[Any] = []
         self._step: Mapping[str, Any] = {}
+        self._keys: dict[int, list[str]] = {}
 
     def run(self) -> Iterator[Seen]:
         for name, file in {**self._port["data"], **self._case["files"]}.items():
@@ -258,10 +259,11 @@ class Session:
         """A container's special methods have Python's manners, and not those of `tie`."""
         if name in ("STORE", "DELETE"):
             self._seen["assigned"] = True
-        if name == "FIRSTKEY":
-            self._values.saved[f"keys of {id(target)}"] = iter(list(target))
         if name.endswith("KEY"):
-            return next(self._values.saved.get(f"keys of {id(target)}") or iter(()), None)
+            if name == "FIRSTKEY" or id(target) not in self._keys:
+                self._keys[id(target)] = [*map(str, target)]
+            keys = iter(self._keys[id(target)])
+            return next(keys, None) if name == "FIRSTKEY" or str(args[0]) in keys else None  # `in` uses them up
         with contextlib.suppress(*(LookupError,) * (name != "STORE")):
             return self._invoke(member, args)
 
