@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ...graph.index import nearest
+from ...languages import LANGUAGES
 from .. import Column, Role
 from ..reading.expressions import last_name
 from ..reading.names import camel, folded, singular, snake, word_set
@@ -121,6 +122,14 @@ class Models:
             yield ModelTouch(self.table_of(model), use.role, certain, use.is_implied)
             yield from self._carried_along(found, model)
 
+    def loaded_by(self, path: str, variable: str, member: str) -> list[str]:
+        """The tables that `order.items` reads, if that is a relation of the model that the variable is named for."""
+        is_relation = (self._language(path), member) in self._relations
+        model = self.guessed(path, variable) if is_relation else None
+        relation = model and self._related(path, model, member)
+        target = relation and self.named(path, relation.model)
+        return [*filter(None, (self.table_of(target), relation.through))] if relation and target else []
+
     def _counts(self, path: str, use: ModelUse, value: _Value, model: Found[Model]) -> bool:
         if use.column:
             return any(use.column in (c.name, c.name.removesuffix("_id")) for c in self.columns_of(model))
@@ -212,4 +221,4 @@ class Models:
 
     def _language(self, path: str) -> str:
         language = self._facts.project.files[path].language
-        return "java" if language == "xml" else language
+        return "java" if language == "xml" else (language in LANGUAGES and LANGUAGES[language].host) or language

@@ -88,6 +88,14 @@ class Tables:
             for draft in sorted((d for drafts in self._drafts.values() for d in drafts), key=lambda d: d.name.lower())
         ]
 
+    def loaded_in(self, path: str) -> Iterator[Touched]:
+        """Relations that are loaded when an attribute is read. They count in a trace, and are not listed."""
+        outline = self._facts.project.outline(path)
+        for read in (*outline.reads, *outline.template_reads, *outline.calls) if self.models.all else ():
+            for table in self.models.loaded_by(path, last_name(read.receiver), read.name) if read.receiver else ():
+                if draft := self._find(self._name(path, read.line, table)):
+                    yield Touched(draft.name, "read", self._facts.site(path, read.line, False), is_implied=True)
+
     def _find(self, name: str, kind: str = "table") -> _Draft | None:
         """In any letter case, and with or without its schema. A data set has no schema."""
         for draft in self._drafts.get(_key(name, kind), ()):

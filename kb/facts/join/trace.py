@@ -45,7 +45,7 @@ class Tracer:
 
     def __init__(self, facts: FactIndex, tables: Tables, unread: Iterable[Unread]) -> None:
         self._facts = facts
-        self._models = tables.models
+        self._models, self._loaded_in = tables.models, tables.loaded_in
         self._index = Index(facts.project)
         self._touched: defaultdict[str, list[Touched]] = defaultdict(list)
         self._mapped: defaultdict[tuple[str, str], list[Touched]] = defaultdict(list)
@@ -63,6 +63,7 @@ class Tracer:
         self._links = cache(self._read_links)
         self._touches = cache(self._read_touches)
         self._uses = cache(facts.graph.uses_in)
+        self._in_file = cache(self._read_file)
         self._owners = cache(self._guess_owners)
         self._classes = cache(facts.graph.find)
         self._templates = cache(self._read_templates)
@@ -143,8 +144,13 @@ class Tracer:
         is_mainframe = self._facts.project.files[place.path].language in _MAINFRAME
         return use.caller == place.name if is_mainframe and place.name else self._holds(place, use.line)
 
+    def _read_file(self, path: str) -> list[Touched]:
+        listed = self._touched.get(path, [])
+        lines = {each.site.line for each in listed}
+        return listed + [each for each in self._loaded_in(path) if each.site.line not in lines]
+
     def _read_touches(self, place: Place) -> list[Touched]:
-        own = [each for each in self._touched.get(place.path, ()) if self._holds(place, each.site.line)]
+        own = [each for each in self._in_file(place.path) if self._holds(place, each.site.line)]
         return own + self._mapped.get((place.path, place.name), [])
 
     def _read_links(self, place: Place) -> list[_Link]:

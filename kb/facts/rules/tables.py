@@ -11,6 +11,9 @@ from ..reading.names import plural, singular
 from ..reading.sql import CATALOG
 from ..records import HOLE, Access, Fact, Schema
 
+_LONGEST_QUERY = 60
+"""In lines."""
+
 
 @dataclass(frozen=True)
 class QueryBuilder:
@@ -49,7 +52,7 @@ class QueryBuilder:
         holder = code.assigned_to(start) or (start.on.name if start.on else "")
         if not (function and holder) or any(link.name in ends for link in code.outermost(start).chain):
             return ""
-        rest = "\n".join(code.lines[start.line : function.end_line])
+        rest = "\n".join(code.lines[start.line : min(function.end_line, start.line + _LONGEST_QUERY)])
         names = "|".join([*ends, *self.starts.split()])
         found = re.search(rf"""\b{re.escape(holder)}(?=->|\.)[^;]*?[>.]({names})\((["'])?""", rest)
         return found[1] if found and not found[2] else ""

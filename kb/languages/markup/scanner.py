@@ -15,7 +15,7 @@ _SCRIPT = re.compile(r"<script\b([^<>]*)>((?:(?!</?script\b)[\s\S])*+)</script",
 _OTHER_TYPE = re.compile(r"""type=["']?(?!module|\w+/(?:java|ecma|type)script|text/babel)\w""", re.IGNORECASE)
 _SOURCE = re.compile(r"""\bsrc=["'](?!\w+:|//)([\w./-]+)["'?]""")
 _TYPESCRIPT = re.compile(r"""lang=["']?(?:ts|typescript)\b""")
-_STRING = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n$#]|\\.)*+"|(?<=\s)# .*""")
+_STRING = re.compile(r"""'(?:(?!#\{)[^'\\\n]|\\.)*+'|"(?:[^"\\\n$#]|\\.)*+"|(?<=\s)# .*""")
 _MEMBER = re.compile(r"(?<![\w/])(\w*)(?:\([^()]{0,200}\)|[)\]}])?(?:\??\.|\??->|::)(?=([a-zA-Z_]\w*[?!]?(?![\w/])))")
 _SHORTEST_CHUNK, _LONGEST_CHUNK = 15, 50
 

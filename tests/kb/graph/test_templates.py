@@ -29,7 +29,7 @@ def project(files):
         ),
         (
             {"cart.rb": "class Cart\n  def total; end\nend\nclass Order\n  def total; end\nend\n"},
-            "a.html.erb", "<%= @cart.total %>", "<%# @cart.total %>",
+            "a.html.erb", """<%= link "show('#{@cart.total}')" %>""", "<%# @cart.total %>",
         ),
         (
             {"Cart.cs": "class Cart { public int Total { get; } }\nclass Order { public int Total { get; } }\n"},
