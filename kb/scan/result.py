@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..outline import Outline
 from ..records import FileRecord, Piece
 
-SCAN_VERSION = 11
+SCAN_VERSION = 12
 """Raise it when the same bytes would scan differently, so that stored scans are made again."""
 
 

@@ -134,7 +134,7 @@ def _areas(context: PageContext) -> str:
 def _area(entry: Entry) -> str:
     """`/orders`, or `/api/v1/orders`."""
     if entry.kind != "route":
-        return entry.name
+        return entry.name.partition("?")[0]  # the run modes of one program
     parts = entry.name.partition(" ")[2].strip("/").split("/")
     shared = next((i for i, part in enumerate(parts) if part.rstrip("0123456789.") not in ("api", "rest", "v")), 0)
     return "/" + "/".join(parts[: shared + 1])

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...graph.index import Index
 from ...graph.linker import id_of
-from ...graph.names import CALLABLE
+from ...graph.names import CALLABLE, CONTAINERS
 from ...graph.templates import template_edges
 from ...outline import CallSite, Symbol
 from .. import Entry, Reached, Role, Site, Step, Trace, Unread
@@ -193,10 +193,14 @@ class Tracer:
     def _guess_owners(self, path: str, name: str) -> list[Symbol]:
         if model := self._models.guessed(path, name):
             return [owner] if (owner := self._facts.holder(model.path, model.fact.line)) else []
-        files = self._facts.project.files
-        is_untyped = name and files[path].language in ("perl", "php")
-        found = {s for each in {camel(name), name.capitalize()} for s in self._classes(each)} if is_untyped else ()
-        return [symbol for symbol in found if files[symbol.path].language == files[path].language]
+        project = self._facts.project
+        if not name or project.files[path].language not in ("perl", "php"):
+            return []
+        if re.search(rf"\${name}\s*=\s*\$\w+->SUPER::new\b", project.text(path)):
+            return [symbol for symbol in project.outline(path).symbols if symbol.kind in CONTAINERS]
+        made_by = re.findall(rf"\${name}\s*=\s*([A-Z][\w:]+)->new\b", project.text(path))
+        found = {symbol for each in made_by or (camel(name), name.capitalize()) for symbol in self._classes(each)}
+        return [symbol for symbol in found if project.files[symbol.path].language == project.files[path].language]
 
     def _runs(self, use: CallSite) -> bool:
         """A constant counts for the SQL that it holds, or for the templates and functions that it names."""
