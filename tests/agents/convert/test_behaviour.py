@@ -103,6 +103,17 @@ def test_a_program_is_compared_by_its_output_and_whether_it_fails(make_kb, out):
     assert (result.ok, str(behaviour.before_repair), behaviour.error_cases) == (True, "1 of 3", 1)
 
 
+def test_a_piece_of_a_secret_that_a_program_prints_reaches_no_model_and_no_report(make_kb, out, tmp_path):
+    kb = make_kb({"tail.pl": "print `tail -c 12 app.ini`;\n", "app.ini": "password = q8Zt4Lm2Xv9Rb7Kc1Wd5\n"})
+    cases = tmp_path / "cases.toml"
+    cases.write_text('original.run = "tail -c 12 app.ini"\nport.run = "$PYTHON tail.py"\n[[program]]\n')
+    result, requests = run(
+        kb, lambda _: "```python\nprint('x')\n```", out, run_code=True, cases=str(cases), model_cases=False
+    )
+    assert "the original has 'REDACTED_" in task(requests[-1])
+    assert "Rb7Kc1" not in repr(result) + "".join(request.text for request in requests)
+
+
 def test_cases_that_cannot_judge_are_discarded_and_a_hang_is_a_mismatch(make_kb, out, monkeypatch):
     monkeypatch.setattr(oracle, "CASE_SECONDS", 1)
     kb = make_kb({"Odd.pm": "package Odd;\nsub pid { $$ }\nsub quit { exit 0 }\nsub one { 0 + 1 }\n1;\n"})

@@ -18,7 +18,6 @@ from typing import Any, cast
 import msgspec
 
 from .....kb import CodekenError, InputError, Snapshot
-from .....kb.child import cores
 from ...process import run_limited, scratch, write_files
 from ..case import Case
 from ..port.replay.matching import Seen
@@ -29,6 +28,7 @@ CASE_SECONDS = 5
 """Of processor time. A case may wait six times as long."""
 BATCH_CASES = 500
 """Batches run side by side. Their size is fixed, so that the results do not depend on the number of cores."""
+WORKERS = min(8, os.cpu_count() or 1)
 OVERTIME = "it ran too long, or ended the process"
 HOME = ".codeken-replay"
 SCRIPTS = {
@@ -188,7 +188,7 @@ class Original:
             return found
 
         batches = [cases[start : start + BATCH_CASES] for start in range(0, len(cases), BATCH_CASES)]
-        pool = ThreadPoolExecutor(cores())
+        pool = ThreadPoolExecutor(WORKERS)
         try:
             results = chain.from_iterable(pool.map(results_of, batches))
             return [self._read(case, result, failed) for case, result in zip(cases, results, strict=True)]
