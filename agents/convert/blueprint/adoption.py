@@ -53,9 +53,8 @@ def adopted_names(drafted: Mapping[str, Name], blocks: Collection[Block], file_c
         is_value = name.shape in ("attribute", "variable")
         homes = (classes.get(package), file_class)
         like = [f for f in free if f[1] in homes and is_value == (f[0] == "statement") and f[0] != "header"]
-        is_overload = f"{key.partition('#')[0]}#2" in drafted  # those were numbered, in their order
-        exact = [f for f in like if f[2] == name.name and not is_overload]
-        stems = _stem(last), is_overload and _stem(name.name.partition("_with_")[0])
+        exact = [f for f in like if f[2] == name.name and "#" not in key]  # overloads were numbered, in their order
+        stems = _stem(last), "#" in key and _stem(name.name.partition("_with_")[0])
         like = exact or [f for f in like if _stem(f[2]) in stems]
         if like and name.shape != "constructor":
             free.remove(like[0])

@@ -1,7 +1,7 @@
 """What each source definition is called in the target, and what shape it has there."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -73,9 +73,7 @@ class Mapper:
             if symbol.kind not in ("section", "declaration") and not is_bookkeeping:
                 seen[name := symbol.qualified_name] += 1
                 self._keys[symbol] = name if seen[name] == 1 else f"{name}#{seen[name]}"
-        self._overloads = defaultdict[str, list[Symbol]](list)
-        for symbol in filter(file.is_function, self._keys):
-            self._overloads[symbol.qualified_name].append(symbol)
+        self._first = {symbol.qualified_name: symbol for symbol in reversed(self._keys)}
         self._bare_names = {bare_name(symbol).lower() for symbol in file.symbols}
         self._reserved = {("", each.name) for each in given.values() if each.shape in ("class", "type")}
         found = self._map()
@@ -183,21 +181,14 @@ class Mapper:
         if self._is_test and self._is_test_case(symbol):
             name = target.test_name(name)
         if not self._is_property(symbol, (owner, name)):
-            others = self._by_parameters(name, symbol)
-            name = self._free(owner, *others if self._plainest(symbol) is not symbol and others else [name, *others])
+            name = self._free(owner, name, *self._by_parameters(name, symbol))
         return Name("function" if not is_member else "static method" if _is_static(symbol) else "method", name)
 
-    def _plainest(self, symbol: Symbol) -> Symbol:
-        """The overload that keeps the name. Their order has no say, so a class agrees with its interface."""
-        overloads = self._overloads[symbol.qualified_name]
-        return min(overloads, key=lambda each: (len(types := _parameter_types(each)), types), default=symbol)
-
     def _by_parameters(self, name: str, symbol: Symbol) -> list[str]:
-        """For an overload, in a target that has none: its name with the types that set it apart."""
-        types, shared = _parameter_types(symbol), _parameter_types(self._plainest(symbol))
-        own = types[len(commonprefix([types, shared])) :] or types
-        is_overload = len(self._overloads[symbol.qualified_name]) > 1 and not self._target.overloads
-        return [self._target.method_name(f"{name}_with_{'_'.join(own)}")] if is_overload and own else []
+        """For an overload: its name with the types that set it apart from the first."""
+        types, first = _parameter_types(symbol), _parameter_types(self._first[symbol.qualified_name])
+        own = types[len(commonprefix([types, first])) :]
+        return [self._target.method_name(f"{name}_with_{'_'.join(own)}")] if own else []
 
     def _is_test_case(self, symbol: Symbol) -> bool:
         return self._file.is_function(symbol) and (self._file.is_test(symbol) or symbol.name.startswith("test"))

@@ -140,7 +140,8 @@ class _Reader:
             is_member = first in (["self"], ["cls"]) or bool(decorators & {"staticmethod", "classmethod"})
         else:
             aliased = node.value.id if isinstance(node, ast.Assign) and isinstance(node.value, ast.Name) else ""
-            is_member = _assigned(node) in self.scope.members or aliased in self.scope.members
+            is_field = _assigned(node) in self.scope.members and _assigned(node) not in self.scope.methods
+            is_member = is_field or aliased in self.scope.members
         return self.scope.owner if is_member else ""
 
     def _described(self, block: Block, node: ast.stmt, owner: str) -> Block:

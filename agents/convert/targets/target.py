@@ -39,6 +39,8 @@ class Scope:
     """The file's planned classes, whose bodies several units fill."""
     public: Collection[str] = ()
     """The names that other files may import."""
+    methods: Collection[str] = ()
+    """The members that have a body. A variable outside the class may share the name of one."""
 
 
 @dataclass(frozen=True)

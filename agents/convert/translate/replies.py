@@ -94,7 +94,8 @@ def read_blocks(target: Target, file: FilePlan, unit: Unit, code: str) -> list[B
     owner = unit.owner or file_class
     members = {each.target for each in file.definitions if owner and each.owner == owner}
     classes = {each.target for each in file.definitions if each.kind in ("class", "type")} | {file_class}
-    blocks = target.read(code, Scope(owner, members, classes, {each.target for each in file.definitions}))
+    methods = members & {each.target for each in file.definitions if each.kind == "function"}
+    blocks = target.read(code, Scope(owner, members, classes, {each.target for each in file.definitions}, methods))
     # A bare function does not say which class it is in, or whether in any, but the map of names does.
     homes = {each.target: each.owner for each in unit.definitions if each.kind == "function" or file_class}
     homes = {name: owner for name, owner in homes.items() if name not in classes}

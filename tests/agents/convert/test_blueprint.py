@@ -248,7 +248,7 @@ def test_a_folder_from_before_blueprints_keeps_its_paths_and_names(make_kb, out)
 
 
 def test_such_a_folder_keeps_its_numbered_overloads():
-    drafted = {"A": Name("class", "A"), "A.add": Name("method", "add_with_int"), "A.add#2": Name("method", "add")}
+    drafted = {"A": Name("class", "A"), "A.add": Name("method", "add"), "A.add#2": Name("method", "add_with_int")}
     blocks = [Block("function", "", name, "A") for name in ("add", "add_2")]
     assert [each.name for each in adopted_names(drafted, blocks, "").values()] == ["A", "add", "add_2"]
 

@@ -87,8 +87,8 @@ def test_names_are_resolved_by_code(plan):
 
     assert names("lib/Two.pm").startswith("A A.__init__ A.same A.get_value A.get_value_2 A.alias text ")
     assert names("lib/Two.pm").endswith(" print_ lambda_")
-    assert names("Shapes.java").startswith("Shapes Shapes._size Shapes.__init__ Shapes.create Shapes.size ")
-    assert names("Shapes.java").endswith("grow_with_int Shapes.grow Kind Kind.ROUND Kind.corners Inner Inner.run")
+    assert names("Shapes.java").startswith("Shapes Shapes._size Shapes.__init__ Shapes.create Shapes.size Shapes.grow ")
+    assert names("Shapes.java").endswith("Kind.corners Inner Inner.run")
 
 
 def test_overloads_and_inner_methods_stay_with_their_statement(make_kb):
@@ -152,15 +152,11 @@ def test_a_path_loses_what_only_the_source_needs(source, target):
     assert choose_paths([source], TARGETS["python"]) == {source: target}
 
 
-def test_overloads_have_the_same_names_in_any_order(make_kb):
-    methods = ["void add(String key)", "void add(String key, Map<String, List<T>> all)", "void add(final int[] ids)"]
-    files = {
-        f"{name}.java": f"class {name} {{\n" + "".join(f"{each} {{ go(); }}\n" for each in own) + "}"
-        for name, own in (("A", methods), ("B", methods[::-1]))
-    }
-    plan = make_plan(make_kb(files).snapshot(), Job("python", ""), 9_000)
-    one, other = ([each.target for each in plan.project[path].definitions[1:]] for path in files)
-    assert one == other[::-1] == ["add", "add_with_map", "add_with_int_array"]
+def test_overloads_are_named_by_their_parameters(make_kb):
+    lists = ["String key", "String key, Map<String, List<T>> all", "final int[] ids", ""]
+    code = "class A {\n" + "".join(f"void add({each}) {{ go(); }}\n" for each in lists) + "}"
+    [file] = make_plan(make_kb({"A.java": code}).snapshot(), Job("python", ""), 9_000).files
+    assert [each.target for each in file.definitions[1:]] == ["add", "add_with_map", "add_with_int_array", "add_2"]
 
 
 def test_a_plain_name_keeps_its_path():

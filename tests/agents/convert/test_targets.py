@@ -200,6 +200,13 @@ def test_an_es_module_has_no_variables_of_common_js():
     assert TARGETS["typescript"].undefined_names(code) == [(3, "require")]
 
 
+def test_a_variable_that_has_the_name_of_a_method_stays_outside_the_class(make_kb, out):
+    kb = make_kb({"Ini.pm": "package Ini;\n$Ini::errstr = '';\nsub errstr { my $self = shift; $Ini::errstr }\n1;\n"})
+    code = "errstr = 'none'\nclass Ini:\n    def errstr(self):\n        return errstr"
+    assert run(kb, lambda _: f"```python\n{code}\n```", out)[0].ok
+    assert runpy.run_path(out / "ini.py")["Ini"]().errstr() == "none"
+
+
 def test_a_python_program_still_starts_in_java(make_kb, out):
     kb = make_kb({"hi.py": 'def main():\n    print("hi")\n\n\nif __name__ == "__main__":\n    main()\n'})
     main = 'public static void main(%s) { System.out.println("hi"); }'
