@@ -17,6 +17,8 @@ _BUILT_IN = re.compile(
 _QUOTED_CLASS = re.compile(rb"""(?:(['"])([\w:]+)\1|(?<![$\w:])([\w:]+)::)\s*->\s*$""")
 _CLASS_OF_SELF = re.compile(rb"(?:ref\s*\(\s*\$self\s*\)|\(\s*ref\s+\$self\s*\))\s*->\s*$")
 _VARIABLE = re.compile(rb"((?:\$#|[$@%])[A-Za-z_]\w*(?:::\w+)*)")
+_TIE = re.compile(rb"""tie[\s(]*(?:(?:my|our|local)\s+)?([$@%*])[^,;]*,\s*['"]?(\$class\b|[A-Za-z_][\w:]*)""")
+_TIED_BY = {b"$": "TIESCALAR", b"@": "TIEARRAY", b"%": "TIEHASH", b"*": "TIEHANDLE"}
 _INVOCANTS = ("$self", "$class", "$this")
 _LOOP = re.compile(rb"\s*\(")
 _ASSIGNED = re.compile(rb"\s*=\s*([^;]*)")
@@ -29,6 +31,8 @@ def name_calls(draft: Draft) -> None:
     subs = _Subs(draft)
     calls: list[Mention] = []
     for call in draft.calls:
+        if call.name == "tie" and (tied := _TIE.match(draft.source, call.at)):
+            calls.append(call._replace(name=_TIED_BY[tied[1]], detail=tied[2].decode()))
         if not call.detail and _BUILT_IN.fullmatch(call.name):
             continue
         name, receiver = _name_and_receiver(draft, call, subs)

@@ -31,7 +31,7 @@ class PerlResolver(Resolver):
     )
     self_names = ("$self", "$class", "$this", "__PACKAGE__")
     super_names = ("SUPER",)
-    constructors = ("new",)
+    constructors = ("new", "TIEARRAY", "TIEHANDLE", "TIEHASH", "TIESCALAR")
     inert_bases = frozenset({"Exporter", "DynaLoader"})
     open_classes = True
     importer = "import"

@@ -38,6 +38,7 @@ CASES = {
     "a signal handler": ("pl", PERL + "$SIG{INT} = 'm';", "m", True),
     "a builder": ("pl", PERL + "has x => (builder => 'm');", "m", True),
     "a lazy attribute": ("pl", PERL + "sub _build_x { 1 }\nhas x => (is => 'lazy');", "_build_x", True),
+    "tie": ("pl", "package A;\nsub TIEHASH { bless {} }\npackage main;\ntie my %h, 'A';", "TIEHASH", True),
     "bless": ("pl", PERL + "package main;\nbless {}, 'A';", "A", True),
     "a package in a string": ("pl", "package A::B;\npackage main;\nmy $c = 'A::B';", "A::B", True),
     "a callable in a string": ("php", PHP + "usort($x, 'N\\A::m');", "m", True),
