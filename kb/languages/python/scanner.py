@@ -54,6 +54,7 @@ def refine(draft: Draft) -> None:
 def _refine_calls(draft: Draft) -> None:
     draft.calls = [call for call in draft.calls if call.detail or call.name != "super"]  # it runs no constructor
     draft.calls = [_on_self(call) if "self" in (call.name, call.detail) else call for call in draft.calls]
+    draft.variables += [call._replace(detail="Self") for call in draft.calls if call.name == "__class__"]
     if nested := draft.nodes("own_self"):  # a nested function's `self` is not that of the method around it
         hidden = Spans()
         for function in nested:
@@ -68,9 +69,9 @@ def _refine_calls(draft: Draft) -> None:
 
 
 def _on_self(call: Mention) -> Mention:
-    """To the linker, `self` stands for the class. So `self.__class__()` calls that, and `self()` does not."""
+    """`self.__class__()` makes an object as `cls()` does, and `self()` makes none."""
     if call.name == "__class__":
-        return call._replace(name="self", detail="")
+        return call._replace(detail="")
     return call if call.detail else call._replace(name="__call__", detail="self")
 
 
