@@ -1,7 +1,7 @@
 """Compares an original and a port in any two languages from outside: as programs, CGI programs or servers."""
 
 from .export import export_programs
-from .programs import compare_port, compare_programs, run_original
+from .programs import compare_port, run_original
 from .results import Baseline, ProgramCase, ProgramResults
 from .suite import ProgramSuite, read_suite
 
@@ -11,7 +11,6 @@ __all__ = [
     "ProgramResults",
     "ProgramSuite",
     "compare_port",
-    "compare_programs",
     "export_programs",
     "read_suite",
     "run_original",

@@ -24,11 +24,6 @@ ORIGINAL_RUNS = 2
 """A case says nothing if the original disagrees with itself."""
 
 
-def compare_programs(suite: ProgramSuite, original: Code, port: Path) -> ProgramResults:
-    suite.require("port")
-    return compare_port(run_original(suite, original), port)
-
-
 def run_original(suite: ProgramSuite, original: Code) -> Baseline:
     runs = [_observe(suite, "original", original) for _ in range(ORIGINAL_RUNS)]
     observations = tuple(map(_as_evidence, suite.suite.cases, runs[0], runs[-1]))

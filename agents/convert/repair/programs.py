@@ -8,12 +8,12 @@ from pathlib import Path, PurePosixPath
 
 from ..application.entry_point import AS_PORT, ENTRY_POINT, address_of
 from ..application.templates import delivered, is_current, keep_template, stored
+from ..behaviour.suite import HOLD_BACK_EVERY
 from ..outside import Baseline, ProgramResults, ProgramSuite, compare_port, read_suite, run_original
 from ..plan.plan import FilePlan
 from ..workspace import Workspace
 from .patches import Fault, Patch, can_mend, try_patch
 
-HOLD_BACK_EVERY = 3
 SHOWN_DIFFERENCES = 8
 FILES_PER_ROUND = 4
 SUSPECT_TEMPLATES = 2

@@ -32,9 +32,7 @@ WORKERS = min(8, os.cpu_count() or 1)
 OVERTIME = "it ran too long, or ended the process"
 HOME = ".codeken-replay"
 SCRIPTS = {
-    "values.pl": "values.pl",
-    "coverage.pl": "coverage.pl",
-    "replay.pl": "replay.pl",
+    **{name: name for name in ("values.pl", "coverage.pl", "files.pl", "replay.pl")},
     "program.pl": "Codeken/Program.pm",
     "recorder.pl": "Codeken/Recorder.pm",
 }

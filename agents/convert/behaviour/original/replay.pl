@@ -8,8 +8,6 @@ use warnings;
 our $is_own_warning;
 BEGIN { *CORE::GLOBAL::warn = sub { local $is_own_warning = 1; CORE::warn(@_) } }
 
-use File::Find   ();
-use File::Path   ();
 use IO::File     ();
 use JSON::PP     ();
 use List::Util   ();
@@ -24,7 +22,7 @@ my ( %saved, %made, %stand_in, %written, @asked, $room );
 
 BEGIN {
     $folder = shift @ARGV;
-    require "$folder/$_.pl" for qw(values coverage);
+    require "$folder/$_.pl" for qw(values coverage files);
     ( $work, $task ) = map { do "$folder/$_.pl" or die "cannot read $_.pl: $@$!" } qw(library task);
     Codeken::Values::set_up($work);
     unshift @INC, @{ $work->{roots} };
@@ -46,8 +44,6 @@ sub report {
     print {$out} $json->encode(shift), "\n";
     close $out;
 }
-
-sub slurp { open my $in, '<:raw', shift or return ''; local $/; return scalar(<$in>) // '' }
 
 # Modules often leave loading to their callers, so all are loaded. One that fails may only need another first.
 sub load {
@@ -178,28 +174,6 @@ sub built {
     return { map { $_ => built( $fields->{$_} ) } sort keys %$fields };
 }
 
-sub files_here {
-    my %files;
-    opendir my $entries, '.' or return {};
-    return {} unless grep { !/^\.\.?$/ } readdir $entries;
-    my $note = sub { -f $_ ? ( $files{ substr $_, 2 } = slurp($_) ) : ( $files{ substr "$_/", 2 } = '' ) if $_ ne '.' };
-    File::Find::find( { no_chdir => 1, wanted => $note }, '.' );
-    return \%files;
-}
-
-sub place_files {
-    my ($files) = @_;
-    for my $name ( sort keys %$files ) {
-        File::Path::make_path($1) if $name =~ m{(.*)/};
-        next                      if $name =~ m{/$};
-        utf8::downgrade( my $data = $files->{$name}{data} );
-        open my $out, '>:raw', $name or die "codeken: its file $name cannot be written\n";
-        print {$out} $data;
-        close $out;
-        utime $files->{$name}{time}, $files->{$name}{time}, $name;
-    }
-}
-
 # The sub, and its arguments with the invocant first.
 sub resolved {
     my ($step) = @_;
@@ -287,11 +261,8 @@ sub observe_step {
         $seen{value} = described( $values, 0 );
         save( $step, $values );
     }
-    my $now = files_here();
-    for my $name ( keys %$now, keys %$files ) {
-        $seen{files}{$name} = described( $now->{$name}, 0 ) if ( $now->{$name} // \1 ) ne ( $files->{$name} // \2 );
-    }
-    %$files = %$now;
+    my %changed = changed_files($files);
+    $seen{files}{$_} = described( $changed{$_}, 0 ) for keys %changed;
     $seen{hits} = join ' ', %{ Codeken::Coverage::take() } if $task->{measured};    # far quicker to write than JSON
     return \%seen;
 }
@@ -331,11 +302,11 @@ sub run_program {
     $seen{warned} = $warned if !$status && length $warned;
     $seen{error} = $1 if exists $seen{error} && slurp("$folder/errors") =~ /^((?:Can't locate|Undefined subroutine) .*)/m;
     $seen{output} = slurp("$folder/output");
-    my $now = files_here();
+    my %changed = changed_files($files);
+    $seen{files} = \%changed if %changed;
     if ( exists $seen{error} && system @perl, '-c', $program ) {
         die 'codeken: the original does not load: ' . slurp("$folder/errors");
     }
-    ( $now->{$_} // \1 ) eq ( $files->{$_} // \2 ) or $seen{files}{$_} = $now->{$_} for keys %$now, keys %$files;
     return { steps => [ \%seen ], -s "$folder/points.json" ? ( program => $json->decode( slurp("$folder/points.json") ) ) : () };
 }
 
@@ -349,13 +320,6 @@ sub observe {
         push @seen, eval { observe_step( $step, $files ) } // ( $@ eq "codeken: unsaved\n" ? last : die $@ );
     }
     return { steps => \@seen };
-}
-
-sub enter_empty_folder {
-    return 1 if chdir($here) && !%{ files_here() };
-    chdir $folder;
-    File::Path::remove_tree($here);
-    return mkdir($here) && chdir $here;
 }
 
 # Runs the cases from that offset in one new process, and returns how many. Unless the task lets them share it, that is
@@ -374,7 +338,7 @@ sub run_cases {
         while ( my $line = do { local ( $/, $. ) = "\n"; <$cases> } ) {
             my $case = eval qq{#line 1 "cases"\n$line};
             { no strict 'refs'; ( ${$_} // '' ) eq ( $variables{$_} // '' ) or ${$_} = $variables{$_} for keys %variables }
-            enter_empty_folder() or last;
+            enter_empty_folder($here) or last;
             %$_ = () for \( %saved, %made, %written );
             Time::HiRes::setitimer( Time::HiRes::ITIMER_PROF(), $task->{seconds} );
             alarm 3 + 6 * $task->{seconds};

@@ -2,8 +2,13 @@ from textwrap import dedent
 
 import pytest
 
-from codeken.agents.convert.outside import compare_programs, read_suite
-from codeken.agents.convert.outside.suite import write_files
+from codeken.agents.convert.outside import compare_port, read_suite, run_original
+from codeken.agents.convert.process import write_files
+
+
+def compare_programs(suite, original, port):
+    suite.require("port")
+    return compare_port(run_original(suite, original), port)
 
 
 def encoded(files):

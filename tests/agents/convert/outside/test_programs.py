@@ -4,8 +4,10 @@ from dataclasses import asdict
 
 import pytest
 
-from codeken.agents.convert.outside import compare_programs, run_original
+from codeken.agents.convert.outside import run_original
 from codeken.kb import InputError
+
+from .conftest import compare_programs
 
 SCHEMA = {"schema.sql": "CREATE TABLE t (a, b); CREATE TABLE quiet (c); INSERT INTO t VALUES (0, 'old');"}
 DATABASE = 'databases = { "var/app.db" = "schema.sql" }'
