@@ -14,6 +14,10 @@ _RESPELLINGS: tuple[tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]], ..
         lambda found: _as_sub(*found.groups(b"")),
     ),
     (rb"while \(\)", b"while(1)"),
+    (  # until Perl 5.18, a loop's `qw` needed no parentheses
+        rb"(for(?:each)?(?: +my)?(?: +\$\w+)? +)qw(\([^()]*\)|/[^/]*/)(?=\s*\{)",
+        lambda found: found[1] + b"(1" + re.sub(rb".", b" ", found[2][:-1]) + b")",
+    ),
     (rb"(tru|fals)e(?=\()", rb"\1_"),  # keywords to the grammar, but subs to Perl
     (rb"(?m)^([ \t]*)(?:AUTO(?=LOAD\s*\{)|DEST(?=ROY\s*\{))", rb"\1sub "),
     (

@@ -142,7 +142,7 @@ def test_edges(files, expected):
     assert [f"{edge.kind} {edge.target}" for edge in edges] == expected
 
 
-@pytest.mark.parametrize("code", ["return true() if /a/;", "while () { 1 }", "m/[@#]_/;"])
+@pytest.mark.parametrize("code", ["return true() if /a/;", "while () { 1 }", "m/[@#]_/;", "for my $x qw(a\nb) { 1 }"])
 def test_perl_that_is_respelled_parses_whole(code):
     assert scan({"a.pl": code}).files["a.pl"].notice == ""
 
