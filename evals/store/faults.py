@@ -107,7 +107,7 @@ class Harness:
     def _await_flush(self, writer: BaseProcess, before: dict[Path, int]) -> list[psutil.Process]:
         """Returns the writer's children. Listing them takes longer than a flush, so it is done before."""
         children: list[psutil.Process] = []
-        while writer.is_alive() and self._index_files() == before:
+        while writer.is_alive() and self._index_files().items() <= before.items():
             if not children and (self._directory / "chroma.dirty").exists():
                 children = _children(writer)
             time.sleep(0.0002)
@@ -147,7 +147,10 @@ class Harness:
         return writer
 
     def _index_files(self) -> dict[Path, int]:
-        return {file: file.stat().st_mtime_ns for file in (self._directory / "chroma").glob("*/*.bin")}
+        try:
+            return {file: file.stat().st_mtime_ns for file in (self._directory / "chroma").glob("*/*.bin")}
+        except FileNotFoundError:  # Chroma is being erased
+            return {}
 
     def _check(self, fault: str, filler: Path | None = None) -> None:
         self.tally.faults[fault] += 1
