@@ -23,6 +23,10 @@ class JavaScriptResolver(Resolver):
         | {"Buffer", "console", "document", "process", "require", "string", "number"}
     )
 
+    @classmethod
+    def is_private(cls, symbol: Symbol) -> bool:
+        return symbol.role == "local" or super().is_private(symbol)
+
     def files(self, path: str, found: Import) -> Sequence[str] | None:
         file = self._finder.find(path, found.module)
         return [file] if file else ()

@@ -178,7 +178,7 @@ def _read_assignment(draft: Draft, node: Node) -> None:
     elif name == "prototype" and value.type == "object":
         _define_arrows(draft, value)
         draft.definitions.append(Definition("scope", owner, value.start_byte, value.end_byte))
-    elif value.type in _FUNCTIONS and (".prototype" in owner or _is_top_level(node)):
+    elif value.type in _FUNCTIONS and (".prototype" in owner or owner in _GLOBAL_OBJECTS or _is_top_level(node)):
         found = _define(draft, name, node, value) if last == left else _define_alias(draft, name, node, last)
         found.owner = "" if owner in _GLOBAL_OBJECTS else owner.removesuffix(".prototype")
     elif owner.endswith(".prototype") and value.type in ("identifier", "member_expression"):

@@ -137,6 +137,17 @@ def test_scripts_share_their_globals_and_modules_do_not():
     assert [site.path for site in scan(files).graph.callers("f")] == ["b.js"]
 
 
+def test_what_an_anonymous_function_declares_stays_in_it_unless_it_is_handed_out():
+    module = "var M = (function () {\nfunction f() {} function g() {} function h() {}\nf();\n"
+    module += "window.k = function () {};\nreturn {g: g, h};\n})();\nf();"
+    graph = scan({"a.js": module, "b.js": "f(); M.g(); M.h(); k();"}).graph
+    assert [(site.path, site.line, site.certain) for site in graph.callers("f")] == [
+        ("a.js", 3, True),
+        ("a.js", 7, False),
+    ]
+    assert [name for name in "ghk" if "b.js" in {site.path for site in graph.callers(name)}] == ["g", "h", "k"]
+
+
 def test_php_is_mentioned_in_any_letter_case():
     graph = scan({"a.php": "<?php function getId() {}\nGETID();"}).graph
     assert [mention.line for mention in graph.mentions(graph.find("getId"))] == [2]
