@@ -64,7 +64,7 @@ _DEFAULT = re.compile(r":(?![+?])[-=]?(?P<value>[^}\n]{1,500})\}")
 _IN_STRING = re.compile(r"""=(?P<value>[^\s;&"'`<>\\]{1,500})""")
 # The rest of a line of settings.
 _BARE = re.compile(
-    r"""(?:["']?[ \t]*[=:]|[ ]*\n[ -]*value:)[ \t]*+(?:&\w+[ ]+)?
+    r"""(?:["']?[ \t]*[=:](?!=)|[ ]*\n[ -]*value:)[ \t]*+(?:&\w+[ ]+)?
         (?P<value>[^\s"'`](?:\\\n|(?![ \t]+\#)[^\n]){0,4000}(?<!\s))""",
     re.VERBOSE,
 )

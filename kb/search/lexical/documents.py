@@ -42,7 +42,7 @@ class Project(Protocol):
     def scan_keys(self) -> Mapping[str, str]: ...
     def text(self, path: str) -> str: ...
     def lines(self, path: str) -> Sequence[str]: ...
-    def outline(self, path: str) -> Outline: ...
+    def definitions(self, path: str) -> Outline: ...
 
 
 class Place(NamedTuple):
@@ -84,7 +84,7 @@ def folded(name: str) -> str:
 def documents(project: Project, path: str, file: int, row: int) -> Iterator[tuple[tantivy.Document, Place | None]]:
     """Each passage with its place, numbered from `row`; then the file itself, with none."""
     # Not `project.lines`, whose cache would keep large files alive.
-    lines, outline = lines_of(project.text(path)), project.outline(path)
+    lines, outline = lines_of(project.text(path)), project.definitions(path)
     opening: list[str] = []
     first_row, room = row, FILE_CHARS
     is_script = _is_script(project.files[path], outline)

@@ -40,7 +40,7 @@ class Texts:
     def lines(self, path):
         return self.texts[path].split("\n")
 
-    def outline(self, path):
+    def definitions(self, path):
         return Outline()
 
     def excerpt(self, path, start, end):

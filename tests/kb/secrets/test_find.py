@@ -175,6 +175,7 @@ def test_each_line_of_a_private_key_is_found():
         ("a.py", "# The password is checked against sha256sums.\n# password: required"),
         ("a.yml", "password:\n  minimum: 8\nsecrets:\n  - database"),
         ("a.sh", "mysql --password --host db"),
+        ("requirements.txt", "detect-secrets==1.5.52"),
         ("package.json", '{"parse-passwd": "^1.0.0", "generate-password": "1.7.1"}'),
         ("locale/de.json", '{"password": "Kennwort"}'),
         ("package-lock.json", f'"integrity": "sha512-{RANDOM}{RANDOM}abcdefghijklmn=="'),
