@@ -7,6 +7,8 @@ import pytest
 
 from codeken.app.cli.main import run
 from codeken.kb.child import cores
+from codeken.kb.index import scanning
+from codeken.kb.scan.engine import scan_file
 from tests.support.projects import build_kb
 
 # No test may reach a hosted model, a tracing service or the developer's own knowledge base.
@@ -16,6 +18,17 @@ for name in list(os.environ):
 
 # A shell's background job inherits an ignored Ctrl-C, and some tests send one.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def scan_here(files, limits):
+    return (
+        scan_file(path, data, limits, encoding=encoding, language=language) for path, data, encoding, language in files
+    )
+
+
+# Starting a worker is most of the time that indexing a few files takes. The pool has tests of its own, and every
+# command that a test runs as a process uses it.
+scanning.scan_files = scan_here
 
 
 def pytest_xdist_auto_num_workers():

@@ -2,13 +2,14 @@
 
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 import typer.main
 
 from codeken.app.cli.main import build_app
-from codeken.app.cli.reference import reference
 from codeken.kb import KnowledgeBase
 from tests.support.projects import WordEmbeddings, commit_all, git, write_files
 
@@ -88,7 +89,9 @@ def test_the_python_runs(page, kb):
 
 
 def test_the_command_reference_is_current():
-    assert (ROOT / "docs/commands.md").read_text(encoding="utf-8") == reference(), "run `make docs`"
+    """In a new process, as `typing` would reuse a library's equal `Literal` that lists its choices in another order."""
+    reference = subprocess.check_output([sys.executable, "-m", "codeken.app.cli.reference"], encoding="utf-8")
+    assert (ROOT / "docs/commands.md").read_text(encoding="utf-8") == reference, "run `make docs`"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
