@@ -73,7 +73,7 @@ class Indexing:
             raise self._nothing_to_index()
         self._store.check_chroma()
         with EarlyEmbedding(self._store, embedders) as early:
-            if self._store.is_remote or not self._is_sound() or not self._is_current():
+            if self._store.is_remote or not self._is_sound() or not self._current_digest():
                 self._write_in_turn(progress, early.add if embedders else None)
             with closing(self._store.read()) as catalog:
                 contents = Contents(catalog, catalog.headers()[self.header.key])
@@ -105,13 +105,14 @@ class Indexing:
         is_sound = self._is_sound()
         if is_sound and self._is_as_observed():
             return
+        digest = self._current_digest() if is_sound else None
         try:
-            if not is_sound or not self._is_current():
+            if digest is None:
                 self._write_now(earlier)
         except BusyError:
-            if not self._is_current():  # a writer that only adds vectors leaves no answer out of date
+            if not self._current_digest():  # a writer that only adds vectors leaves no answer out of date
                 raise
-        self._keep_observed()
+        self._keep_observed(digest)
 
     def _write_now(self, earlier: Header) -> None:
         if self._is_empty and self._stored_entries():
@@ -195,23 +196,25 @@ class Indexing:
             is_same = (digest, setting) == (self._stored_digest(catalog), self._source.setting)
         return is_same and observed.is_unchanged()
 
-    def _keep_observed(self) -> None:
+    def _keep_observed(self, digest: str | None = None) -> None:
+        """`digest` is the current one, if that is known."""
         tree = self._source
-        if isinstance(tree, WorkingTree) and len(self._listing.candidates) >= MANY_FILES:
-            with closing(self._store.read()) as catalog:
-                if (digest := self._stored_digest(catalog)) and self._agrees(catalog):
-                    write_cache(self._observed_file, (digest, tree.setting, tree.observed))
+        if not isinstance(tree, WorkingTree) or len(self._listing.candidates) < MANY_FILES:
+            return
+        if digest := digest or self._current_digest():
+            write_cache(self._observed_file, (digest, tree.setting, tree.observed))
 
     @property
     def _observed_file(self) -> Path:
         return self._store.cache / self.header.key / "observed"
 
-    def _is_current(self) -> bool:
-        """Told from names and stamps alone, with no lock and no file read."""
+    def _current_digest(self) -> str | None:
+        """Of the stored snapshot, if it agrees with the listing. Told from names and stamps, with no file read."""
         if not self._store.catalog_file.exists():
-            return False
+            return None
         with closing(self._store.read()) as catalog:
-            return self._stored_digest(catalog) is not None and self._agrees(catalog)
+            digest = self._stored_digest(catalog)
+            return digest if digest and self._agrees(catalog) else None
 
     def _stored_digest(self, catalog: Catalog) -> str | None:
         """Of the stored snapshot, if it has this run's settings."""
