@@ -120,8 +120,7 @@ class Graph:
         any_case = any(s.kind in CALLABLE and self.hierarchy.rules(s.path).ignores_case for s in symbols)
         for name in {last_part(symbol.name).lstrip("$@%#") for symbol in symbols} - {""}:
             whole_name = re.compile(rf"{re.escape(name)}(?!\w)(?<!\w{re.escape(name)})", re.IGNORECASE * any_case)
-            word = max(re.findall(r"\w+", name), key=len, default=name)
-            for path in self.project.files if any_case else self.project.spelling(word):
+            for path in self.project.files if any_case else self.project.spelling(name):
                 text, line, counted = self.project.text(path), 1, 0
                 for match in whole_name.finditer(text):
                     line, counted = line + text.count("\n", counted, match.start()), match.start()

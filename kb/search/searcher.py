@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Literal, Protocol, get_args
 
 from ..errors import CodekenError, InputError, add_notice
 from ..records import Hit, SearchMode
-from ..text import MAX_IDENTIFIER_CHARS, split
+from ..text import MAX_IDENTIFIER_CHARS, split, tokens
 from .embeddings.protocols import Vectors
 from .facts import add_facts
 from .lexical.cache import open_index
@@ -86,7 +86,8 @@ class Searcher:
         return [wanted.intersection(terms(line).split()) for line in lines]
 
     def files_with(self, word: str) -> list[str]:
-        """At least the files that hold this identifier as a whole word."""
+        """At least the files that hold this name whole. One with punctuation is sought by its longest word."""
+        word = max(tokens(word), key=len, default="")
         parts = split(word) if word.isascii() and len(word) <= MAX_IDENTIFIER_CHARS else []
         if not parts:
             return list(self._snapshot.files)

@@ -122,6 +122,11 @@ def test_a_question_about_one_name_reads_only_the_files_that_concern_it(make_kb,
     assert (read, resolved) == ({"a.py", "b.py", "c.txt"}, [])
 
 
+def test_a_name_with_punctuation_is_found_by_its_words(make_kb):
+    searcher = make_kb({"a.txt": "uses pay-tax and Shop::addItem\n", "b.txt": "add an item\n"}).snapshot().searcher
+    assert searcher.files_with("pay-tax") == searcher.files_with("Shop::addItem") == ["a.txt"]
+
+
 def test_a_name_between_curly_quotes_is_a_mention(make_kb):
     kb = make_kb({"a.py": "def payTax(): pass\n", "b.txt": "见“payTax”。\n", "c.txt": "pay the tax\n"})
     assert [found.path for found in kb.snapshot().mentions("payTax")] == ["b.txt"]
